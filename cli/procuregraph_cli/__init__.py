@@ -1,0 +1,1 @@
+"""The procuregraph command and the local stack."""

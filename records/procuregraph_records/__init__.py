@@ -1,0 +1,1 @@
+"""Checks exported ledgers with no server."""

@@ -1,0 +1,1 @@
+"""A practice market with play money, reached only over its public protocols."""

@@ -1,0 +1,1 @@
+"""Auditions providers on known rows, selects one and proposes payments."""

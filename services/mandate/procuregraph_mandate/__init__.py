@@ -1,0 +1,1 @@
+"""Turns a buyer's sentence into a mandate: budget, quality target and deadline."""

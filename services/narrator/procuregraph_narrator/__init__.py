@@ -1,0 +1,1 @@
+"""Tells a finished mission's story from its ledger."""

@@ -1,0 +1,1 @@
+"""Keeps the books and decides which proposals may reserve money."""

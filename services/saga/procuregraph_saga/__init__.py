@@ -1,0 +1,1 @@
+"""Calls providers and pays them, only ever against a reservation."""

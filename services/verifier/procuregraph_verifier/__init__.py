@@ -1,0 +1,1 @@
+"""Grades delivered work on hidden rows and gives the verdict."""

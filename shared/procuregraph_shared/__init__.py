@@ -1,0 +1,1 @@
+"""Contracts between the services, and the actor runtime that they run on."""
