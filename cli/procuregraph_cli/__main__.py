@@ -1,0 +1,3 @@
+from procuregraph_cli.main import main
+
+main(prog_name="procuregraph")

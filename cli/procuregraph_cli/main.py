@@ -1,0 +1,37 @@
+"""The `procuregraph` command. A subcommand is imported only when it runs, so help is instant."""
+
+from importlib import import_module
+
+import click
+
+# name: (module in procuregraph_cli.commands, one-line help)
+COMMANDS = {
+    "up": ("up", "Keep the local stack running in the foreground."),
+    "status": ("status", "Show whether the local stack is ready, and how to connect."),
+    "doctor": ("doctor", "Check programs and settings; install what is missing."),
+    "sandbox": ("sandbox", "Manage the practice market's local stack."),
+    "serve": ("serve", "Run services against a PostgreSQL and NATS of your own."),
+    "migrate": ("migrate", "Create or update the database's schema and roles."),
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, _ = COMMANDS[cmd_name]
+        command: click.Command = import_module(f"procuregraph_cli.commands.{module}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="procuregraph")
+def main() -> None:
+    """Buy machine work on evidence: audition providers, pay in tranches, check the result."""
