@@ -1,0 +1,76 @@
+"""Scores and their uncertainty. Quality is in basis points: 10,000 means every row is right."""
+
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from math import sqrt
+from statistics import NormalDist
+
+from pydantic import BaseModel, ConfigDict
+
+PERFECT_BP = 10_000
+
+
+def label_key(text: str) -> str:
+    """What two spellings of one label have in common."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+class LabelSet:
+    def __init__(self, labels: Iterable[str]) -> None:
+        self._by_key = {label_key(label): label for label in labels}
+
+    def match(self, answer: str | None) -> str | None:
+        """The buyer's own spelling of a provider's answer, or None if it is not a label.
+
+        Results hold only what this returns, so a provider's text never reaches a user's file.
+        """
+        return None if answer is None else self._by_key.get(label_key(answer))
+
+
+class Score(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    n: int
+    correct: int
+    measured_bp: int
+    low_bp: int
+    high_bp: int
+
+
+def score(correct: int, n: int, *, looks: int = 1) -> Score:
+    """Measured quality with a 95% Wilson interval, widened if there were several chances to stop."""
+    if n == 0:
+        return Score(n=0, correct=0, measured_bp=0, low_bp=0, high_bp=PERFECT_BP)
+    z = NormalDist().inv_cdf(1 - 0.025 / looks)
+    centre = (correct + z * z / 2) / (n + z * z)
+    half = z * sqrt(correct * (n - correct) / n + z * z / 4) / (n + z * z)
+    return Score(
+        n=n,
+        correct=correct,
+        measured_bp=correct * PERFECT_BP // n,
+        low_bp=round((centre - half) * PERFECT_BP),
+        high_bp=round((centre + half) * PERFECT_BP),
+    )
+
+
+@lru_cache(maxsize=65_536)
+def chance_of_meeting_bp(correct: int, n: int, target_bp: int) -> int:
+    """The probability that true quality is at least the target, from a uniform prior.
+
+    That is a beta tail, computed through its binomial form in whole numbers, so that a receipt
+    recomputes to the same figure on any machine.
+    """
+    if target_bp >= PERFECT_BP:
+        return 0
+    miss_bp, trials = PERFECT_BP - target_bp, n + 1
+    term, total = miss_bp**trials, 0
+    for hits in range(correct + 1):
+        total += term
+        term = term * (trials - hits) * target_bp // ((hits + 1) * miss_bp)
+    return int(total * PERFECT_BP // PERFECT_BP**trials)
+
+
+def percent(bp: int) -> str:
+    whole, hundredths = divmod(bp, 100)
+    return f"{whole}.{hundredths:02d}".rstrip("0").rstrip(".") + "%"

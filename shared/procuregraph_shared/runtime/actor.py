@@ -1,0 +1,241 @@
+"""One service's loop: receive, handle, commit, publish, acknowledge."""
+
+import asyncio
+import logging
+import traceback
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from uuid import UUID
+
+import nats
+from nats.aio.msg import Msg
+from opentelemetry import trace
+from pydantic import ValidationError
+
+from procuregraph_shared.runtime.broker import Broker
+from procuregraph_shared.runtime.crash import crash_point
+from procuregraph_shared.runtime.effects import Effects, send
+from procuregraph_shared.runtime.envelope import Envelope, trace_context
+from procuregraph_shared.runtime.relay import Relay
+from procuregraph_shared.runtime.step import Handler, Interrupted, Step
+from procuregraph_shared.runtime.store import (
+    UNAVAILABLE,
+    Delivery,
+    Outcome,
+    Refusal,
+    Status,
+    Store,
+    View,
+)
+from procuregraph_shared.runtime.topology import Exit, Obeys
+
+log = logging.getLogger(__name__)
+tracer = trace.get_tracer(__name__)
+
+STEPS_AT_ONCE = 64
+REREADS_MAX = 20
+DRAIN_SECONDS = 5
+
+
+class LeaseLost(Exception):
+    """Another process has taken this step over; this one must not act again."""
+
+
+class Actor:
+    def __init__(
+        self,
+        service: str,
+        handlers: Mapping[str, Handler],
+        store: Store,
+        broker: Broker,
+        *,
+        lease: timedelta,
+    ) -> None:
+        self.service = service
+        self.handlers = handlers
+        self.store = store
+        self.broker = broker
+        self.lease = lease
+        self.topology = store.topology
+        self._relay = Relay(store, broker, list(handlers))
+        self._slots = asyncio.Semaphore(STEPS_AT_ONCE)
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._in_hand: set[str] = set()
+
+    async def run(self) -> None:
+        """Serve until cancelled, then give steps under way a moment to finish."""
+        try:
+            async with asyncio.TaskGroup() as group:
+                group.create_task(self._relay.run())
+                async for message in self.broker.deliveries(self.service):
+                    await self._slots.acquire()
+                    self._track(asyncio.create_task(self._receive(message)))
+        finally:
+            await self._drain()
+
+    def _track(self, task: asyncio.Task[None]) -> None:
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _drain(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(DRAIN_SECONDS):
+                while self._tasks:
+                    await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def _receive(self, message: Msg) -> None:
+        try:
+            delivery = self._open(message)
+            if delivery and delivery.payload not in self._in_hand:
+                node = delivery.envelope.node
+                with tracer.start_as_current_span(
+                    node,
+                    trace_context(message.headers),
+                    attributes={"run.id": str(delivery.envelope.run)},
+                    record_exception=False,
+                    set_status_on_exception=False,
+                ):
+                    await self._handle(delivery)
+                crash_point("before_ack", node)
+                await _acknowledge(message)
+                crash_point("after_ack", node)
+            else:
+                await _acknowledge(message)
+        finally:
+            self._slots.release()
+
+    def _open(self, message: Msg) -> Delivery | None:
+        try:
+            envelope = Envelope.model_validate_json(message.data)
+        except ValidationError:
+            log.warning("ignored an unreadable message on %r", message.subject)
+            return None
+        return Delivery(envelope, message.data.decode()) if envelope.node in self.handlers else None
+
+    async def _handle(self, delivery: Delivery) -> None:
+        """Whatever goes wrong here, the stored message is still due and the relay brings it back."""
+        self._in_hand.add(delivery.payload)
+        try:
+            if self.topology.nodes[delivery.envelope.node].leased:
+                claim = await self.store.claim(delivery, self.lease)
+                if claim.status is Status.DONE:
+                    # The lease now guards the step, so its slot and its delivery can be let go.
+                    self._track(asyncio.create_task(self._hold_lease(delivery, claim.view)))
+                return
+            view = View()
+            for _ in range(REREADS_MAX):
+                outcome = await self._attempt(delivery, view)
+                if outcome.status is not Status.STALE:
+                    return
+                view = outcome.view
+        except Exception as error:
+            log.warning("%s is left for the relay: %s", _name(delivery), describe(error))
+        finally:
+            self._in_hand.discard(delivery.payload)
+
+    async def _hold_lease(self, delivery: Delivery, view: View) -> None:
+        attempt = asyncio.create_task(self._attempt(delivery, view))
+        try:
+            while not (await asyncio.wait([attempt], timeout=self.lease.total_seconds() / 3))[0]:
+                with suppress(*UNAVAILABLE):
+                    if not await self.store.renew(delivery, view, self.lease):
+                        # The step may have ended itself just now; let it publish first.
+                        await asyncio.wait([attempt], timeout=1)
+                        return
+            attempt.result()
+        except Exception as error:
+            log.warning("%s is left for the relay: %s", _name(delivery), describe(error))
+        finally:
+            attempt.cancel()
+
+    async def _attempt(self, delivery: Delivery, view: View) -> Outcome:
+        try:
+            return await self._commit(delivery, view, await self._decide(delivery, view))
+        except Exception as error:
+            while isinstance(error, ExceptionGroup):
+                error = error.exceptions[0]
+            if isinstance(error, (LeaseLost, *UNAVAILABLE)):
+                raise error from None
+            outcome = await self.store.fail(delivery, view, describe(error))
+            if outcome.status is Status.DONE:
+                log.error("%s failed: %s", _name(delivery), describe(error))
+            return outcome
+
+    async def _decide(self, delivery: Delivery, view: View) -> Effects:
+        envelope = delivery.envelope
+        node = self.topology.nodes[envelope.node]
+        if view.halt and node.obeys is Obeys.EVERYTHING:
+            return send(self.topology.exit, Exit(reason=view.halt))
+        step = Step(
+            run_id=envelope.run,
+            message=node.message.model_validate(envelope.body),
+            now=datetime.now(UTC),
+            halt=view.halt,
+            takeover=(view.fence or 0) > 1,
+            db=self.store.db,
+            save=partial(self._save, delivery, view),
+        )
+        return await self.handlers[node.name](step)
+
+    async def _save(
+        self, delivery: Delivery, view: View, effects: Effects, *, starts_work: bool = False
+    ) -> None:
+        outcome = await self._commit(delivery, view, effects, False, starts_work)
+        if outcome.status is Status.WAITING:
+            raise Interrupted
+        if outcome.status is not Status.DONE:
+            raise LeaseLost
+
+    async def _commit(
+        self,
+        delivery: Delivery,
+        view: View,
+        effects: Effects,
+        finishes: bool = True,
+        starts_work: bool = False,
+    ) -> Outcome:
+        node, kind = delivery.envelope.node, "commit" if finishes else "save"
+        crash_point(f"before_{kind}", node)
+        try:
+            outcome = await self.store.commit(
+                delivery, view, effects, finishes=finishes, starts_work=starts_work
+            )
+        except Refusal as refusal:
+            if effects.on_refusal is None:
+                raise
+            instead = effects.on_refusal(refusal.code)
+            return await self._commit(delivery, view, instead, finishes, starts_work)
+        if outcome.status is Status.DONE:
+            crash_point(f"after_{kind}", node)
+            await self._publish(delivery.envelope.run, effects, outcome)
+            crash_point("after_publish", node)
+        return outcome
+
+    async def _publish(self, run_id: UUID, effects: Effects, outcome: Outcome) -> None:
+        await self.broker.publish(outcome.outgoing)
+        if effects.facts:
+            await self.broker.announce_events(run_id)
+        for timer in effects.sends:
+            if timer.after > timedelta():
+                self._relay.expect(timer.after)
+
+
+async def _acknowledge(message: Msg) -> None:
+    with suppress(nats.errors.Error):
+        await message.ack()
+
+
+def _name(delivery: Delivery) -> str:
+    return f"{delivery.envelope.node} of {delivery.envelope.run}"
+
+
+def describe(error: BaseException) -> str:
+    """Name an error and where it arose, but not its text, which may quote rows or secrets."""
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = [frame for frame in frames if "procuregraph_" in frame.filename] or frames
+    places = " < ".join(f"{Path(f.filename).name}:{f.lineno}" for f in reversed(ours[-3:]))
+    code = error.code if isinstance(error, Refusal) else getattr(error, "constraint_name", None)
+    return f"{type(error).__name__}{f' ({code})' if code else ''} at {places}"

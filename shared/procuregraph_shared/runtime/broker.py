@@ -1,0 +1,116 @@
+"""The runtime's side of JetStream: one stream, and one durable pull consumer per service."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
+from uuid import UUID
+
+import nats
+import orjson
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+from nats.aio.subscription import Subscription
+from nats.js import api
+from nats.js.errors import NotFoundError
+
+from procuregraph_shared.runtime.envelope import Outgoing
+from procuregraph_shared.runtime.topology import Topology
+
+log = logging.getLogger(__name__)
+
+HISTORY_SECONDS = 7 * 24 * 3600
+HISTORY_BYTES = 2**30
+PULL_BATCH = 64
+PULL_SECONDS = 3
+_PULL = orjson.dumps({"batch": PULL_BATCH, "expires": PULL_SECONDS * 10**9})
+_PULL_EXPIRED = "408"
+
+
+class Broker:
+    def __init__(self, client: Client, topology: Topology) -> None:
+        self.client = client
+        self.topology = topology
+        self.stream = topology.name.upper()
+
+    async def publish(self, messages: Iterable[Outgoing]) -> None:
+        """Publish without waiting for the stream's receipt: the relay covers any loss."""
+        with suppress(nats.errors.Error):
+            for message in messages:
+                await self.client.publish(
+                    self.topology.subject(message.node, message.run_id),
+                    message.payload.encode(),
+                    headers={"traceparent": message.traceparent} if message.traceparent else None,
+                )
+
+    async def announce_events(self, run_id: UUID) -> None:
+        with suppress(nats.errors.Error):
+            await self.client.publish(self.topology.ledger_subject(run_id))
+
+    async def bind(self, service: str) -> None:
+        """Create the stream and the service's consumer where they are missing."""
+        jetstream = self.client.jetstream()
+        try:
+            await jetstream.stream_info(self.stream)
+        except NotFoundError:
+            await jetstream.add_stream(
+                name=self.stream,
+                subjects=[f"{self.topology.name}.*.*.*"],
+                max_age=HISTORY_SECONDS,
+                max_bytes=HISTORY_BYTES,
+            )
+        await jetstream.add_consumer(
+            self.stream,
+            api.ConsumerConfig(
+                durable_name=service,
+                filter_subject=f"{self.topology.name}.{service}.*.*",
+                ack_policy=api.AckPolicy.EXPLICIT,
+            ),
+        )
+
+    async def deliveries(self, service: str) -> AsyncIterator[Msg]:
+        """The service's messages, for ever, through broker restarts and a deleted stream."""
+        while True:
+            try:
+                await self.bind(service)
+                inbox = await self.client.subscribe(self.client.new_inbox())
+                try:
+                    async for message in self._pull(service, inbox):
+                        yield message
+                finally:
+                    with suppress(nats.errors.Error):
+                        await inbox.unsubscribe()
+            except (nats.errors.Error, TimeoutError) as error:
+                log.warning("%s is binding to JetStream again after %r", service, error)
+                await asyncio.sleep(0.5)
+
+    async def _pull(self, service: str, inbox: Subscription) -> AsyncIterator[Msg]:
+        # nats-py's fetch holds a short batch back until it times out; a plain pull does not.
+        subject = f"$JS.API.CONSUMER.MSG.NEXT.{self.stream}.{service}"
+        while True:
+            await self.client.publish(subject, _PULL, reply=inbox.subject)
+            for _ in range(PULL_BATCH):
+                # The server always ends a pull, so silence means that it has lost this one.
+                async with asyncio.timeout(PULL_SECONDS + 1):
+                    message = await inbox.next_msg(timeout=None)
+                if message.reply:
+                    yield message
+                elif (message.headers or {}).get(api.Header.STATUS) == _PULL_EXPIRED:
+                    break
+                else:
+                    raise nats.errors.Error(f"the pull was answered with {message.headers}")
+
+
+@asynccontextmanager
+async def open_broker(url: str, topology: Topology) -> AsyncIterator[Broker]:
+    async def report(error: Exception) -> None:
+        log.warning("NATS: %r", error)
+
+    client = await nats.connect(
+        url, max_reconnect_attempts=-1, reconnect_time_wait=0.5, ping_interval=10, error_cb=report
+    )
+    try:
+        yield Broker(client, topology)
+    finally:
+        with suppress(nats.errors.Error, OSError):
+            await client.close()

@@ -1,0 +1,21 @@
+"""Named points at which a test can stop the process.
+
+`PROCUREGRAPH_CRASH_AT=POINT[:WHERE][#N]` sends SIGKILL the Nth time (default: the first) that
+POINT is passed, counting only passes at WHERE if that is given. `PROCUREGRAPH_CRASH_SIGNAL=SIGSTOP`
+freezes the process instead.
+"""
+
+import os
+import signal
+from collections import Counter
+
+_passes: Counter[str] = Counter()
+
+
+def crash_point(point: str, where: str) -> None:
+    wanted, _, nth = os.environ.get("PROCUREGRAPH_CRASH_AT", "").partition("#")
+    if wanted and wanted in (point, f"{point}:{where}"):
+        _passes[wanted] += 1
+        if _passes[wanted] == int(nth or 1):
+            name = os.environ.get("PROCUREGRAPH_CRASH_SIGNAL", "SIGKILL")
+            os.kill(os.getpid(), signal.Signals[name])

@@ -1,0 +1,38 @@
+"""A message as it is stored and published: the same bytes in both places."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+from uuid import UUID
+
+from opentelemetry.context import Context
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+from pydantic import BaseModel
+
+_propagator = TraceContextTextMapPropagator()
+
+
+class Envelope(BaseModel):
+    v: Literal[1] = 1
+    id: UUID
+    run: UUID
+    sender: str
+    node: str
+    body: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    run_id: UUID
+    node: str
+    payload: str
+    traceparent: str | None
+
+
+def current_traceparent() -> str | None:
+    headers: dict[str, str] = {}
+    _propagator.inject(headers)
+    return headers.get("traceparent")
+
+
+def trace_context(headers: dict[str, str] | None) -> Context:
+    return _propagator.extract(headers or {})

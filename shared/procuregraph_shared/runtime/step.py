@@ -1,0 +1,61 @@
+"""What a handler is given."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
+from uuid import UUID
+
+import asyncpg
+
+from procuregraph_shared.runtime.effects import Effects
+from procuregraph_shared.runtime.topology import Message
+
+if TYPE_CHECKING:
+    Database: TypeAlias = asyncpg.Pool[asyncpg.Record]
+else:
+    Database = asyncpg.Pool
+
+M = TypeVar("M", bound=Message, covariant=True)
+
+
+class Interrupted(Exception):
+    """The run is paused or halted, so new work may not start."""
+
+
+class Save(Protocol):
+    async def __call__(self, effects: Effects, *, starts_work: bool = False) -> None:
+        """Commit `effects` in the middle of a leased step, if the lease is still this step's.
+
+        Save an outside call's exact request with `starts_work` before making it: the save then
+        raises `Interrupted` if the run is paused or halted.
+        """
+
+
+@dataclass(frozen=True)
+class Step(Generic[M]):
+    """One attempt at one message.
+
+    Unless its node is leased, a handler must only read. It may run for a message that turns out
+    to be a repeat or a forgery, and runs again if its run moved on while it was reading.
+    """
+
+    run_id: UUID
+    message: M
+    now: datetime
+    halt: str | None
+    """Why the run is ending, if it is."""
+    takeover: bool
+    """An earlier holder of this leased step may already have acted."""
+    db: Database
+    save: Save
+
+    async def row(self, query: str, *arguments: object) -> asyncpg.Record:
+        """The one row that an earlier step is known to have written."""
+        row = await self.db.fetchrow(query, *arguments)
+        if row is None:
+            raise LookupError(f"no row for: {query}")
+        return row
+
+
+Handler: TypeAlias = Callable[[Step[Any]], Awaitable[Effects]]

@@ -1,0 +1,203 @@
+"""The runtime's side of PostgreSQL. Each method is one statement, and so one transaction."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+from typing import Any
+from uuid import UUID, uuid4
+
+import asyncpg
+import orjson
+from pydantic_core import to_jsonable_python
+
+from procuregraph_shared.runtime.effects import Effects
+from procuregraph_shared.runtime.envelope import Envelope, Outgoing, current_traceparent
+from procuregraph_shared.runtime.ledger import event_body
+from procuregraph_shared.runtime.step import Database
+from procuregraph_shared.runtime.topology import OUTSIDE, Exit, Topology
+
+REFUSAL_SQLSTATE = "PGR01"
+
+UNAVAILABLE = (
+    OSError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+    asyncpg.InterfaceError,
+)
+"""PostgreSQL is down or restarting, which is no fault of the message being handled."""
+
+
+class Refusal(Exception):
+    """A SQL function declined for a business reason; its transaction left nothing behind."""
+
+    def __init__(self, code: str) -> None:
+        super().__init__(code)
+        self.code = code
+
+
+class Status(StrEnum):
+    DONE = "done"
+    IGNORED = "ignored"
+    """No such message awaits this service: a repeat, a forgery, or another's lease."""
+    WAITING = "waiting"
+    """Not due yet, or its run is paused. The relay will bring it back."""
+    STALE = "stale"
+    """The run moved on while the handler was reading."""
+
+
+@dataclass(frozen=True)
+class View:
+    """What a step takes its run's state to be. A commit succeeds only if that is still so."""
+
+    version: int | None = None
+    """None stands for the version at which the message was stored, which saves a read."""
+    halt: str | None = None
+    fence: int | None = None
+    """The lease that a leased step holds; it stands in for the version."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status
+    view: View
+    outgoing: tuple[Outgoing, ...] = ()
+
+
+@dataclass(frozen=True)
+class Delivery:
+    envelope: Envelope
+    payload: str
+
+
+async def connect(url: str, *, connections_max: int = 8) -> Database:
+    async def prepare(connection: Any) -> None:
+        # Handlers and pydantic expect the standard UUID type, not asyncpg's subclass of it.
+        await connection.set_type_codec(
+            "uuid",
+            schema="pg_catalog",
+            format="binary",
+            encoder=lambda value: value.bytes,
+            decoder=lambda data: UUID(bytes=data),
+        )
+        await connection.set_type_codec(
+            "jsonb",
+            schema="pg_catalog",
+            encoder=lambda value: orjson.dumps(value, default=_jsonable).decode(),
+            decoder=orjson.loads,
+        )
+
+    async def skip_reset(connection: Any) -> None:
+        """Sessions hold no state here, and asyncpg's reset would double the round trips."""
+
+    return await asyncpg.create_pool(
+        url,
+        min_size=1,
+        max_size=connections_max,
+        init=prepare,
+        reset=skip_reset,
+        server_settings={"timezone": "UTC", "jit": "off"},
+    )
+
+
+def _jsonable(value: object) -> Any:
+    return f"\\x{value.hex()}" if isinstance(value, bytes) else to_jsonable_python(value)
+
+
+class Store:
+    def __init__(self, db: Database, topology: Topology) -> None:
+        self.db = db
+        self.topology = topology
+
+    async def commit(
+        self,
+        delivery: Delivery,
+        view: View,
+        effects: Effects,
+        *,
+        finishes: bool = True,
+        starts_work: bool = False,
+    ) -> Outcome:
+        output, outgoing = self._output(delivery.envelope.run, delivery.envelope.node, effects)
+        row = await self._fetch(
+            "SELECT * FROM runtime.step($1, $2, $3, $4, $5)",
+            _claimed(delivery, view),
+            finishes,
+            starts_work,
+            output,
+            _writes(effects),
+        )
+        return _outcome(row, outgoing)
+
+    async def submit(self, run_id: UUID, effects: Effects) -> tuple[Outgoing, ...]:
+        """Commit effects that come through the door, opening the run if it is new."""
+        output, outgoing = self._output(run_id, OUTSIDE, effects)
+        await self._fetch("SELECT runtime.submit($1, $2, $3)", run_id, output, _writes(effects))
+        return outgoing
+
+    async def claim(self, delivery: Delivery, lease: timedelta) -> Outcome:
+        query = "SELECT * FROM runtime.claim($1, $2)"
+        return _outcome(await self._fetch(query, _claimed(delivery, View()), lease))
+
+    async def renew(self, delivery: Delivery, view: View, lease: timedelta) -> bool:
+        row = await self._fetch("SELECT runtime.renew($1, $2)", _claimed(delivery, view), lease)
+        return bool(row[0])
+
+    async def fail(self, delivery: Delivery, view: View, error: str) -> Outcome:
+        query = "SELECT * FROM runtime.fail($1, $2)"
+        return _outcome(await self._fetch(query, _claimed(delivery, view), error))
+
+    async def take_due(self, nodes: list[str], limit: int) -> list[Outgoing]:
+        rows = await self.db.fetch("SELECT * FROM runtime.take_due($1, $2)", nodes, limit)
+        return [Outgoing(**row) for row in rows]
+
+    async def _fetch(self, query: str, *arguments: object) -> asyncpg.Record:
+        try:
+            (row,) = await self.db.fetch(query, *arguments)
+        except asyncpg.PostgresError as error:
+            if error.sqlstate == REFUSAL_SQLSTATE:
+                raise Refusal(error.args[0]) from None
+            raise
+        return row
+
+    def _output(
+        self, run_id: UUID, sender: str, effects: Effects
+    ) -> tuple[dict[str, Any], tuple[Outgoing, ...]]:
+        """The events and messages to store, and those messages that are due at once."""
+        now, traceparent = datetime.now(UTC), current_traceparent()
+        messages, outgoing = [], []
+        for send in effects.sends:
+            self.topology.check_edge(sender, send.node, send.message)
+            body = send.message.model_dump(mode="json")
+            envelope = Envelope(id=uuid4(), run=run_id, sender=sender, node=send.node, body=body)
+            payload = envelope.model_dump_json()
+            seconds = send.after.total_seconds()
+            messages.append(
+                {"id": envelope.id, "node": send.node, "payload": payload, "seconds": seconds}
+            )
+            if seconds <= 0:
+                outgoing.append(Outgoing(run_id, send.node, payload, traceparent))
+        exits = (send.message for send in effects.sends if isinstance(send.message, Exit))
+        output = {
+            "events": [
+                {"type": fact.type, "body": event_body(fact, sender, now)} for fact in effects.facts
+            ],
+            "messages": messages,
+            "traceparent": traceparent,
+            "exit": next(exits, None),
+        }
+        return output, tuple(outgoing)
+
+
+def _claimed(delivery: Delivery, view: View) -> tuple[object, ...]:
+    """A `runtime.delivery`: what the service says it received, and what it saw."""
+    envelope = delivery.envelope
+    return envelope.id, envelope.run, delivery.payload, view.version, view.halt, view.fence
+
+
+def _writes(effects: Effects) -> list[dict[str, Any]]:
+    return [{"sql": write.sql, "arguments": write.arguments} for write in effects.writes]
+
+
+def _outcome(row: asyncpg.Record, outgoing: tuple[Outgoing, ...] = ()) -> Outcome:
+    return Outcome(Status(row["status"]), View(row["version"], row["halt"], row["fence"]), outgoing)
