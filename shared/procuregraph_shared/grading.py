@@ -39,7 +39,7 @@ class Score(BaseModel):
 
 
 def score(correct: int, n: int, *, looks: int = 1) -> Score:
-    """Measured quality with a 95% Wilson interval, widened if there were several chances to stop."""
+    """Measured quality with a 95% Wilson interval, widened for several chances to stop."""
     if n == 0:
         return Score(n=0, correct=0, measured_bp=0, low_bp=0, high_bp=PERFECT_BP)
     z = NormalDist().inv_cdf(1 - 0.025 / looks)

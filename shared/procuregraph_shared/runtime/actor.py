@@ -116,7 +116,7 @@ class Actor:
         return Delivery(envelope, message.data.decode()) if envelope.node in self.handlers else None
 
     async def _handle(self, delivery: Delivery) -> None:
-        """Whatever goes wrong here, the stored message is still due and the relay brings it back."""
+        """Whatever goes wrong here, the stored message stays due and the relay brings it back."""
         self._in_hand.add(delivery.payload)
         try:
             if self.topology.nodes[delivery.envelope.node].leased:

@@ -1,4 +1,4 @@
-"""Each run's hash chain of facts. PostgreSQL appends to it; this module writes and checks bodies."""
+"""Each run's hash chain of facts. PostgreSQL appends to it; this module writes and checks it."""
 
 import hashlib
 from datetime import datetime

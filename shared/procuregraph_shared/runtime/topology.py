@@ -1,4 +1,4 @@
-"""A graph of nodes as data. Subjects, consumers, edges in PostgreSQL and diagrams derive from it."""
+"""A graph of nodes as data. Subjects, consumers, enforced edges and diagrams derive from it."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

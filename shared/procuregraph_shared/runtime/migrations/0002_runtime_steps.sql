@@ -107,7 +107,8 @@ BEGIN
     UPDATE runtime.runs SET version = run.version, last_seq = run.last_seq, last_hash = run.last_hash
     WHERE id = run.id;
     IF output->>'exit' IS NOT NULL THEN
-        PERFORM runtime.halt(run.id, output->'exit'->>'reason', output->'exit'->>'detail');
+        run.halt := output->'exit'->>'reason';
+        PERFORM runtime.halt(run.id, run.halt, output->'exit'->>'detail');
     END IF;
 
     FOR i IN 0 .. jsonb_array_length(output->'messages') - 1 LOOP
@@ -117,9 +118,12 @@ BEGIN
             (id, run_id, node, payload, traceparent, run_version, not_before, due_at)
         SELECT (item->>'id')::uuid, run.id, edge.node, item->>'payload', output->>'traceparent',
             run.version, now() + delay,
-            -- The sender publishes what is due at once, so the relay allows that time to work.
-            CASE WHEN delay > '0' THEN least(now() + delay, run.deadline)
-                ELSE clock_timestamp() + interval '2 seconds' END
+            CASE
+                -- The sender publishes this at once, so the relay allows that time to work.
+                WHEN delay <= '0' THEN clock_timestamp() + interval '2 seconds'
+                WHEN run.halt IS NOT NULL THEN now()
+                ELSE least(now() + delay, run.deadline)
+            END
         FROM runtime.edges edge WHERE edge.sender = store_output.sender AND edge.node = item->>'node';
         IF NOT FOUND THEN
             RAISE EXCEPTION '% may not send to %', sender, item->>'node';
