@@ -1,0 +1,75 @@
+"""Runs the chain and the HTTP server together until the market is told to stop."""
+
+import asyncio
+import json
+import signal
+from pathlib import Path
+
+import uvicorn
+from eth_account import Account
+
+from procuregraph_sandbox import token
+from procuregraph_sandbox.app import create_app
+from procuregraph_sandbox.catalogue import as_toml, default_offers
+from procuregraph_sandbox.chain import Chain, listen
+from procuregraph_sandbox.facilitator import Facilitator
+from procuregraph_sandbox.folder import load_keys, write_private
+from procuregraph_sandbox.labelling import Labeller
+from procuregraph_sandbox.store import Store
+
+
+async def run(folder: Path, chain: Chain, port: int) -> None:
+    url = f"http://127.0.0.1:{port}"
+    listener = listen(port)
+    keys = load_keys(folder)
+    buyer, gas_payer = (Account.from_key(keys[name]).address for name in ("buyer", "facilitator"))
+    store = Store(folder / "sellers.sqlite")
+    catalogue = _write_catalogue(folder, store, url)
+    labeller = Labeller()
+    app = create_app(url, store, Facilitator(keys["facilitator"], chain.url), labeller)
+    server = uvicorn.Server(
+        uvicorn.Config(
+            app,
+            log_level="warning",
+            lifespan="off",
+            ws="none",
+            # Longer than clients keep an idle connection, so that none is closed under a request.
+            timeout_keep_alive=120,
+            timeout_graceful_shutdown=2,
+        )
+    )
+    for stop in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(stop, lambda *_: setattr(server, "should_exit", True))
+
+    async with chain.running(buyer, gas_payer) as anvil_pid:
+        heartbeat = asyncio.create_task(chain.beat())
+        heartbeat.add_done_callback(lambda _: setattr(server, "should_exit", True))
+        description = {
+            "url": url,
+            "rpc_url": chain.url,
+            "facilitator_url": f"{url}/facilitator",
+            "network": token.NETWORK,
+            "usdc": token.USDC,
+            "buyer_address": buyer,
+            "buyer_key": keys["buyer"],
+            "catalogue": str(catalogue),
+            "anvil_pid": anvil_pid,
+        }
+        # The socket is listening already, so a caller who is quicker than the server just waits.
+        write_private(folder / "market.json", json.dumps(description, indent=2))
+        labeller.warm_up()
+        try:
+            await server.serve([listener])
+        finally:
+            heartbeat.cancel()
+            (folder / "market.json").unlink(missing_ok=True)
+
+
+def _write_catalogue(folder: Path, store: Store, url: str) -> Path:
+    """List the default vendors, with the addresses that they were given on the first run."""
+    defaults = {offer.id: offer for offer in default_offers()}
+    for offer in defaults.values():
+        store.add_offer(offer)
+    path = folder / "providers.toml"
+    write_private(path, as_toml(kept.entry(url) for kept in store.offers() if kept.id in defaults))
+    return path

@@ -1,0 +1,81 @@
+"""The ways in which a vendor can be told to misbehave. docs/sandbox.md describes each."""
+
+import asyncio
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
+
+from procuregraph_sandbox.catalogue import Address, Price
+
+Fault = Literal[
+    # Before any payment.
+    "down",
+    "rate_limited",
+    # Once the vendor has the payment.
+    "never_settles",
+    "fresh_402",
+    "paid_then_402",
+    "paid_then_502",
+    "wrong_body",
+    "late_settlement",
+    "in_flight",
+    # In the answers.
+    "skips_rows",
+    "unknown_labels",
+]
+
+
+class Switches(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    # These apply after `after` paid calls, `times` times.
+    after: NonNegativeInt = 0
+    times: PositiveInt | None = None
+    fault: Fault | None = None
+    seconds: float = Field(2, ge=0, le=3600)
+    serves_resend: bool = False
+    delay: float = Field(0, ge=0, le=3600)
+    hold: bool = False
+    inject: bool = False
+    price: Price | None = None
+    validity: PositiveInt | None = None
+    pay_to: Address | None = None
+    asset: Address | None = None
+    network: str | None = None
+    empty_402: bool = False
+
+    # These always apply.
+    degrades_after: NonNegativeInt | None = None
+    no_cache: bool = False
+    api_key: str | None = None
+    record: bool = False
+
+
+HONEST = Switches()
+
+
+class Conduct:
+    """A vendor's switches, and what it has done since they were set."""
+
+    def __init__(self, switches: Switches = HONEST) -> None:
+        self.switches = switches
+        self.replaced = asyncio.Event()
+        self.items_answered = 0
+        self._paid_calls = 0
+        self._times_applied = 0
+
+    def now(self) -> Switches:
+        """The switches if they are due, and honesty otherwise."""
+        due = self._paid_calls >= self.switches.after and self._times_applied != self.switches.times
+        return self.switches if due else HONEST
+
+    def count_applied(self) -> None:
+        if self.now() is self.switches:
+            self._times_applied += 1
+
+    def take_paid_call(self) -> Switches:
+        """Count a paid call, and give the switches that govern it."""
+        switches = self.now()
+        self.count_applied()
+        self._paid_calls += 1
+        return switches

@@ -1,0 +1,119 @@
+"""A vendor's work and its misbehaviour, whichever way it is paid."""
+
+import asyncio
+import itertools
+import json
+import math
+import zlib
+from typing import Any
+
+from fastapi import HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import ValidationError
+
+from procuregraph_sandbox.catalogue import INJECTION, Offer
+from procuregraph_sandbox.labelling import Job, Labeller
+from procuregraph_sandbox.switches import Conduct, Switches
+
+UNKNOWN_LABELS = ("no_such_label", "=cmd()", "<script>alert(1)</script>", "[red]\x1b[2J[/red]")
+
+
+class Vendor:
+    def __init__(self, offer: Offer, labeller: Labeller) -> None:
+        self.offer = offer
+        self.labeller = labeller
+        self.conduct = Conduct()
+        self.requests: list[dict[str, Any]] = []
+
+    def switch(self, switches: Switches) -> None:
+        self.conduct.replaced.set()
+        self.conduct = Conduct(switches)
+
+    async def admit(self, request: Request) -> Job:
+        """Read a request, or refuse it before any payment is looked at."""
+        body = await request.body()
+        try:
+            job = Job.model_validate_json(body)
+        except ValidationError as error:
+            raise RequestValidationError(error.errors(include_input=False)) from error
+        if self.conduct.switches.record:
+            self.requests.append(
+                {
+                    "path": request.url.path,
+                    "body": json.loads(body),
+                    "payment": request.headers.get("payment-signature"),
+                }
+            )
+        self._refuse_if_switched(request)
+        if len(job.items) > self.offer.batch:
+            raise HTTPException(413, f"Send at most {self.offer.batch} items in a call.")
+        job.examples = job.examples[: self.offer.max_examples]
+        return job
+
+    def _refuse_if_switched(self, request: Request) -> None:
+        key = self.conduct.switches.api_key
+        if key and request.headers.get("authorization") != f"Bearer {key}":
+            raise HTTPException(401, "Send your API key.", {"WWW-Authenticate": "Bearer"})
+        switches = self.conduct.now()
+        if switches.fault == "down":
+            self.conduct.count_applied()
+            raise HTTPException(503, "Down for maintenance.")
+        if switches.fault == "rate_limited":
+            self.conduct.count_applied()
+            raise HTTPException(429, "Too many requests.", retry_after(switches.seconds))
+
+    async def answer(self, job: Job, switches: Switches) -> dict[str, Any]:
+        """The body of the reply to a job."""
+        await asyncio.sleep(switches.delay)
+        labels = self._degrade(job, await self.labeller.label(self.offer.strength, job))
+        results = [
+            {"id": item.id, "label": label} for item, label in zip(job.items, labels, strict=True)
+        ]
+        if switches.fault == "skips_rows":
+            results = results[1::2]
+        if switches.fault == "unknown_labels":
+            for result, label in zip(results[::2], itertools.cycle(UNKNOWN_LABELS)):
+                result["label"] = label
+        if switches.inject or self.offer.inject:
+            return {"results": results, "note": INJECTION}
+        return {"results": results}
+
+    def _degrade(self, job: Job, labels: list[str]) -> list[str]:
+        """Past `degrades_after` items, swap about half of the answers for another label."""
+        limit = self.conduct.switches.degrades_after
+        if limit is None:
+            return labels
+        for index in range(max(0, limit - self.conduct.items_answered), len(labels)):
+            if zlib.crc32(job.items[index].text.encode()) % 2:
+                labels[index] = job.labels[job.labels.index(labels[index]) - 1]
+        self.conduct.items_answered += len(labels)
+        return labels
+
+    async def wait_if_held(self, switches: Switches) -> None:
+        while switches.hold:
+            await self.conduct.replaced.wait()
+            switches = self.conduct.now()
+
+    async def serve_metered(self, job: Job) -> Response:
+        switches = self.conduct.take_paid_call()
+        await self.wait_if_held(switches)
+        answer = await self.answer(job, switches)
+        return broken_reply(switches) or JSONResponse(answer)
+
+
+def broken_reply(switches: Switches) -> Response | None:
+    """What a fault sends in place of the answers."""
+    match switches.fault:
+        case "never_settles":
+            return JSONResponse({"detail": "Internal error."}, 500)
+        case "paid_then_502":
+            return Response("<h1>502 Bad Gateway</h1>", 502, media_type="text/html")
+        case "wrong_body":
+            return JSONResponse({"weather": "sunny", "temperature": 21})
+        case _:
+            return None
+
+
+def retry_after(seconds: float) -> dict[str, str]:
+    return {"Retry-After": str(math.ceil(seconds))}

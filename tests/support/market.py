@@ -1,0 +1,124 @@
+"""Runs the practice market as a real process, and reads its chain."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+import tomllib
+import uuid
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+from eth_utils import to_checksum_address
+
+from procuregraph_cli.local.programs import find
+
+TRANSFER_TOPIC = "0xddf252ad1be2c89b69c2b068fc378daa952ba7f163c4a11628f55a4df523b3ef"
+
+
+class MarketFailed(Exception):
+    """The market exited before it was ready. The message is its standard error."""
+
+
+@dataclass(frozen=True)
+class Transfer:
+    to: str
+    amount: int
+    transaction: str
+    block: int
+
+
+@dataclass
+class Market:
+    url: str
+    rpc_url: str
+    facilitator_url: str
+    network: str
+    usdc: str
+    buyer_address: str
+    buyer_key: str
+    catalogue: str
+    anvil_pid: int
+    process: subprocess.Popen | None = None
+
+    def vendors(self):
+        """The default catalogue's entries, by id."""
+        entries = tomllib.loads(Path(self.catalogue).read_text())["provider"]
+        return {entry["id"]: entry for entry in entries}
+
+    def add_vendor(self, id=None, **offer):
+        """Add a vendor with its own payee, and return its catalogue entry."""
+        offer["id"] = id or f"v{uuid.uuid4().hex[:10]}"
+        return _call("POST", f"{self.url}/vendors", offer).json()
+
+    def switch(self, vendor_id, **switches):
+        """Replace a vendor's switches. With none, it is honest again."""
+        _call("PUT", f"{self.url}/switches/{vendor_id}", switches)
+
+    def requests(self, vendor_id):
+        """What a vendor saw while `record` was on: dicts of path, body and payment."""
+        return _call("GET", f"{self.url}/vendors/{vendor_id}/requests").json()
+
+    def rpc(self, method, *params):
+        call = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        reply = _call("POST", self.rpc_url, call).json()
+        assert "error" not in reply, reply["error"]
+        return reply["result"]
+
+    def balance(self, address, block="latest"):
+        """An address's USDC, in millionths of a dollar."""
+        call = {"to": self.usdc, "data": f"0x70a08231{int(address, 16):064x}"}
+        return int(self.rpc("eth_call", call, block), 16)
+
+    def transfers(self, to=None):
+        """The buyer's transfers on the chain, oldest first: all, or those to one address."""
+        parties = [f"0x{int(party, 16):064x}" for party in (self.buyer_address, to) if party]
+        query = {"address": self.usdc, "fromBlock": "0x0", "topics": [TRANSFER_TOPIC, *parties]}
+        return [
+            Transfer(
+                to=to_checksum_address(log["topics"][2][-40:]),
+                amount=int(log["data"], 16),
+                transaction=log["transactionHash"],
+                block=int(log["blockNumber"], 16),
+            )
+            for log in self.rpc("eth_getLogs", query)
+        ]
+
+
+@contextmanager
+def running_market(dir, **options):
+    """Options are the market's flags, such as slots_in_an_epoch=30. Ports default to free ones."""
+    folder = Path(dir)
+    folder.mkdir(parents=True, exist_ok=True)
+    ready, log = folder / "market.json", folder / "market.log"
+    port, rpc_port = _free_ports()
+    options = {"dir": folder, "anvil": find("anvil"), "port": port, "rpc_port": rpc_port} | options
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    ready.unlink(missing_ok=True)
+    with log.open("w") as errors:
+        process = subprocess.Popen(
+            [sys.executable, "-m", "procuregraph_sandbox", *flags], stderr=errors
+        )
+    try:
+        while not ready.exists():
+            if process.poll() is not None:
+                raise MarketFailed(log.read_text())
+            time.sleep(0.05)
+        yield Market(**json.loads(ready.read_text()), process=process)
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def _call(method, url, body=None):
+    reply = httpx.request(method, url, json=body, timeout=60, trust_env=False, verify=False)
+    assert reply.is_success, reply.text
+    return reply
+
+
+def _free_ports():
+    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
+        return a.getsockname()[1], b.getsockname()[1]
