@@ -1,0 +1,97 @@
+"""Quality targets in a sentence."""
+
+import math
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from .numbers import NUMBER, QUANTITY, START, Unreadable, read_number
+from .phrases import Context, Phrase, Vocabulary
+
+_PERCENT = r" ?(?:%|(?:percent|per cent|pct)\b)"
+_FIGURE = re.compile(
+    rf"{START}(?:(?P<part>[0-9]+|{NUMBER})(?: (?:times )?(?:out of|in|of) (?:every )?|/)"
+    rf"(?P<whole>(?!an?\b(?! (?:hundred|thousand))){NUMBER})(?![0-9]|{_PERCENT})"
+    rf"|(?P<figure>{QUANTITY})(?P<percent>\+?{_PERCENT})?"
+    rf"(?P<range>(?:-| to | or ){NUMBER}{_PERCENT})?)(?!\w)"
+)
+
+_RIGHT = r"accura(?:cy|te|tely)|right|correct(?:ly|ness)?|quality|agreement"
+_WRONG = r"error(?: rate|s)?|wrong(?:ly)?|mistakes?|incorrect(?:ly)?|inaccura\w+|mislabell?ed"
+_OTHER = r"(?:macro[ -])?f1(?:[ -]score)?|precision|recall|auc|kappa|confiden(?:ce|t)"
+_MEASURE = f"{_RIGHT}|{_WRONG}|{_OTHER}"
+_ROWS = r"(?:(?:the|these|those|them|my|our|all)\b ?)?(?:[\w-]+ ){0,3}?"
+_VERB = r"(?:(?:must|should|to|are|is|be|labell?ed|classified) )*"
+_WORDS = Vocabulary(
+    lead=rf"{_MEASURE}|target(?:ing)?|get(?:ting)?|reach(?:ing)?|achiev(?:e|ing)|aim(?:ing)?"
+    r"|need(?:s|ing)?|allow(?:ing)?|make sure|ensure|being|level|score",
+    tail=rf"of the time|(?:of {_ROWS})?{_VERB}(?:{_MEASURE})|target",
+)
+_SHARE = re.compile(r" of(?: [\w-]+)")
+_OBJECT = re.compile(rf" of (?!the time)(.+?) {_VERB}(?:{_MEASURE})")
+
+
+def find_qualities(text: str) -> Iterator[Phrase]:
+    taken = 0
+    for figure in _FIGURE.finditer(text):
+        # An earlier phrase keeps its words: "90% right" lends no "right" to the next figure.
+        context = _WORDS.around("\0" * taken + text[taken:], *figure.span())
+        phrase = _phrase(text, figure, context) if figure.start() >= taken else None
+        if phrase:
+            taken = phrase.end
+            yield phrase
+
+
+def _phrase(text: str, figure: re.Match[str], context: Context) -> Phrase | None:
+    named = context.says(f"{_MEASURE}|of the time")
+    read = partial(_read, figure, context)
+    if figure["percent"] and not named and (share := _SHARE.match(text, context.end)):
+        problem = "asks for part of the rows, but every blank row is labelled; cut the file instead"
+        value = context.phrase(read).value
+        return Phrase(context.start, share.end(), value, problem, doubtful=True, blocks=True)
+    if figure["percent"]:
+        introduced = context.opens or re.match("at |to |with |target|≥|>=", context.lead)
+        clear = named or bool(introduced and context.closes)
+    elif figure["whole"] or re.fullmatch(r"[01]?\.[0-9]+", figure["figure"]):
+        introduced = context.opens or re.match("at |with |target", context.lead)
+        clear = named or bool(introduced and context.closes)
+    elif figure["figure"] in ("a", "an") or not context.closes:
+        return None
+    elif re.search(_MEASURE, context.lead) or (named and context.bound):
+        # A whole number by a word such as "quality" is as likely a scale or a count of rows.
+        clear = context.opens or context.says("accuracy")
+    else:
+        return None
+    rows = None if context.opens else _OBJECT.match(text, figure.end(), context.end)
+    return context.phrase(read, doubtful=not clear, keep=slice(*rows.span(1)) if rows else None)
+
+
+def _read(figure: re.Match[str], context: Context) -> int:
+    if context.says(_OTHER):
+        raise Unreadable("is not what is measured, which is the share of rows that are right")
+    if figure["range"] or context.says("between"):
+        raise Unreadable("is a range; give one figure")
+    if figure["whole"]:
+        whole = read_number(figure["whole"])
+        share = read_number(figure["part"]) / whole if whole else whole
+    elif figure["percent"]:
+        share = read_number(figure["figure"]) / 100
+    else:
+        share = read_number(figure["figure"])
+        if not re.fullmatch(r"[01]?\.[0-9]+", figure["figure"]):
+            raise Unreadable("has no unit; write it like 90% or 0.9")
+    counts_errors = context.says(_WRONG)
+    if counts_errors and context.says(_RIGHT):
+        raise Unreadable("could count right rows or wrong ones")
+    if context.bound in ("both", "lower" if counts_errors else "upper"):
+        raise Unreadable("sets no lower limit on quality")
+    # Rounding up never accepts less than was asked for.
+    return check_quality(math.ceil((1 - share if counts_errors else share) * 10_000))
+
+
+def check_quality(quality_bp: int) -> int:
+    if quality_bp > 10_000:
+        raise Unreadable("is over 100%")
+    if quality_bp <= 0:
+        raise Unreadable("asks for no right rows; quality must be above 0%")
+    return quality_bp
