@@ -1,0 +1,17 @@
+"""Reads the user's table files and writes labels back into them. Bytes in, values or bytes out."""
+
+from .formats import media_type
+from .inputs import BadFile, Columns, File
+from .sample import sample_sheet
+from .workload import Workload, fill, read_workload
+
+__all__ = [
+    "BadFile",
+    "Columns",
+    "File",
+    "Workload",
+    "fill",
+    "media_type",
+    "read_workload",
+    "sample_sheet",
+]

@@ -1,0 +1,52 @@
+"""Chooses the format of a file, by its first bytes and then by its name."""
+
+from collections.abc import Collection
+from pathlib import PurePath
+
+from ..inputs import MAX_BYTES, BadFile, File, empty, too_large
+from .delimited import Delimited
+from .json_lines import JsonLines
+from .table import Table
+
+_MEDIA_TYPES = {
+    ".csv": "text/csv",
+    ".tsv": "text/tab-separated-values",
+    ".txt": "text/plain",
+    ".jsonl": "application/x-ndjson",
+    ".ndjson": "application/x-ndjson",
+    ".json": "application/x-ndjson",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    ".parquet": "application/vnd.apache.parquet",
+}
+_ARCHIVES = (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a")
+
+
+def media_type(name: str) -> str:
+    return _MEDIA_TYPES.get(PurePath(name).suffix.lower(), "application/octet-stream")
+
+
+def open_table(file: File, sheet: str | None, wanted: Collection[str]) -> Table:
+    """`wanted` holds the column names that the user gave, which help to find the header."""
+    content, suffix = file.content, PurePath(file.name).suffix.lower()
+    if len(content) > MAX_BYTES:
+        raise too_large(file.name)
+    if not content:
+        raise empty(file.name)
+    if content.startswith(_ARCHIVES):
+        raise BadFile.at(file.name, "it is compressed. Unpack it and pass the file inside.")
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise BadFile.at(
+            file.name, "it is an old or password-protected workbook. Save it as plain .xlsx or CSV."
+        )
+    # Their libraries are slow to import, so these two formats load on demand.
+    if content.startswith(b"PK\x03\x04") or suffix == ".xlsx":
+        from .xlsx import Xlsx
+
+        return Xlsx(file, sheet, wanted)
+    if content.startswith(b"PAR1\x15") or suffix == ".parquet":
+        from .parquet import Parquet
+
+        return Parquet(file)
+    if suffix in (".jsonl", ".ndjson", ".json") or content.startswith(b'{"'):
+        return JsonLines(file)
+    return Delimited(file, wanted)

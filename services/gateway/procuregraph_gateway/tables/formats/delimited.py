@@ -1,0 +1,159 @@
+"""CSV and its relatives. Labels are spliced into the original text, so nothing else changes."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
+
+from ..header import HEAD_ROWS, Row, extent, find_header, known_names
+from ..inputs import MAX_LINE_CHARS, MAX_ROWS, BadFile, File, cell_too_long, empty, too_many_rows
+from .table import LabelColumn, Table
+from .text import BOM, Text
+
+_DELIMITERS = ",;\t|"
+# A spreadsheet would run these. It leaves "-1" and a bare "+" alone.
+_FORMULA = re.compile(r"(?![+-]?[0-9]+(?:\.[0-9]+)?$|[+-]+$)[=+@-]")
+
+
+def unescaped(label: str) -> str:
+    """The label behind the apostrophe that keeps a spreadsheet from running it."""
+    return label[1:] if label.startswith("'") and _FORMULA.match(label, 1) else label
+
+
+class Delimited(Table):
+    header_row: int
+
+    def __init__(self, file: File, wanted: Collection[str]) -> None:
+        self.name = file.name
+        self._text = Text(file)
+        heads = {delimiter: self._head(delimiter) for delimiter in _DELIMITERS}
+        readable = [delimiter for delimiter, head in heads.items() if head]
+        if not readable:
+            for _ in self._records(","):  # Raises the reason, if there is one.
+                pass
+            raise empty(self.name)
+        self._delimiter = max(readable, key=lambda delimiter: _fit(heads[delimiter], wanted))
+        self.header_row, self.header = find_header(heads[self._delimiter], wanted)
+
+    def rows(self) -> Iterator[Row]:
+        width = len(self.header)
+        for number, cells, _ in islice(self._records(self._delimiter), self.header_row, None):
+            if len(cells) > width and extent(cells) > width:
+                raise BadFile.at(
+                    self.name,
+                    f"it has {len(cells)} cells but the header, row {self.header_row}, has {width}."
+                    f" Put double quotes around text that contains {self._delimiter!r}.",
+                    number,
+                )
+            yield number, cells
+
+    def filled(self, column: LabelColumn, labels: Mapping[int, str]) -> bytes:
+        return self._text.encode(raw for _, raw in self._rewritten(column, labels))
+
+    def excerpt(self, column: LabelColumn, numbers: Collection[int]) -> bytes:
+        return self._text.encode(
+            raw
+            for number, raw in self._rewritten(column, {})
+            if number <= self.header_row or number in numbers
+        )
+
+    def check_writable(self, column: LabelColumn, labels: Collection[str]) -> list[str]:
+        for label in (column.name, *labels):
+            try:
+                self._text.encode([label])
+            except UnicodeEncodeError:
+                raise BadFile.at(
+                    self.name,
+                    f"its encoding, {self._text.encoding}, cannot hold {label!r}. "
+                    "Save the file as CSV in UTF-8.",
+                ) from None
+        if any(map(_FORMULA.match, labels)):
+            return [
+                f"{self.name}: labels that start with =, +, - or @ are written after an "
+                "apostrophe, so that a spreadsheet does not run them as formulas."
+            ]
+        return []
+
+    def _head(self, delimiter: str) -> list[Row]:
+        head: list[Row] = []
+        # A delimiter that is not the file's may well trip over its quotes.
+        with suppress(BadFile):
+            rows = ((n, cells) for n, cells, _ in self._records(delimiter) if extent(cells))
+            head.extend(islice(rows, HEAD_ROWS))
+        return head
+
+    def _records(self, delimiter: str) -> Iterator[tuple[int, list[str], str]]:
+        """Each record's number, its cells, and the text that they were read from."""
+        raw, number = "", 1
+
+        def lines() -> Iterator[str]:
+            nonlocal raw
+            for line in self._text.lines():
+                first = not raw
+                raw += line
+                if len(raw) > MAX_LINE_CHARS:
+                    problem = f"it has more than {MAX_LINE_CHARS:,} characters. Shorten it."
+                    raise BadFile.at(self.name, problem, number)
+                yield line.removeprefix(BOM) if first else line
+
+        try:
+            for cells in csv.reader(
+                lines(), delimiter=delimiter, skipinitialspace=True, strict=True
+            ):
+                yield number, cells, raw
+                raw, number = "", number + 1
+                if number > 3 * MAX_ROWS:  # Blank rows do not count, but they must end.
+                    raise too_many_rows(self.name)
+        except csv.Error as error:
+            if "field limit" in str(error) and raw.count("\n") < 100:
+                raise cell_too_long(self.name, number) from None
+            raise BadFile.at(
+                self.name,
+                "a quote is not closed at the end of its cell. Put the whole cell in double "
+                'quotes, and write each quote inside it twice ("").',
+                number,
+            ) from None
+
+    def _rewritten(
+        self, column: LabelColumn, labels: Mapping[int, str]
+    ) -> Iterator[tuple[int, str]]:
+        added = column.index == len(self.header)
+        written = {label: _as_cell(label) for label in set(labels.values())}
+        for number, cells, raw in self._records(self._delimiter):
+            if number in labels:
+                raw = self._spliced(raw, cells, column.index, written[labels[number]])
+            elif added and cells == self.header and number >= self.header_row:
+                raw = self._spliced(raw, cells, column.index, _as_cell(column.name))
+            elif added and cells and number > self.header_row:
+                raw = self._spliced(raw, cells, column.index, "")
+            yield number, raw
+
+    def _spliced(self, raw: str, cells: list[str], index: int, value: str) -> str:
+        if index >= len(cells):
+            body = raw.rstrip("\r\n")
+            return body + self._delimiter * (index + 1 - len(cells)) + value + raw[len(body) :]
+        start = end = int(raw.startswith(BOM))
+        for position, cell in enumerate(cells[: index + 1]):
+            start = end = end + (position > 0)
+            while raw.startswith(" ", end):
+                end += 1
+            end += len(cell) + (cell.count('"') + 2 if raw.startswith('"', end) else 0)
+        return raw[:start] + value + raw[end:]
+
+
+def _fit(head: list[Row], wanted: Collection[str]) -> tuple[int, bool, int]:
+    """How much these rows look like a table: known names, several columns, even rows."""
+    number, header = find_header(head, wanted)
+    even = sum(1 for n, cells in head if n >= number and len(cells) == len(header))
+    several = len(header) > 1 and (number == head[0][0] or 5 * even >= 4 * len(head))
+    return known_names(header, wanted), several, even
+
+
+def _as_cell(label: str) -> str:
+    if _FORMULA.match(label):
+        label = "'" + label
+    # Any delimiter is quoted: the program that opens the file may assume another one.
+    if any(char in label for char in _DELIMITERS + '"'):
+        return '"' + label.replace('"', '""') + '"'
+    return label

@@ -1,0 +1,36 @@
+"""What every format provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+from ..header import Row
+
+
+@dataclass(frozen=True)
+class LabelColumn:
+    index: int  # One past the last column when it has to be added.
+    name: str
+
+
+class Table(ABC):
+    name: str
+    header: list[str]
+    header_row: int | None = None  # None where the format itself names the columns.
+    sheet: str | None = None
+
+    @abstractmethod
+    def rows(self) -> Iterator[Row]:
+        """The rows below the header, as text. A row may be blank or short. Can be called again."""
+
+    @abstractmethod
+    def filled(self, column: LabelColumn, labels: Mapping[int, str]) -> bytes:
+        """The whole file, with these labels written into the rows of these numbers."""
+
+    @abstractmethod
+    def excerpt(self, column: LabelColumn, numbers: Collection[int]) -> bytes:
+        """A file of the header and these rows only, with the label column."""
+
+    def check_writable(self, column: LabelColumn, labels: Collection[str]) -> list[str]:
+        """Refuse now, before money is spent, what `filled` could not write. Returns warnings."""
+        return []

@@ -1,0 +1,49 @@
+"""A text file, line by line, and the way back to its encoding."""
+
+import codecs
+import io
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+import charset_normalizer
+
+from ..inputs import MAX_LINE_CHARS, BadFile, File
+
+BOM = "\ufeff"
+
+_USUAL_ENCODINGS = [
+    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+    *("cp932", "gb18030", "big5", "cp949"),
+]
+
+
+class Text:
+    def __init__(self, file: File) -> None:
+        match = charset_normalizer.from_bytes(
+            file.content, cp_isolation=_USUAL_ENCODINGS, preemptive_behaviour=False
+        ).best()
+        if match is None:
+            raise BadFile.at(file.name, "it is not text, xlsx or Parquet. Save it as CSV in UTF-8.")
+        self._file = file
+        self.encoding = match.encoding
+        if self.encoding in ("utf_16", "utf_32"):
+            # Naming the byte order keeps it, and its mark, when the file is written back.
+            self.encoding += "_le" if file.content.startswith(codecs.BOM_LE) else "_be"
+
+    def lines(self) -> Iterator[str]:
+        """Lines with their endings. The first starts with the byte-order mark, if there is one."""
+        stream = io.TextIOWrapper(io.BytesIO(self._file.content), self.encoding, newline="")
+        for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_CHARS + 1), ""), 1):
+            if len(line) > MAX_LINE_CHARS:
+                raise BadFile.at(
+                    self._file.name,
+                    f"line {number} has more than {MAX_LINE_CHARS:,} characters. "
+                    "Give each row a line of its own, and shorten the longest.",
+                )
+            yield line
+
+    def encode(self, pieces: Iterable[str]) -> bytes:
+        out = io.BytesIO()
+        out.writelines(piece.encode(self.encoding) for piece in pieces)
+        return out.getvalue()

@@ -1,0 +1,55 @@
+"""What the user hands over, and the limits on it."""
+
+from dataclasses import dataclass, field
+
+MAX_BYTES = 256 * 2**20  # Of a file, and of its contents once unpacked.
+MAX_ROWS = 1_000_000
+MAX_COLUMNS = 1_000
+MAX_CELL_CHARS = 100_000
+MAX_LINE_CHARS = 1_000_000  # One record of a CSV or JSON Lines file.
+MAX_LABELS = 1_000
+MAX_LABEL_CHARS = 200
+MIN_KNOWN_ROWS = 40
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    content: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The user's choices; whatever is left out is inferred."""
+
+    text: tuple[str, ...] = ()
+    label: str | None = None
+    sheet: str | None = None
+    extra_labels: tuple[str, ...] = ()
+
+
+class BadFile(ValueError):
+    """The message names the file, the cause, the row if there is one, and the remedy."""
+
+    @classmethod
+    def at(cls, name: str, problem: str, row: int | None = None) -> "BadFile":
+        return cls(f"{name}{f', row {row}' if row else ''}: {problem}")
+
+
+def too_many_rows(name: str) -> BadFile:
+    return BadFile.at(name, f"it has more than {MAX_ROWS:,} rows. Split it into smaller files.")
+
+
+def too_large(name: str, state: str = "") -> BadFile:
+    return BadFile.at(
+        name,
+        f"it is larger than {MAX_BYTES // 2**20} MB{state}. Split it, or remove unused columns.",
+    )
+
+
+def cell_too_long(name: str, row: int) -> BadFile:
+    return BadFile.at(name, f"a cell has more than {MAX_CELL_CHARS:,} characters. Shorten it.", row)
+
+
+def empty(name: str) -> BadFile:
+    return BadFile.at(name, "the file is empty. It needs a header row and rows of text below it.")

@@ -1,0 +1,40 @@
+"""The user's set of labels, whichever way each is spelled."""
+
+import re
+from collections import Counter
+
+from .cells import label_identity, tidy
+from .formats.delimited import unescaped
+from .inputs import MAX_LABEL_CHARS, MAX_LABELS, BadFile
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f\ufffe\uffff]")  # A workbook cannot hold these.
+
+
+class Labels:
+    def __init__(self) -> None:
+        self._spellings: dict[str, Counter[str]] = {}
+        self._seen: dict[str, tuple[str, str]] = {}
+
+    def add(self, cell: str, source: str, row: int | None = None) -> str:
+        """Count one use of a label, and return its identity: empty for a blank cell."""
+        if cell not in self._seen:
+            spelling = unescaped(tidy(_CONTROLS.sub(" ", cell)))
+            self._seen[cell] = label_identity(spelling), spelling
+        identity, spelling = self._seen[cell]
+        if not identity:
+            return ""
+        if identity not in self._spellings:
+            remedy = "Use fewer and shorter labels, or check --label-column."
+            if len(spelling) > MAX_LABEL_CHARS:
+                problem = f"a label has more than {MAX_LABEL_CHARS} characters. {remedy}"
+                raise BadFile.at(source, problem, row)
+            if len(self._spellings) == MAX_LABELS:
+                problem = f"there are more than {MAX_LABELS:,} different labels. {remedy}"
+                raise BadFile.at(source, problem, row)
+            self._spellings[identity] = Counter()
+        self._spellings[identity][spelling] += 1
+        return identity
+
+    def canonical(self) -> dict[str, str]:
+        """Each identity's commonest spelling; of equals, the first one met."""
+        return {identity: uses.most_common(1)[0][0] for identity, uses in self._spellings.items()}

@@ -1,0 +1,155 @@
+"""Sorts rows into work and known answers, and puts bought answers back into the file."""
+
+from array import array
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from .inputs import MIN_KNOWN_ROWS, BadFile, Columns, File
+from .labels import Labels
+from .layout import Layout, lay_out
+
+_ROWS_LISTED = 10
+
+
+@dataclass(frozen=True)
+class Workload:
+    work: list[str] = field(repr=False)  # Distinct texts to buy labels for, in file order.
+    known: list[tuple[str, str]] = field(repr=False)  # Distinct texts, with their labels.
+    labels: list[str]
+    text_columns: tuple[str, ...]
+    label_column: str
+    data_rows: int
+    filled_from_key: int  # Blank rows whose text is among the known rows.
+    warnings: list[str]  # They are stored, so they never quote a row.
+
+
+def read_workload(data: File, answer_key: File | None, columns: Columns) -> Workload:
+    rows = _Rows(data, answer_key, columns)
+    labels = sorted(rows.spelling.values())
+    source = (answer_key or data).name
+    if len(rows.known) < MIN_KNOWN_ROWS:
+        raise BadFile.at(
+            source,
+            f"quality is measured on rows with a known label. That takes {MIN_KNOWN_ROWS} "
+            f"different ones, and there are {len(rows.known)}. `procuregraph sample` writes a "
+            "sheet of rows to label; pass it as --answer-key. " + " ".join(rows.warnings),
+        )
+    if len(labels) < 2:
+        raise BadFile.at(
+            source,
+            "every known row has the same label, and there must be at least two labels. "
+            "Add rows with another label, or name the others with --labels.",
+        )
+    work = rows.work()
+    if not work:
+        raise BadFile.at(
+            data.name,
+            f"nothing is left to label: every row has a {rows.layout.label.name!r}, has no text or "
+            "is answered by a known row. Clear the labels to be bought, or check --label-column.",
+        )
+    answered = [text in rows.known for text in rows.blank_texts]
+    return Workload(
+        work=work,
+        known=[(text, rows.spelling[label]) for text, label in rows.known.items()],
+        labels=labels,
+        text_columns=tuple(column.name for column in rows.layout.text),
+        label_column=rows.layout.label.name,
+        data_rows=rows.data_rows,
+        filled_from_key=sum(answered[position] for position in rows.blank_positions),
+        warnings=rows.warnings + rows.layout.table.check_writable(rows.layout.label, labels),
+    )
+
+
+def fill(
+    data: File, answer_key: File | None, columns: Columns, answers: Mapping[int, str]
+) -> bytes:
+    """The data file with its blank labels filled. `answers` is keyed by index into `work`."""
+    rows = _Rows(data, answer_key, columns)
+    layout, labels = rows.layout, rows.labels_by_number(answers)
+    del rows  # The texts are most of the memory, and writing does not need them.
+    return layout.table.filled(layout.label, labels)
+
+
+class _Rows:
+    """Both files, read once."""
+
+    def __init__(self, data: File, answer_key: File | None, columns: Columns) -> None:
+        self.layout, key_layout = lay_out(data, answer_key, columns)
+        self.known: dict[str, str] = {}  # Text to the identity of its label.
+        self.blank_texts: dict[str, int] = {}  # Text to its position in this dictionary.
+        self.blank_numbers = array("I")
+        self.blank_positions = array("I")
+        self.warnings: list[str] = []
+        self._labels = Labels()
+        self._contradicted: set[str] = set()
+
+        if key_layout:
+            self._read(key_layout)
+        self.data_rows = self._read(self.layout)
+        for label in columns.extra_labels:
+            self._labels.add(label, "--labels")
+        self.spelling = self._labels.canonical()
+        if self._contradicted:
+            self._drop_contradictions([key_layout, self.layout] if key_layout else [self.layout])
+
+    def work(self) -> list[str]:
+        return [text for text in self.blank_texts if text not in self.known]
+
+    def labels_by_number(self, answers: Mapping[int, str]) -> dict[int, str]:
+        if not set(answers.values()) <= set(self.spelling.values()):
+            raise ValueError("an answer is not one of the workload's labels")
+        by_position: list[str | None] = []
+        index = 0
+        for text in self.blank_texts:
+            if text in self.known:
+                by_position.append(self.spelling[self.known[text]])
+            else:
+                by_position.append(answers.get(index))
+                index += 1
+        if answers and not 0 <= min(answers) <= max(answers) < index:
+            raise ValueError("an answer is for a row that is not in the work")
+        return {
+            number: label
+            for number, position in zip(self.blank_numbers, self.blank_positions, strict=True)
+            if (label := by_position[position])
+        }
+
+    def _read(self, layout: Layout) -> int:
+        name, count = layout.table.name, 0
+        no_text, no_label = array("I"), array("I")
+        for number, text, cell in layout.rows():
+            count += 1
+            if not text:
+                no_text.append(number)
+            elif cell and (label := self._labels.add(cell, name, number)):
+                if self.known.setdefault(text, label) != label:
+                    self._contradicted.add(text)
+            elif layout is self.layout:
+                self.blank_numbers.append(number)
+                self.blank_positions.append(
+                    self.blank_texts.setdefault(text, len(self.blank_texts))
+                )
+            else:
+                no_label.append(number)
+        self._warn(name, "skipped for having no text", no_text)
+        self._warn(name, "skipped for having no label", no_label)
+        return count
+
+    def _drop_contradictions(self, layouts: list[Layout]) -> None:
+        for text in self._contradicted:
+            del self.known[text]
+        for layout in layouts:
+            numbers = [
+                number
+                for number, text, cell in layout.rows()
+                if text in self._contradicted and cell.strip()
+            ]
+            cause = "left out of the known rows because the same text has different labels"
+            self._warn(layout.table.name, cause, numbers)
+
+    def _warn(self, name: str, cause: str, numbers: Sequence[int]) -> None:
+        if numbers:
+            listed = ", ".join(map(str, numbers[:_ROWS_LISTED]))
+            if len(numbers) > _ROWS_LISTED:
+                listed += f" and {len(numbers) - _ROWS_LISTED:,} more"
+            self.warnings.append(f"{name}, row{'s' * (len(numbers) > 1)} {listed}: {cause}.")
