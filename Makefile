@@ -1,0 +1,41 @@
+# Needs only Python 3.11+ and make. Everything else is installed on first use.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip --disable-pip-version-check install --quiet
+# chain.py is the workload that the engine benchmark runs.
+BENCHMARKS := $(filter-out benchmarks/chain.py,$(wildcard benchmarks/*.py))
+
+.PHONY: setup demo test bench lock
+
+setup: .venv/installed
+	@$(BIN)/procuregraph doctor --install --sandbox
+
+demo: setup
+	$(BIN)/procuregraph demo
+
+test: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -n 2
+
+bench: setup
+	@set -e; for name in $(basename $(notdir $(BENCHMARKS))); do \
+		printf '\n== %s\n' $$name; $(BIN)/python -m benchmarks.$$name; \
+	done
+
+# Keeps the locked versions where it can. `make lock UPGRADE=--upgrade` takes the newest.
+lock: | .venv/installed
+	$(BIN)/uv pip compile pyproject.toml --extra sandbox --group dev $(UPGRADE) --quiet \
+		--universal --python-version 3.11 --generate-hashes --no-annotate \
+		--custom-compile-command "make lock" --output-file requirements.lock
+
+.venv/installed: requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"ProcureGraph needs Python 3.11 or later. Try: make PYTHON=python3.12")'
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@echo "Installing Python packages into .venv, which takes a minute or two."
+	@$(INSTALL) --require-hashes --no-deps --requirement requirements.lock
+	@$(INSTALL) --no-deps --no-build-isolation --editable .
+	@touch $@
