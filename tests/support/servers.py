@@ -10,8 +10,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from procuregraph_cli.local.child import HOST, free_port
 from procuregraph_cli.local.nats import USER, Nats
+from procuregraph_cli.local.ports import HOST, free_port
 from procuregraph_cli.local.postgres import Postgres
 
 

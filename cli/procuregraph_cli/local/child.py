@@ -1,8 +1,6 @@
 """A program that runs in the background, writing to a log."""
 
-import os
 import signal
-import socket
 import subprocess
 import time
 from collections.abc import Callable, Sequence
@@ -10,22 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from procuregraph_cli.commands import Failed
+from procuregraph_cli.local.files import open_private
 
-HOST = "127.0.0.1"
 START_TIMEOUT_S = 120
 STOP_TIMEOUT_S = 20
 POLL_S = 0.02
 LOG_BYTES_MAX = 10_000_000
-
-
-def free_port() -> int:
-    with socket.create_server((HOST, 0)) as listener:
-        return int(listener.getsockname()[1])
-
-
-def open_private(path: str, flags: int) -> int:
-    """An `opener` for files that only their owner may read."""
-    return os.open(path, flags, 0o600)
 
 
 class Child:

@@ -1,11 +1,12 @@
 """A private nats-server with JetStream, on loopback."""
 
-import json
 import socket
 from pathlib import Path
 
 from procuregraph_cli.local import programs
-from procuregraph_cli.local.child import HOST, Child, open_private
+from procuregraph_cli.local.child import Child
+from procuregraph_cli.local.files import write_json
+from procuregraph_cli.local.ports import HOST
 
 USER = "procuregraph"
 
@@ -26,8 +27,7 @@ class Nats:
         """Start the server. `ready` says when it can serve."""
         self.folder.mkdir(mode=0o700, exist_ok=True)
         config = self.folder / "nats.conf"
-        with open(config, "w", opener=open_private) as file:
-            json.dump({"authorization": {"user": USER, "password": self.password}}, file)
+        write_json(config, {"authorization": {"user": USER, "password": self.password}})
         command = [
             str(programs.find("nats-server")),
             f"--config={config}",

@@ -17,8 +17,9 @@ from typing import Any
 import psutil
 
 from procuregraph_cli.local import programs
-from procuregraph_cli.local.child import HOST, Child
-from procuregraph_cli.local.paths import shortcut
+from procuregraph_cli.local.child import Child
+from procuregraph_cli.local.files import shortcut
+from procuregraph_cli.local.ports import HOST
 
 SUPERUSER = DATABASE = "postgres"
 
@@ -73,9 +74,9 @@ class Postgres:
 
     def _create(self) -> None:
         # Built aside and then renamed, so that an interrupted start leaves no half-made database.
-        draft = self.data.with_suffix(".new")
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir(mode=0o700)
+        for abandoned in self.data.parent.glob("initdb-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        draft = Path(tempfile.mkdtemp(prefix="initdb-", dir=self.data.parent))
         with shortcut(draft) as (descriptor, data), tempfile.TemporaryFile("w+") as password:
             password.write(self.password)
             password.seek(0)

@@ -12,7 +12,7 @@ HOMEBREW_PREFIXES = (Path("/opt/homebrew"), Path("/usr/local"), Path("/home/linu
 
 
 class MissingProgram(Failed):
-    pass
+    """Installing the program would help."""
 
 
 def tools_folder() -> Path:
@@ -24,20 +24,25 @@ def find(name: str) -> Path:
     """The path of nats-server, anvil, postgres, or one of PostgreSQL's tools such as pg_dump."""
     if name == "nats-server":
         folders = [Path("/usr/sbin"), *(prefix / "bin" for prefix in HOMEBREW_PREFIXES)]
-        return _search(name, "PROCUREGRAPH_NATS_SERVER", folders)
+        return _search(name, folders)
     if name == "anvil":
         return _anvil()
     # The tools come from beside the server, because one of another version may refuse its data.
-    server = _search("postgres", "PROCUREGRAPH_POSTGRES", _postgres_folders()).resolve()
+    server = _search("postgres", _postgres_folders()).resolve()
     if not server.with_name(name).exists():
         raise MissingProgram(f"{name} is not beside {server}. Run `procuregraph doctor --install`.")
     return server.with_name(name)
 
 
-def _search(name: str, setting: str, folders: list[Path]) -> Path:
-    if chosen := os.environ.get(setting):
+def setting(name: str) -> str:
+    """The setting that says where a program is, in place of the search."""
+    return "PROCUREGRAPH_" + name.upper().replace("-", "_")
+
+
+def _search(name: str, folders: list[Path]) -> Path:
+    if chosen := os.environ.get(setting(name)):
         if not (found := shutil.which(chosen)):
-            raise MissingProgram(f"{setting} is {chosen}, which is not a program. Fix or unset it.")
+            raise Failed(f"{setting(name)} is {chosen}, which is not a program. Fix or unset it.")
     elif not (found := shutil.which(name, path=_search_path(folders))):
         raise MissingProgram(f"{name} is not installed. Run `procuregraph doctor --install`.")
     return Path(found).absolute()
@@ -61,7 +66,7 @@ def _anvil() -> Path:
         Path.home() / ".foundry/bin",
         *(prefix / "bin" for prefix in HOMEBREW_PREFIXES),
     ]
-    found = _search("anvil", "PROCUREGRAPH_ANVIL", folders)
+    found = _search("anvil", folders)
     # npm puts a Node wrapper on PATH. Signals must reach anvil itself, or it cannot save its chain.
     package = found.resolve().parent
     if package.parent.name == "@foundry-rs":

@@ -1,9 +1,25 @@
-"""A way into a folder that does not go through its parents."""
+"""Private files and folders."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+
+def open_private(path: str, flags: int) -> int:
+    """An `opener` for files that only their owner may read."""
+    return os.open(path, flags, 0o600)
+
+
+def write_json(path: Path, value: object) -> None:
+    """Replace a private file whole, so that neither a reader nor a crash sees half of it."""
+    draft = path.with_suffix(".new")
+    with open(draft, "w", opener=open_private) as file:
+        json.dump(value, file, indent=2)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
 
 
 @contextmanager

@@ -1,0 +1,53 @@
+import os
+from collections.abc import Callable
+from functools import partial
+
+import click
+
+from procuregraph_cli.commands import Failed, sandbox_option
+from procuregraph_cli.local import checks
+from procuregraph_cli.local.environments import RPC_URL, market_payment_settings
+from procuregraph_cli.local.home import Home
+from procuregraph_cli.local.installer import install_missing
+from procuregraph_cli.local.roster import Roster
+
+SANDBOX_NEEDS = ("anvil", "sandbox extra")
+
+
+@click.command("doctor")
+@sandbox_option
+@click.option("--install", is_flag=True, help="Install missing programs. Asks before using sudo.")
+def command(sandbox: bool, install: bool) -> None:
+    """Check programs, versions, settings, the chain and the wallet. Exits 1 if any is wrong."""
+    if install:
+        install_missing()
+    problems = 0
+    for name, check in _checks(Home.of_user(sandbox)).items():
+        try:
+            verdict, finding = "ok", check()
+        except Failed as failure:
+            needed = sandbox or name not in SANDBOX_NEEDS
+            verdict, finding = "FAIL" if needed else "note", failure.message
+            problems += needed
+        click.echo(f"{verdict:<5} {name:<14} {finding}")
+    if problems:
+        raise Failed(f"{problems} of the checks failed.")
+
+
+def _checks(home: Home) -> dict[str, Callable[[], str]]:
+    found: dict[str, Callable[[], str]] = {
+        **{name: partial(checks.program, name) for name in checks.OLDEST_VERSIONS},
+        "sandbox extra": checks.sandbox_extra,
+        "home": partial(checks.home_folder, home),
+    }
+    if not home.sandbox:
+        settings = dict(os.environ)
+        found["server"] = partial(checks.server, settings)
+    elif Roster.of(home).serving:
+        settings = market_payment_settings(home.market())
+    else:
+        return found
+    found["wallet"] = partial(checks.wallet, settings)
+    if settings.get(RPC_URL):
+        found["chain"] = partial(checks.chain, settings)
+    return found

@@ -1,0 +1,43 @@
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from procuregraph_cli.commands import Failed, sandbox_option
+from procuregraph_cli.local.configure import configure
+from procuregraph_cli.local.home import Home
+from procuregraph_cli.local.stack import Hold
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command("up")
+@sandbox_option
+@click.option("--providers", type=FILE, help="Install this catalogue of providers (TOML).")
+@click.option("--policy", type=FILE, help="Install this spending policy (TOML).")
+@click.option("--processes", is_flag=True, help="Run each service in a process of its own.")
+def command(sandbox: bool, providers: Path | None, policy: Path | None, processes: bool) -> None:
+    """Keep the local stack running until Ctrl-C. Unfinished missions resume."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    home = Home.of_user(sandbox)
+    click.echo(f"Starting the local stack in {home.folder}", err=True)
+    with Hold(home) as hold, suppress(KeyboardInterrupt):
+        stack = hold.acquire(paying=True, split=processes, keeper=True)
+        configure(stack, providers, policy)
+        hold.mark_configured()
+        flag = " --sandbox" if sandbox else ""
+        click.echo(
+            f"ProcureGraph is ready at {stack.gateway_url}\n"
+            f"  Commands on this machine find it by themselves: procuregraph missions list{flag}\n"
+            f"  The API key for other clients:                  procuregraph status{flag} --json\n"
+            f"  Logs: {home.log('supervisor').parent}\n"
+            "Press Ctrl-C to stop."
+        )
+        if not hold.wait_until_stopped():
+            raise Failed("The supervisor was killed. Run `procuregraph up` again to resume.")
+    if hold.farewell and not hold.farewell["stopped"]:
+        click.echo("Other commands are using the stack. It stops with the last of them.", err=True)
+    else:
+        click.echo("Stopped.", err=True)
