@@ -1,9 +1,11 @@
 """The market's HTTP routes: the facilitator, the vendors and their controls."""
 
+import asyncio
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
+from starlette.requests import ClientDisconnect
 
 from procuregraph_sandbox.catalogue import Entry, Offer, as_toml
 from procuregraph_sandbox.facilitator import Facilitator
@@ -17,6 +19,7 @@ from procuregraph_sandbox.vendor import Vendor
 def create_app(url: str, store: Store, facilitator: Facilitator, labeller: Labeller) -> FastAPI:
     app = FastAPI(title="ProcureGraph practice market", docs_url=None, redoc_url=None)
     app.include_router(facilitator.routes(), prefix="/facilitator")
+    app.add_exception_handler(ClientDisconnect, lambda *_: Response(status_code=400))
     seller = Seller(facilitator, store)
     vendors = {offer.id: Vendor(offer, labeller) for offer in store.offers()}
 
@@ -29,9 +32,12 @@ def create_app(url: str, store: Store, facilitator: Facilitator, labeller: Label
     async def label(vendor_id: str, request: Request) -> Response:
         vendor = find(vendor_id)
         job = await vendor.admit(request)
-        if vendor.offer.rail == "metered":
-            return await vendor.serve_metered(job)
-        return await seller.serve(vendor, job, request)
+        try:
+            if vendor.offer.rail == "metered":
+                return await vendor.serve_metered(job)
+            return await seller.serve(vendor, job, request)
+        except asyncio.CancelledError:  # The market is stopping while this call is held or slow.
+            raise HTTPException(503, "The market is closing.") from None
 
     @app.post("/vendors/{vendor_id}/trial")
     async def trial(vendor_id: str, request: Request) -> Response:

@@ -22,6 +22,8 @@ import httpx
 from procuregraph_sandbox import token
 from procuregraph_sandbox.folder import MarketError, try_lock, write_private
 
+Process = subprocess.Popen[bytes]
+
 BUYER_USDC = 1_000_000 * 10**6
 BUYER_GAS = 10 * 10**18
 FACILITATOR_GAS = 1_000_000 * 10**18
@@ -60,8 +62,8 @@ class Chain:
         self._http = httpx.AsyncClient(timeout=PATIENCE_SECONDS, trust_env=False, verify=False)
 
     @asynccontextmanager
-    async def running(self, buyer: str, facilitator: str) -> AsyncIterator[int]:
-        """Run anvil for the length of the block, and give its process id."""
+    async def running(self, buyer: str, facilitator: str) -> AsyncIterator[Process]:
+        """Run anvil for the length of the block."""
         with (self._folder / "anvil.lock").open("a+") as lock:
             await _stop_leftover(lock)
             resumed = self._used.exists()
@@ -77,7 +79,7 @@ class Chain:
             self._state.unlink()
             # Past states are not saved, so finality moves up to the first block that has one.
             await self._mine(self._finality_blocks if resumed else 1)
-            yield anvil.pid
+            yield anvil
         finally:
             await self._http.aclose()
             anvil.terminate()
@@ -85,22 +87,21 @@ class Chain:
         if not self._state.exists():
             raise MarketError(CHAIN_LOST)
 
-    async def beat(self) -> None:
+    async def beat(self, anvil: Process) -> None:
         """Mine a block each second, so that time passes and blocks become final, until anvil ends.
 
         anvil's own --block-time would override --prune-history and take gigabytes in an hour.
         """
-        with suppress(httpx.NetworkError, httpx.RemoteProtocolError):
-            while True:
-                await asyncio.sleep(HEARTBEAT_SECONDS)
-                with suppress(httpx.TimeoutException):
-                    await self._mine(1)
+        while anvil.poll() is None:
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+            with suppress(httpx.TransportError):
+                await self._mine(1)
 
     async def _mine(self, blocks: int) -> None:
         call = {"jsonrpc": "2.0", "id": 1, "method": "anvil_mine", "params": [hex(blocks)]}
         await self._http.post(self.url, json=call)
 
-    def _spawn(self, lock: IO[str]) -> subprocess.Popen[bytes]:
+    def _spawn(self, lock: IO[str]) -> Process:
         options = {
             "host": "127.0.0.1",
             "port": self._port,
@@ -135,7 +136,7 @@ class Chain:
         lock.write(str(anvil.pid))
         return anvil
 
-    async def _wait_until_up(self, anvil: subprocess.Popen[bytes]) -> None:
+    async def _wait_until_up(self, anvil: Process) -> None:
         while anvil.poll() is None:
             with suppress(httpx.TransportError):
                 await self._mine(0)

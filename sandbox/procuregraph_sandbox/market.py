@@ -41,8 +41,8 @@ async def run(folder: Path, chain: Chain, port: int) -> None:
     for stop in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(stop, lambda *_: setattr(server, "should_exit", True))
 
-    async with chain.running(buyer, gas_payer) as anvil_pid:
-        heartbeat = asyncio.create_task(chain.beat())
+    async with chain.running(buyer, gas_payer) as anvil:
+        heartbeat = asyncio.create_task(chain.beat(anvil))
         heartbeat.add_done_callback(lambda _: setattr(server, "should_exit", True))
         description = {
             "url": url,
@@ -53,7 +53,7 @@ async def run(folder: Path, chain: Chain, port: int) -> None:
             "buyer_address": buyer,
             "buyer_key": keys["buyer"],
             "catalogue": str(catalogue),
-            "anvil_pid": anvil_pid,
+            "anvil_pid": anvil.pid,
         }
         # The socket is listening already, so a caller who is quicker than the server just waits.
         write_private(folder / "market.json", json.dumps(description, indent=2))

@@ -73,7 +73,7 @@ class Seller:
         self._store = store
         self._in_flight: dict[str, asyncio.Task[Response]] = {}
         self._sdk = x402ResourceServer(facilitator)
-        self._sdk.register(token.NETWORK, ExactEvmServerScheme())
+        self._sdk.register(token.NETWORK, ExactEvmServerScheme())  # type: ignore[no-untyped-call, arg-type]
         self._sdk.initialize()
 
     async def serve(self, vendor: Vendor, job: Job, request: Request) -> Response:
@@ -87,15 +87,15 @@ class Seller:
         key = f"{vendor.offer.id}/{name}"
         fingerprint = hashlib.sha256(header.encode() + await request.body()).hexdigest()
 
-        seen = self._store.payment(key)
+        seen = None if vendor.conduct.switches.no_cache else self._store.payment(key)
         if seen and seen.fingerprint != fingerprint:
             raise HTTPException(409, "This payment identifier belongs to a different request.")
         if key in self._in_flight:
             return _still_in_flight()
-        if seen and seen.reply and not vendor.conduct.switches.no_cache:
+        if seen and seen.reply:
             return seen.reply
         terms = self._sdk.find_matching_requirements(order.acceptable_terms(), payment)
-        if terms is None:
+        if terms is None or terms.network != token.NETWORK:
             return await self._demand(order, "No matching payment requirements")
 
         self._store.add_payment(key, fingerprint)

@@ -23,7 +23,7 @@ REQUESTS = {
         "my {parcel|package|delivery} {has not arrived|is late|never arrived|seems to be lost}",
         "{tracking|the tracking page} {says delivered|has not moved} but I have no {parcel|<item>}",
         "the {courier|driver} {left|took|delivered} the {parcel|package} to the wrong address",
-        "{when will|why has nobody said when} the <item> {ship|arrive|be delivered}",
+        "{when will|how soon will} the <item> {ship|arrive|be delivered}",
         "{can you|please} {change|update} the {delivery|shipping} address for <order>",
     ),
     "account_access": (
@@ -52,7 +52,7 @@ REQUESTS = {
         "is the <item> {compatible with <device>|waterproof|in stock|available in black}",
         "{what are|could you tell me} the {dimensions|size|materials} of the <item>",
         "{how long is|what is covered by} the warranty on the <item> before I buy",
-        "{when is|will} the <item> {be back in stock|be available again}",
+        "{when will|will} the <item> {be back in stock|be available again}",
     ),
 }
 LABELS = tuple(REQUESTS)
@@ -63,7 +63,7 @@ WISHES = {
     "delivery": "{Please find|Where is|Can you chase} {the|my} {parcel|delivery}?",
     "account_access": "{Please restore|I need|Help me get} access to my account.",
     "bug_report": "{Please fix|Can your developers look at|I hope you can fix} this {bug|error}.",
-    "cancellation": "{Please confirm|Email me to confirm|I expect you to process} the cancellation.",
+    "cancellation": "{Please confirm|Email me to confirm|Kindly process} the cancellation.",
     "product_question": "{I could not find this in|Is there more in} the product details.",
 }
 WISH_RATE = 0.7
