@@ -69,8 +69,8 @@ async def test_ending_a_card_is_repeatable_and_no_repeat_reopens_it(
     with pytest.raises(Unknown):
         await getattr(issuer, end)(card.id)
     await getattr(issuer, end)(card.id)
-    await issuer.issue(*operation)
     await issuer.freeze(card.id)
+    await issuer.issue(*operation)
 
     activity = await issuer.activity(card.id)
     assert (activity.state, activity.chargeable) == (state, False)
