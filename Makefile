@@ -1,6 +1,7 @@
 # Needs only Python 3.11+ and make. Everything else is installed on first use.
 PYTHON ?= python3
 BIN := .venv/bin
+UV ?= $(BIN)/uv
 INSTALL := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 # chain.py is the workload that the engine benchmark runs.
 BENCHMARKS := $(filter-out benchmarks/chain.py,$(wildcard benchmarks/*.py))
@@ -26,8 +27,8 @@ bench: setup
 	done
 
 # Keeps the locked versions where it can. `make lock UPGRADE=--upgrade` takes the newest.
-lock: | .venv/installed
-	$(BIN)/uv pip compile pyproject.toml --extra sandbox --group dev $(UPGRADE) --quiet \
+lock:
+	$(UV) pip compile pyproject.toml --extra sandbox --group dev $(UPGRADE) --quiet \
 		--universal --python-version 3.11 --generate-hashes --no-annotate \
 		--custom-compile-command "make lock" --output-file requirements.lock
 

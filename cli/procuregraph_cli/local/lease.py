@@ -18,9 +18,6 @@ class Lease:
         # Unbuffered, so that `select` on the connection tells whether a message is waiting.
         self._lines = connection.makefile("rb", buffering=0)
 
-    def fileno(self) -> int:
-        return self.connection.fileno()
-
     def send(self, **message: object) -> None:
         with suppress(OSError):  # The next `receive` shows that the other side has gone.
             self.connection.sendall(json.dumps(message).encode() + b"\n")

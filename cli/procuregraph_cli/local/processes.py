@@ -129,7 +129,8 @@ class Processes:
             connections = psutil.Process(self.children[name].process.pid).net_connections("tcp")
         except psutil.Error:
             return False
-        return any(c.raddr and c.raddr[1] == self.settings.ports["nats"] for c in connections)
+        servers = (self.settings.ports["postgres"], self.settings.ports["nats"])
+        return any(c.raddr and c.raddr[1] in servers for c in connections)
 
     def _sandbox(self, plan: Plan) -> Child:
         if not sandbox_installed():

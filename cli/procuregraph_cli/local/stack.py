@@ -82,8 +82,10 @@ class Hold:
         raise Failed(f"The local stack does not answer. See {self.home.log('supervisor')}.")
 
     def mark_configured(self) -> None:
+        """A keeper has installed its files, so `status` may now call the stack ready."""
         assert self.lease
         self.lease.send(configured=True)
+        self._receive()
 
     def wait_until_stopped(self) -> bool:
         """Whether the supervisor stopped in good order."""

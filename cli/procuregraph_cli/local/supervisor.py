@@ -82,16 +82,17 @@ class Supervisor:
 
     def _attend(self, timeout_s: float) -> None:
         """Note who has come and gone."""
-        leases = {user.lease: user for user in self.users}
-        readable, _, _ = select.select([self.listener, *leases], [], [], timeout_s)
+        connections = [user.lease.connection for user in self.users]
+        readable, _, _ = select.select([self.listener, *connections], [], [], timeout_s)
         left = []
-        for lease, user in leases.items():
-            if lease in readable:
-                if lease.receive():
-                    user.configured = True
-                else:
-                    self.users.remove(user)
-                    left.append(user)
+        for user in [user for user in self.users if user.lease.connection in readable]:
+            if user.lease.receive():  # The only thing that a user ever adds.
+                user.configured = True
+                self._record_readiness()
+                user.lease.send(noted=True)
+            else:
+                self.users.remove(user)
+                left.append(user)
         while select.select([self.listener], [], [], 0)[0]:
             self._greet(self.listener.accept()[0])
         if self.signalled or not self.users:
@@ -133,8 +134,12 @@ class Supervisor:
                 return
             if not self._start(processes, plan):
                 return
+        self._record_readiness()
         self._admit(plan)
-        self.roster.mark_ready(all(user.configured for user in self.users if user.keeper))
+
+    def _record_readiness(self) -> None:
+        configured = all(user.configured for user in self.users if user.keeper)
+        self.roster.mark_ready(self.healthy and configured)
 
     def _wanted(self, current: Plan | None) -> Plan:
         payers = [user for user in self.users if user.paying]
@@ -146,7 +151,8 @@ class Supervisor:
         return Plan(bool(payers), split, environment)
 
     def _start(self, processes: Processes, plan: Plan) -> bool:
-        self.roster.mark_ready(False)
+        self.healthy = False
+        self._record_readiness()
         self.last_start = time.monotonic()
         try:
             processes.start(plan)
@@ -167,7 +173,7 @@ class Supervisor:
         if self.healthy and now - self.last_start > 2 * BACKOFF_MAX_S:
             self.backoff_s = BACKOFF_FIRST_S
         self.healthy = False
-        self.roster.mark_ready(False)
+        self._record_readiness()
         self.retry_at = now + self.backoff_s
         self.backoff_s = min(2 * self.backoff_s, BACKOFF_MAX_S)
 

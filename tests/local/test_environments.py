@@ -1,0 +1,73 @@
+import json
+
+import pytest
+
+from procuregraph_cli.local.environments import for_services
+from procuregraph_cli.local.home import SERVICES, Home
+
+# The private key 1 and its well-known address.
+KEY, ADDRESS = f"0x{1:064x}", "0x7E5F4552091A69125d5DfCb7b8C2659029395Bdf"
+USER = {
+    "PATH": "/usr/bin",
+    "ACME_API_KEY": "provider-secret",
+    "PROCUREGRAPH_LEASE_SECONDS": "5",
+    "PROCUREGRAPH_X402_NETWORK": "eip155:8453",
+    "PROCUREGRAPH_X402_WALLET_KEY": KEY,
+    "PROCUREGRAPH_CARD_API_KEY": "card-secret",
+    "PROCUREGRAPH_API_KEY": "elsewhere",
+    "PROCUREGRAPH_ADMIN_DATABASE_URL": "elsewhere",
+    "PROCUREGRAPH_SAGA_DATABASE_URL": "elsewhere",
+    "PROCUREGRAPH_GATEWAY_HOST": "elsewhere",
+}
+MARKET = {
+    "network": "eip155:10143",
+    "rpc_url": "http://127.0.0.1:1",
+    "buyer_key": "play-key",
+    "buyer_address": "play-address",
+}
+
+
+def environment(services, sandbox=False, paying=True, user=USER):
+    home = Home.of_user(sandbox)
+    home.market_folder.mkdir(parents=True, exist_ok=True)
+    home.market_file.write_text(json.dumps(MARKET))
+    settings = home.prepare_settings()
+    return for_services(services, home, settings, user, paying), settings
+
+
+@pytest.mark.parametrize("service", SERVICES)
+def test_a_service_gets_only_its_own_secrets(service):
+    given, settings = environment([service])
+    secrets = {
+        **{password: owner for owner, password in settings.passwords.items()},
+        **dict.fromkeys([settings.owner_key, settings.agent_key, settings.receipt_key], "gateway"),
+        **dict.fromkeys([KEY, "card-secret", "provider-secret"], "saga"),
+        "elsewhere": "nobody",
+    }
+    text = " ".join(given.values())
+
+    assert {secret for secret in secrets if secret in text} == {
+        secret for secret, owner in secrets.items() if owner in (service, "nats")
+    }
+    assert given["PROCUREGRAPH_LEASE_SECONDS"] == "5"
+
+
+def test_the_sandbox_never_gets_real_payment_settings():
+    given, _ = environment(SERVICES, sandbox=True)
+    assert {name: value for name, value in given.items() if "X402" in name or "CARD" in name} == {
+        "PROCUREGRAPH_X402_NETWORK": "eip155:10143",
+        "PROCUREGRAPH_X402_RPC_URL": "http://127.0.0.1:1",
+        "PROCUREGRAPH_X402_WALLET_KEY": "play-key",
+    }
+
+
+@pytest.mark.parametrize(("sandbox", "address"), [(False, ADDRESS), (True, "play-address")])
+def test_standby_gets_the_address_in_place_of_the_key(sandbox, address):
+    given, _ = environment(SERVICES, sandbox, paying=False)
+    assert "PROCUREGRAPH_X402_WALLET_KEY" not in given
+    assert given["PROCUREGRAPH_X402_WALLET_ADDRESS"] == address
+
+
+def test_a_malformed_key_does_not_stop_a_read():
+    given, _ = environment(SERVICES, paying=False, user={"PROCUREGRAPH_X402_WALLET_KEY": "oops"})
+    assert not [name for name in given if "WALLET" in name]
