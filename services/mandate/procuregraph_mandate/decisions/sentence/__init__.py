@@ -43,6 +43,9 @@ _BUDGET = _Term("budget", "'under $20'", check_budget)
 _QUALITY = _Term("quality", "'at least 90% right'", check_quality)
 _DEADLINE = _Term("deadline", None, check_deadline)
 
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+# A shell turns "under $5 at 90%" into "under  at 90%", and only the two spaces show it.
+_DROPPED_AMOUNT = re.compile(r"\b(under|budget of|up to)  (?=(?:at|with|within|in|and) )")
 _PLAIN = {"\N{EN DASH}": "-", "\N{MINUS SIGN}": "-", "\N{EM DASH}": ";", "\u2019": "'"}
 
 
@@ -59,12 +62,13 @@ def read_sentence(
             f"The sentence has {len(sentence):,} characters and the limit is "
             f"{MAX_SENTENCE_CHARS:,}. Put the details in a file and pass it as --instructions."
         )
-    sentence = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", sentence).split())
+    sentence = _DROPPED_AMOUNT.sub(r"\1, ", sentence)
+    sentence = " ".join(_UNPRINTABLE.sub(" ", sentence).split())
     text = "".join(map(_plain, sentence))
 
     budgets = list(find_budgets(text))
     text = _without(text, budgets)
-    deadlines = list(find_deadlines(text))
+    deadlines = find_deadlines(text)
     text = _without(text, deadlines)
     qualities = list(find_qualities(text))
     if all(phrase.doubtful for phrase in budgets):
@@ -123,9 +127,8 @@ def _settle(
         causes.append(f"{quoted(readable[0])} may be part of the task; set it off with a comma")
 
     if causes:
-        problems.append(
-            f"The {term.name} is unclear: {'. '.join(causes)}. Reword it or pass --{term.name}."
-        )
+        listed = ". ".join(dict.fromkeys(causes))
+        problems.append(f"The {term.name} is unclear: {listed}. Reword it or pass --{term.name}.")
     elif readable:
         return readable[0].value
     elif term.example:

@@ -24,23 +24,25 @@ _US = r"\$|¢|(?<![a-z])(?:usdc?|(?:us |u\.s\. )?dollars?|bucks?|(?<!per )cents?
 _SIGN = rf"(?:\b(?:us|a|au|c|ca|nz|hk|s|sg|r|mx|nt))?\$|[€£¥₹₩₽₺₿]|\b(?:usdc?|{_CODES})"
 _UNIT = rf"(?:[ -]?(?:in )?\(?(?:{_US}|{_FOREIGN})(?!\.?[0-9])(?:(?<=[a-z]{{3}})\)(?= |,|$))?)"
 _AMOUNT = re.compile(
-    rf"(?P<minus>(?<![\w%])-|minus |negative )?(?:(?:{_SIGN}) ?)+(?P<after_sign>{NUMBER}|-{NUMBER})"
-    rf"(?P<range>(?: ?- ?| to | or )\$?{NUMBER}(?![0-9.]* ?%))?"
+    rf"(?P<minus>(?<![\w%])-|minus |negative )?(?:(?:{_SIGN}) ?){{1,3}}"
+    rf"(?P<after_sign>{NUMBER}|-{NUMBER})"
+    rf"(?P<range>(?: ?[-±] ?| to | or )\$?{NUMBER}(?![0-9.]* ?(?:%|per)))?"
     rf"(?P<glued>(?!usd)[^\W_]+| (?:k|m|mm|mil|bn)\b)?{_UNIT}*"
     rf"|{START}(?P<before_unit>{QUANTITY}){_UNIT}+"
     rf"(?P<more> (?:and a half|[0-9]{{2}}(?=[,;]|\.?$)|(?:twenty|fifty|seventy)\b(?![ -]\w)))?"
 )
 # What is left of "$20", "$1,200", "$0.50" and "$5" once a shell has expanded them.
 _BARE = re.compile(
-    rf"{START}(?:{QUANTITY}|,[0-9]{{3}}|\S*sh\.[0-9]+)(?= *(?:$|[,;.!)](?![0-9])|[a-z]))"
+    rf"{START}(?:{QUANTITY}|,[0-9]{{3}}|\S*sh\.[0-9]+)(?= *(?:$|[,;.!)\0](?![0-9])|[a-z]))"
     r"|(?:(?<=under)|(?<=budget of)|(?<=at most)|(?<=than)|(?<=up to)|(?<= for))"
-    r"(?= *(?:$|[,;.](?![0-9]))|  )"
+    r"(?= *(?:$|[,;.](?![0-9])))"
 )
 
-_SPEND = r"budget|spend(?:ing)?|pay(?:ing)?"
+_SPEND = r"budget(?:'s)?|spend(?:ing)?|pay(?:ing)?"
 _RATE = r"(?:per|for each|for every) (?:[0-9,k]+ )?\w+|/ ?(?:[0-9,k]+ )?\w+|each|apiece|an? \w+"
 _WORDS = Vocabulary(
-    lead=rf"{_SPEND}|cost(?:s|ing)?|price|total|overall|cap(?:ped)?|limit|using|each|per \w+",
+    lead=rf"{_SPEND}|cost(?:s|ing)?|price|total|overall|cap(?:ped)?|limit|using|each|per \w+"
+    r"|(?:each|every) \w+(?: should| must)? costs?",
     tail=rf"{_RATE}|(?:in )?total|overall|in all|all in|altogether|budget|cap|limit|to spend",
 )
 
@@ -77,7 +79,7 @@ def find_bare_budgets(text: str) -> Iterator[Phrase]:
 def _read(amount: re.Match[str], context: Context) -> Micros:
     if re.search(rf"{_FOREIGN}|\b(?!us)[a-z]{{1,2}}\$", amount[0]):
         raise Unreadable("is not in US dollars")
-    if re.search(_RATE, context.tail) or context.says("per|each"):
+    if re.search(_RATE, context.tail) or context.says("per|each|every"):
         raise Unreadable("is a price per row or period; give the total")
     if amount["range"] or context.says("between"):
         raise Unreadable("is a range; give one figure")

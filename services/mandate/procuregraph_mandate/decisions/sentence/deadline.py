@@ -16,10 +16,10 @@ _VAGUE = r"(?:business|working|work) (?:days?|hours?)|months?|years?"
 _UNIT = rf"(?:{_VAGUE}|sec(?:ond)?s?|min(?:ute)?s?|h(?:ou)?rs?|days?|weeks?|[smhdw])(?![a-z'])"
 _PART = re.compile(rf"(?:and )?({QUANTITY})[ -]?({_UNIT})( and a half)?")
 _DURATION = re.compile(
-    rf"{START}(?:{QUANTITY}|(?<=within )the|(?<=the next ))(?:(?<=[0-9 ])|[ -]){_UNIT}"
+    rf"{START}(?!(?:19|20)[0-9]0s)"
+    rf"(?:{QUANTITY}|(?<=within )the|(?<=the next ))(?:(?<=[0-9 ])|[ -]){_UNIT}"
     rf"(?:(?: and | |, (?=[0-9]+ min))?{NUMBER}[ -]?{_UNIT}){{0,3}}"
     r"(?: and a half| ?[0-9]{2}(?= *(?:$|[,;]|\.(?![0-9]))))?"
-    r"|(?<=within )[0-9]+:[0-9]{2}"
 )
 
 _DAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|wed|thu(?:rs)?|fri)"
@@ -29,7 +29,8 @@ _MONTH = (
 )
 _SOON = r"today|tonight|tomorrow|overnight|eod|eow|cob|this (?:morning|afternoon|evening)"
 _MOMENT = (
-    rf"(?:{_SOON}|(?:next |this )?{_DAY}|noon|midnight|lunch(?:time)?|(?:the )?(?:morning|weekend)"
+    rf"(?:{_SOON}|(?:next |this )?{_DAY}|noon|midnight|lunch(?:time)?|christmas"
+    r"|(?:the )?(?:morning|weekend)"
     r"|(?:next|this) (?:week|month)|(?:the )?(?:end|close) of (?:the )?\w+"
     r"|[0-9]{1,2}(?::[0-9]{2})? ?(?:[ap]m|[ap]\.m|o'clock)|[0-9]{1,2}:[0-9]{2}"
     rf"|[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}|[0-9]{{1,2}}/[0-9]{{1,2}}(?:/[0-9]+)?"
@@ -37,8 +38,15 @@ _MOMENT = (
     r"|the [0-9]{1,2}(?:st|nd|rd|th))(?![\w'])"
 )
 _CLOCK = re.compile(
-    rf"\b(?:(?P<by>by|before|until|due(?: by| on)?|no later than|deadline(?: is| of|:)?) "
+    rf"\b(?:(?:by|before|until|due(?: by| on)?|no later than|deadline(?: is| of|:)?) "
     rf"|(?P<on>on|at) (?={_DAY}|[0-9]+ ?[ap]m)|(?={_SOON})){_MOMENT}(?: (?:at )?{_MOMENT})*"
+)
+
+# A clause that is plainly about time, though none of the patterns above can read it.
+_OTHER_TIME = re.compile(
+    rf"(?<=[,;\0] )(?:within (?:[0-9]|an? )[^,;.\0]*"
+    rf"|(?:in|by) [0-9]{{1,2}}(?::[0-9]{{2}})?|{_MOMENT})"
+    r"(?=[,;.\0]|$)"
 )
 
 _FINISH = r"deadline|time limit|turnaround|done|finish(?:ed)?|complete|ready|results|tak(?:e|ing)"
@@ -54,19 +62,33 @@ _DESCRIBES_ROWS = re.compile(
 _PAST = re.compile(r"\b(?:last|past|previous|first|than|every|from|since|after|per) $")
 
 
-def find_deadlines(text: str) -> Iterator[Phrase]:
+def find_deadlines(text: str) -> list[Phrase]:
+    phrases = [*_durations(text), *_clock_times(text)]
+    return phrases + [
+        Phrase(*other.span(), None, "is not a length of time; write it like 'within 2 hours'")
+        for other in _OTHER_TIME.finditer(text)
+        if not any(phrase.start < other.end() and other.start() < phrase.end for phrase in phrases)
+    ]
+
+
+def _durations(text: str) -> Iterator[Phrase]:
     for duration in _DURATION.finditer(text):
         context = _WORDS.around(text, *duration.span())
         introduced = context.says("in|inside|within") or context.bound == "upper"
         stands_alone = context.opens and context.closes
         if context.says(_FINISH) or stands_alone:
             clear = True
+        elif not introduced and text[: context.start].endswith((", ", "; ")):
+            clear = False
         elif not introduced or _PAST.search(text, 0, context.start) or duration[0] == "a second":
             continue
         else:
             clear = context.opens or (context.closes and context.says("in|inside|within"))
             clear &= not _DESCRIBES_ROWS.search(text, max(0, context.start - 60), context.start)
         yield context.phrase(partial(_read, duration[0], context), doubtful=not clear)
+
+
+def _clock_times(text: str) -> Iterator[Phrase]:
     for clock in _CLOCK.finditer(text):
         context = _WORDS.around(text, *clock.span())
         describes_rows = _DESCRIBES_ROWS.search(text, max(0, clock.start() - 60), clock.start())

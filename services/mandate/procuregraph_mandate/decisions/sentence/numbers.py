@@ -29,7 +29,10 @@ NUMBER = (
     rf"|\b{_WORD}(?:[ -](?:and |of |point )?{_WORD}){{0,8}}(?: of\b)?)"
 )
 # One number or a range, with its sign. It never starts in the middle of another number.
-QUANTITY = rf"(?:(?<![\w%])-|minus |negative )?{NUMBER}(?:(?: ?- ?| to | or ){NUMBER})?"
+QUANTITY = (
+    rf"(?:(?<![\w%])-|minus |negative |(?<=between ){NUMBER}%? and )?"
+    rf"{NUMBER}(?:(?: ?[-±] ?| to | or ){NUMBER})?"
+)
 START = r"(?<![\w.])(?<![0-9][,'/:])"
 
 
@@ -40,7 +43,7 @@ class Unreadable(Exception):
 def read_number(text: str) -> Fraction:
     if re.match(r"-|minus|negative", text):
         raise Unreadable("is negative")
-    if re.search(r"[0-9k] ?- ?[0-9.]| to | or ", text):
+    if re.search(r"[0-9k] ?- ?[0-9.]|±| to | or | and [0-9]", text):
         raise Unreadable("is a range; give one figure")
     text = re.sub(r"^an? (?=\w)|( of)?( an?)?$", "", text.replace("-", " "))
     if text in _FRACTIONS:

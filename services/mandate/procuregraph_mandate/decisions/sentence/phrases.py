@@ -11,17 +11,18 @@ from .numbers import Unreadable
 GAP = "\0"
 
 _NOT = r"(?<!or )(?<!/)(?:no|not|never)|do not|don't|can't|cannot|without"
-_UPPER = (
-    r"under|below|(?:less|fewer|lower|worse) than|at (?:the )?most|up to|max(?:imum)?\.?|within"
-)
+_UPPER = r"under|below|(?:less|fewer|lower|worse|cheaper) than|at (?:the )?most"
+    r"|up to|max(?:imum)?\.?|within"
 _LOWER = (
-    r"over|above|(?:more|greater|higher|better|longer) than|exceed(?:s|ing)?|at ?least"
+    r"over|above|(?:more|greater|higher|better|longer|later) than|exceed(?:s|ing)?|at ?least"
     r"|minimum|(?<![0-9] )min\.?"
 )
 _OR_LESS = r"or (?:less|fewer|lower|under|below|sooner)(?! than)|at (?:the )?most|max(?:imum)?|tops"
 _OR_MORE = r"or (?:more|better|higher|above|over)(?! than)|(?:at least|minimum)(?= *(?:[,;.\0]|$))"
 _LINKS = (
-    r"(?:i|we)(?: have| need| want| can| will|'ll)?|(?:it )?(?:must|should)|be|is|of|to|at|for"
+    r"(?:i|we)(?: have| need| can| will|'ll|'d like)?|want|ideally|preferably"
+    r"|(?:it )?(?:must|should)|be"
+    r"|is|of|to|at|for"
     r"|with|and|but|please|keep(?:ing)?(?: it| the)?|stay(?:ing)?|go(?:ing)?|only|just|between"
     r"|about|around|roughly|approximately|(?:an?|the|my|our)(?! (?:for|with|at|in|under|within)\b)"
 )
@@ -94,8 +95,8 @@ class Vocabulary:
 
     def __init__(self, lead: str, tail: str) -> None:
         word = rf"(?<![\w'-])(?<!by )(?:{lead}|{_NOT}|{_UPPER}|{_LOWER}|{_LINKS})(?![a-z'])"
-        self._lead = re.compile(rf"(?:{word}|[<>]=?|[≤≥~=])(?: *:)? *$")
-        self._tail = re.compile(rf"(?:\+| *(?:{tail}|{_OR_LESS}|{_OR_MORE})(?![\w'-]))*")
+        self._lead = re.compile(rf"(?:{word}|[<>]=?|[≤≥~=\\])(?: *:)? *$")
+        self._tail = re.compile(rf"(?:\+| *(?:{tail}|please|{_OR_LESS}|{_OR_MORE})(?![\w'-]))*")
 
     def around(self, text: str, start: int, end: int) -> Context:
         first = start

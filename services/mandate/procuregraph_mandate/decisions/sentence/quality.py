@@ -13,29 +13,38 @@ _FIGURE = re.compile(
     rf"{START}(?:(?P<part>[0-9]+|{NUMBER})(?: (?:times )?(?:out of|in|of) (?:every )?|/)"
     rf"(?P<whole>(?!an?\b(?! (?:hundred|thousand))){NUMBER})(?![0-9]|{_PERCENT})"
     rf"|(?P<figure>{QUANTITY})(?P<percent>\+?{_PERCENT})?"
-    rf"(?P<range>(?:-| to | or ){NUMBER}{_PERCENT})?)(?!\w)"
+    rf"(?P<range>(?:-| ?± ?| ?\+/- ?| to | or ){NUMBER}{_PERCENT})?)(?!\w)"
 )
 
 _RIGHT = r"accura(?:cy|te|tely)|right|correct(?:ly|ness)?|quality|agreement"
 _WRONG = r"error(?: rate|s)?|wrong(?:ly)?|mistakes?|incorrect(?:ly)?|inaccura\w+|mislabell?ed"
 _OTHER = r"(?:macro[ -])?f1(?:[ -]score)?|precision|recall|auc|kappa|confiden(?:ce|t)"
+_PER_LABEL = r"(?:per|(?:for|on|in) (?:each|every)) (?:class|label|category)"
 _MEASURE = f"{_RIGHT}|{_WRONG}|{_OTHER}"
 _ROWS = r"(?:(?:the|these|those|them|my|our|all)\b ?)?(?:[\w-]+ ){0,3}?"
-_VERB = r"(?:(?:must|should|to|are|is|be|labell?ed|classified) )*"
+_VERB = r"(?:(?:must|should|may|can|to|are|is|be|labell?ed|classified) )*"
 _WORDS = Vocabulary(
     lead=rf"{_MEASURE}|target(?:ing)?|get(?:ting)?|reach(?:ing)?|achiev(?:e|ing)|aim(?:ing)?"
-    r"|need(?:s|ing)?|allow(?:ing)?|make sure|ensure|being|level|score",
-    tail=rf"of the time|(?:of {_ROWS})?{_VERB}(?:{_MEASURE})|target",
+    r"|need(?:s|ing)?|allow(?:ing)?|(?:make sure|ensure)(?: that)?|being|level|score",
+    tail=rf"of the time|(?:of {_ROWS})?{_VERB}(?:{_MEASURE})|target|{_PER_LABEL}",
 )
 _SHARE = re.compile(r" of(?: [\w-]+)")
+_PART_OF_ROWS = re.compile(r"\b(?:half|a third|a quarter) of (?:these|them|the \w+)")
+_ONLY_PART = "asks for part of the rows, but every blank row is labelled; cut the file instead"
+# In "classify each error at 90%" and "as left or right with 90%", the measure is the task's word.
+_TASK_WORD = re.compile(rf"(?:(?:the|an?|is) )?(?!accuracy|error rate)(?:{_MEASURE})\b")
 _OBJECT = re.compile(rf" of (?!the time)(.+?) {_VERB}(?:{_MEASURE})")
 
 
 def find_qualities(text: str) -> Iterator[Phrase]:
+    for part in _PART_OF_ROWS.finditer(text):
+        yield Phrase(*part.span(), None, _ONLY_PART, doubtful=True, blocks=True)
     taken = 0
     for figure in _FIGURE.finditer(text):
         # An earlier phrase keeps its words: "90% right" lends no "right" to the next figure.
         context = _WORDS.around("\0" * taken + text[taken:], *figure.span())
+        if not context.opens and (word := _TASK_WORD.match(text, context.start, figure.start())):
+            context = _WORDS.around("x" * word.end() + text[word.end() :], *figure.span())
         phrase = _phrase(text, figure, context) if figure.start() >= taken else None
         if phrase:
             taken = phrase.end
@@ -46,9 +55,8 @@ def _phrase(text: str, figure: re.Match[str], context: Context) -> Phrase | None
     named = context.says(f"{_MEASURE}|of the time")
     read = partial(_read, figure, context)
     if figure["percent"] and not named and (share := _SHARE.match(text, context.end)):
-        problem = "asks for part of the rows, but every blank row is labelled; cut the file instead"
         value = context.phrase(read).value
-        return Phrase(context.start, share.end(), value, problem, doubtful=True, blocks=True)
+        return Phrase(context.start, share.end(), value, _ONLY_PART, doubtful=True, blocks=True)
     if figure["percent"]:
         introduced = context.opens or re.match("at |to |with |target|≥|>=", context.lead)
         clear = named or bool(introduced and context.closes)
@@ -67,7 +75,7 @@ def _phrase(text: str, figure: re.Match[str], context: Context) -> Phrase | None
 
 
 def _read(figure: re.Match[str], context: Context) -> int:
-    if context.says(_OTHER):
+    if context.says(f"{_OTHER}|{_PER_LABEL}"):
         raise Unreadable("is not what is measured, which is the share of rows that are right")
     if figure["range"] or context.says("between"):
         raise Unreadable("is a range; give one figure")
@@ -85,6 +93,9 @@ def _read(figure: re.Match[str], context: Context) -> int:
         raise Unreadable("could count right rows or wrong ones")
     if context.bound in ("both", "lower" if counts_errors else "upper"):
         raise Unreadable("sets no lower limit on quality")
+    # "0.9%" is a slip for 0.9, and a bare "5%" is as likely the errors allowed.
+    if not counts_errors and 0 < 100 * share < (1 if context.says(_RIGHT) else 50):
+        raise Unreadable("is too low to be the share of right rows; write it like '90% right'")
     # Rounding up never accepts less than was asked for.
     return check_quality(math.ceil((1 - share if counts_errors else share) * 10_000))
 
