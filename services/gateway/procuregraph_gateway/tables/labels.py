@@ -10,6 +10,21 @@ from .inputs import MAX_LABEL_CHARS, MAX_LABELS, BadFile
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f\ufffe\uffff]")  # A workbook cannot hold these.
 
 
+def lookalikes(labels: list[str]) -> list[str]:
+    """Warnings about labels such as "refund" and "refund.", which may or may not be one."""
+    groups: dict[str, list[str]] = {}
+    for label in labels:
+        letters = re.sub(r"[ ._'\"?!,;:]|(?<=\w)-(?=\w)", "", label_identity(label))
+        if any(map(str.isalpha, letters)):
+            groups.setdefault(letters, []).append(label)
+    return [
+        f"The labels {' and '.join(map(repr, group))} differ only in punctuation, and are kept "
+        "apart. If they are one label, spell them alike."
+        for group in groups.values()
+        if len(group) > 1
+    ]
+
+
 class Labels:
     def __init__(self) -> None:
         self._spellings: dict[str, Counter[str]] = {}

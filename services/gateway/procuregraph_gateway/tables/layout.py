@@ -161,7 +161,8 @@ def _infer_label(teacher: _Source, data: _Source, choices: Columns) -> Column:
 def _infer_text(source: _Source, label: Column | None, key: _Source | None) -> Column:
     others = [column for column in source.columns if column is not label and column.values]
     prose = [column for column in others if column.is_prose or column.key == "text"]
-    likely = [c for c in prose if not c.repeats or c.key in TEXT_NAMES] or prose or others
+    likely = [c for c in prose if not c.repeats or c.key in TEXT_NAMES] or prose
+    likely = likely or [column for column in others if column.key in TEXT_NAMES]
     if key:
         likely = [c for c in likely if c.key in {other.key for other in key.columns}] or likely
     named = [column for column in likely if column.key in TEXT_NAMES]

@@ -12,6 +12,7 @@ from .inputs import MAX_CELL_CHARS, MAX_COLUMNS, MAX_ROWS, BadFile, cell_too_lon
 
 _SAMPLE_VALUES = 1_000
 _SAMPLE_CHARS = 200
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,2}[./-][0-9]{1,2}[./-][0-9]{2,4}")
 
 
 @dataclass(eq=False)
@@ -27,7 +28,9 @@ class Column:
 
     @cached_property
     def repeats(self) -> bool:
-        """It draws on a small set of values, as labels do."""
+        """It draws on a small set of values, as labels do, and they are not dates."""
+        if 2 * sum(1 for value in self.values if _DATE.match(value)) > len(self.values):
+            return False
         return 0 < 2 * len(set(map(label_identity, self.values))) <= len(self.values)
 
     @cached_property

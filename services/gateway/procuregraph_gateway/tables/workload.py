@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .inputs import MIN_KNOWN_ROWS, BadFile, Columns, File
-from .labels import Labels
+from .labels import Labels, lookalikes
 from .layout import Layout, lay_out
 
 _ROWS_LISTED = 10
@@ -32,7 +32,8 @@ def read_workload(data: File, answer_key: File | None, columns: Columns) -> Work
             source,
             f"quality is measured on rows with a known label. That takes {MIN_KNOWN_ROWS} "
             f"different ones, and there are {len(rows.known)}. `procuregraph sample` writes a "
-            "sheet of rows to label; pass it as --answer-key. " + " ".join(rows.warnings),
+            "sheet of rows to label; pass it as --answer-key."
+            + "".join(f"\n{warning}" for warning in rows.warnings),
         )
     if len(labels) < 2:
         raise BadFile.at(
@@ -56,7 +57,11 @@ def read_workload(data: File, answer_key: File | None, columns: Columns) -> Work
         label_column=rows.layout.label.name,
         data_rows=rows.data_rows,
         filled_from_key=sum(answered[position] for position in rows.blank_positions),
-        warnings=rows.warnings + rows.layout.table.check_writable(rows.layout.label, labels),
+        warnings=[
+            *rows.warnings,
+            *lookalikes(labels),
+            *rows.layout.table.check_writable(rows.layout.label, labels),
+        ],
     )
 
 
@@ -65,9 +70,14 @@ def fill(
 ) -> bytes:
     """The data file with its blank labels filled. `answers` is keyed by index into `work`."""
     rows = _Rows(data, answer_key, columns)
-    layout, labels = rows.layout, rows.labels_by_number(answers)
-    del rows  # The texts are most of the memory, and writing does not need them.
-    return layout.table.filled(layout.label, labels)
+    by_position = rows.labels_by_position(answers)
+    rows.blank_texts.clear()  # They are most of the memory, and writing does not need them.
+    labels = {
+        number: label
+        for number, position in zip(rows.blank_numbers, rows.blank_positions, strict=True)
+        if (label := by_position[position])
+    }
+    return rows.layout.table.filled(rows.layout.label, labels)
 
 
 class _Rows:
@@ -77,8 +87,8 @@ class _Rows:
         self.layout, key_layout = lay_out(data, answer_key, columns)
         self.known: dict[str, str] = {}  # Text to the identity of its label.
         self.blank_texts: dict[str, int] = {}  # Text to its position in this dictionary.
-        self.blank_numbers = array("I")
-        self.blank_positions = array("I")
+        self.blank_numbers = array("I")  # For each blank row: its number,
+        self.blank_positions = array("I")  # and the position of its text.
         self.warnings: list[str] = []
         self._labels = Labels()
         self._contradicted: set[str] = set()
@@ -95,7 +105,7 @@ class _Rows:
     def work(self) -> list[str]:
         return [text for text in self.blank_texts if text not in self.known]
 
-    def labels_by_number(self, answers: Mapping[int, str]) -> dict[int, str]:
+    def labels_by_position(self, answers: Mapping[int, str]) -> list[str | None]:
         if not set(answers.values()) <= set(self.spelling.values()):
             raise ValueError("an answer is not one of the workload's labels")
         by_position: list[str | None] = []
@@ -108,11 +118,7 @@ class _Rows:
                 index += 1
         if answers and not 0 <= min(answers) <= max(answers) < index:
             raise ValueError("an answer is for a row that is not in the work")
-        return {
-            number: label
-            for number, position in zip(self.blank_numbers, self.blank_positions, strict=True)
-            if (label := by_position[position])
-        }
+        return by_position
 
     def _read(self, layout: Layout) -> int:
         name, count = layout.table.name, 0
@@ -131,6 +137,7 @@ class _Rows:
                 )
             else:
                 no_label.append(number)
+        self.warnings += layout.table.warnings
         self._warn(name, "skipped for having no text", no_text)
         self._warn(name, "skipped for having no label", no_label)
         return count

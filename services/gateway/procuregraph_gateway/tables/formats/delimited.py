@@ -27,6 +27,7 @@ class Delimited(Table):
     def __init__(self, file: File, wanted: Collection[str]) -> None:
         self.name = file.name
         self._text = Text(file)
+        self.warnings = self._text.warnings()
         heads = {delimiter: self._head(delimiter) for delimiter in _DELIMITERS}
         readable = [delimiter for delimiter, head in heads.items() if head]
         if not readable:

@@ -19,6 +19,7 @@ class JsonLines(Table):
     def __init__(self, file: File) -> None:
         self.name = file.name
         self._text = Text(file)
+        self.warnings = self._text.warnings()
         self.header = []
         self._index: dict[str, int] = {}  # Every spelling of a key, to its column.
         self._quoted: set[int] = set()  # Columns that hold strings.

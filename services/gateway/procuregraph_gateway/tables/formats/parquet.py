@@ -67,6 +67,13 @@ class Parquet(Table):
         pq.write_table(pa.Table.from_batches(batches, schema), out)
         return out.getvalue()
 
+    def check_writable(self, column: LabelColumn, labels: Collection[str]) -> list[str]:
+        types = self._file.schema_arrow.types
+        if column.index < len(types) and pa.types.is_nested(types[column.index]):
+            problem = f"{column.name!r} holds lists or records. Pass another --label-column."
+            raise BadFile.at(self.name, problem)
+        return []
+
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
@@ -97,8 +104,8 @@ class Parquet(Table):
         groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
         if sum(group.total_byte_size for group in groups) > MAX_BYTES:
             raise too_large(self.name, " once unpacked")
-        flat = [name for name in self._file.schema.names if self.header.count(name) == 1]
-        packed = pq.ParquetFile(self._content, read_dictionary=set(flat) & _paths(self._file))
+        flat = {leaf.path for leaf in self._file.schema if self.header.count(leaf.path) == 1}
+        packed = pq.ParquetFile(self._content, read_dictionary=flat)
         size = 0
         for index, group in enumerate(groups):
             for chunk in map(group.column, range(group.num_columns)):
@@ -139,10 +146,6 @@ class Parquet(Table):
             pandas["columns"] = [c for c in pandas["columns"] if c["name"] != field.name]
             schema = schema.with_metadata(schema.metadata | {b"pandas": json.dumps(pandas)})
         return schema.set(column.index, field.with_type(kind).with_nullable(True))
-
-
-def _paths(file: pq.ParquetFile) -> set[str]:
-    return {file.schema.column(i).path for i in range(len(file.schema))}
 
 
 def _as_text(array: pa.Array) -> list[str]:

@@ -17,12 +17,14 @@ _COLUMN_LETTERS = re.compile(rb"""\br=["']([A-Z]+)""")
 _STYLE = re.compile(rb"""\ss=["'][0-9]+["']""")
 _SPANS = re.compile(rb"""\sspans=["'][^"']*["']""")
 _LAST_COLUMN = re.compile(rb"""(<(?:\w+:)?dimension ref=["'][A-Z]+[0-9]+:)([A-Z]+)""")
+_LAST_VALUE = re.compile(rb"(?:v|is)></(?:\w+:)?c>(?:<[^<>]*/>)*</(?:\w+:)?row>")
 _FORMULA = re.compile(rb"<(?:\w+:)?f[\s>/]")
 _VALUE = re.compile(rb"<(?:\w+:)?[vt](?:\s[^>]*)?(?<!/)>\s*[^<\s]")
 
 
 def count_rows_with_values(xml: bytes) -> int:
-    return sum(1 for row in xml.split(b"row>") if b"v>" in row or b"is>" in row)
+    """A quick lower bound, to refuse a sheet that is too long without parsing it."""
+    return sum(1 for _ in _LAST_VALUE.finditer(xml))
 
 
 def first_blank_formula(xml: bytes, column: int) -> int | None:

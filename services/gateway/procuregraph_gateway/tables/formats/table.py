@@ -1,7 +1,7 @@
 """What every format provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..header import Row
@@ -18,6 +18,7 @@ class Table(ABC):
     header: list[str]
     header_row: int | None = None  # None where the format itself names the columns.
     sheet: str | None = None
+    warnings: Sequence[str] = ()
 
     @abstractmethod
     def rows(self) -> Iterator[Row]:

@@ -11,9 +11,10 @@ from ..inputs import MAX_LINE_CHARS, BadFile, File
 
 BOM = "\ufeff"
 
+# cp1250 and cp1254 are left out: they win ties with the far commoner cp1252, and turn £ into Ł.
 _USUAL_ENCODINGS = [
     *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+    *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874"),
     *("cp932", "gb18030", "big5", "cp949"),
 ]
 
@@ -21,7 +22,11 @@ _USUAL_ENCODINGS = [
 class Text:
     def __init__(self, file: File) -> None:
         match = charset_normalizer.from_bytes(
-            file.content, cp_isolation=_USUAL_ENCODINGS, preemptive_behaviour=False
+            file.content,
+            steps=20,
+            threshold=0.1,
+            cp_isolation=_USUAL_ENCODINGS,
+            preemptive_behaviour=False,  # A row may well quote "charset=...".
         ).best()
         if match is None:
             raise BadFile.at(file.name, "it is not text, xlsx or Parquet. Save it as CSV in UTF-8.")
@@ -42,6 +47,14 @@ class Text:
                     "Give each row a line of its own, and shorten the longest.",
                 )
             yield line
+
+    def warnings(self) -> list[str]:
+        if self.encoding.startswith("utf"):
+            return []
+        return [
+            f"{self._file.name}: its encoding was guessed to be {self.encoding}. "
+            'If accents look wrong, save it as "CSV UTF-8", with a byte-order mark.'
+        ]
 
     def encode(self, pieces: Iterable[str]) -> bytes:
         out = io.BytesIO()

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 import openpyxl
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
@@ -94,6 +94,9 @@ class Xlsx(Table):
         return _repacked(ZipFile(out), {})
 
     def check_writable(self, column: LabelColumn, labels: Collection[str]) -> list[str]:
+        with self._reading():
+            if self._archive.testzip():  # Parts that were never read still have to be copied.
+                raise BadZipFile
         xml = self._xml()
         if b"sheetData" not in xml:
             problem = "its XML is not in UTF-8. Open it in a spreadsheet and save it again."
