@@ -11,8 +11,10 @@ from .numbers import Unreadable
 GAP = "\0"
 
 _NOT = r"(?<!or )(?<!/)(?:no|not|never)|do not|don't|can't|cannot|without"
-_UPPER = r"under|below|(?:less|fewer|lower|worse|cheaper) than|at (?:the )?most"
+_UPPER = (
+    r"under|below|(?:less|fewer|lower|worse|cheaper) than|at (?:the )?most"
     r"|up to|max(?:imum)?\.?|within"
+)
 _LOWER = (
     r"over|above|(?:more|greater|higher|better|longer|later) than|exceed(?:s|ing)?|at ?least"
     r"|minimum|(?<![0-9] )min\.?"
