@@ -1,7 +1,6 @@
 """Scores and their uncertainty. Quality is in basis points: 10,000 means every row is right."""
 
 import unicodedata
-from collections.abc import Iterable
 from functools import lru_cache
 from math import sqrt
 from statistics import NormalDist
@@ -11,21 +10,10 @@ from pydantic import BaseModel, ConfigDict
 PERFECT_BP = 10_000
 
 
+@lru_cache(maxsize=4096)
 def label_key(text: str) -> str:
     """What two spellings of one label have in common."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
-class LabelSet:
-    def __init__(self, labels: Iterable[str]) -> None:
-        self._by_key = {label_key(label): label for label in labels}
-
-    def match(self, answer: str | None) -> str | None:
-        """The buyer's own spelling of a provider's answer, or None if it is not a label.
-
-        Results hold only what this returns, so a provider's text never reaches a user's file.
-        """
-        return None if answer is None else self._by_key.get(label_key(answer))
 
 
 class Score(BaseModel):

@@ -47,3 +47,6 @@ Dollars = Annotated[
     WithJsonSchema({"type": "string", "pattern": f"^{_DOLLARS}$"}),
 ]
 """An amount that people write and read as a decimal string of dollars."""
+
+ShownDollars = Annotated[Micros, PlainSerializer(format_dollars, return_type=str)]
+"""An amount that code has worked out, shown to people as a decimal string of dollars."""

@@ -16,7 +16,7 @@ from procuregraph_shared.runtime.effects import (
     sql,
     update,
 )
-from procuregraph_shared.runtime.step import Database, Handler, Interrupted, Step
+from procuregraph_shared.runtime.step import Database, Handler, Interrupted, Refusal, Step
 
 __all__ = [
     "NOTHING",
@@ -24,6 +24,7 @@ __all__ = [
     "Effects",
     "Handler",
     "Interrupted",
+    "Refusal",
     "Step",
     "call",
     "insert",

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from uuid import UUID
 
+import asyncpg
 import nats
 from nats.aio.msg import Msg
 from opentelemetry import trace
@@ -20,12 +21,11 @@ from procuregraph_shared.runtime.crash import crash_point
 from procuregraph_shared.runtime.effects import Effects, send
 from procuregraph_shared.runtime.envelope import Envelope, trace_context
 from procuregraph_shared.runtime.relay import Relay
-from procuregraph_shared.runtime.step import Handler, Interrupted, Step
+from procuregraph_shared.runtime.step import Handler, Interrupted, Refusal, Step
 from procuregraph_shared.runtime.store import (
     UNAVAILABLE,
     Delivery,
     Outcome,
-    Refusal,
     Status,
     Store,
     View,
@@ -237,5 +237,7 @@ def describe(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     ours = [frame for frame in frames if "procuregraph_" in frame.filename] or frames
     places = " < ".join(f"{Path(f.filename).name}:{f.lineno}" for f in reversed(ours[-3:]))
-    code = error.code if isinstance(error, Refusal) else getattr(error, "constraint_name", None)
+    code = getattr(error, "constraint_name", None)
+    if isinstance(error, Refusal | asyncpg.SyntaxOrAccessError):  # These quote only our own names.
+        code = error.args[0]
     return f"{type(error).__name__}{f' ({code})' if code else ''} at {places}"

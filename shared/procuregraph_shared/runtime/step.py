@@ -19,6 +19,14 @@ else:
 M = TypeVar("M", bound=Message, covariant=True)
 
 
+class Refusal(Exception):
+    """A SQL function declined for a business reason; its transaction left nothing behind."""
+
+    def __init__(self, code: str) -> None:
+        super().__init__(code)
+        self.code = code
+
+
 class Interrupted(Exception):
     """The run is paused or halted, so new work may not start."""
 
@@ -56,6 +64,11 @@ class Step(Generic[M]):
         if row is None:
             raise LookupError(f"no row for: {query}")
         return row
+
+    async def is_last_branch(self) -> bool:
+        """Whether this is all that is left of the run's flow. Joins wait by asking this."""
+        query = "SELECT count(*) = 1 FROM runtime.pending WHERE run_id = $1 AND NOT aside"
+        return bool(await self.db.fetchval(query, self.run_id))
 
 
 Handler: TypeAlias = Callable[[Step[Any]], Awaitable[Effects]]

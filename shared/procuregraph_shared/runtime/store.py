@@ -13,7 +13,7 @@ from pydantic_core import to_jsonable_python
 from procuregraph_shared.runtime.effects import Effects
 from procuregraph_shared.runtime.envelope import Envelope, Outgoing, current_traceparent
 from procuregraph_shared.runtime.ledger import event_body
-from procuregraph_shared.runtime.step import Database
+from procuregraph_shared.runtime.step import Database, Refusal
 from procuregraph_shared.runtime.topology import OUTSIDE, Exit, Topology
 
 REFUSAL_SQLSTATE = "PGR01"
@@ -26,14 +26,6 @@ UNAVAILABLE = (
     asyncpg.InterfaceError,
 )
 """PostgreSQL is down or restarting, which is no fault of the message being handled."""
-
-
-class Refusal(Exception):
-    """A SQL function declined for a business reason; its transaction left nothing behind."""
-
-    def __init__(self, code: str) -> None:
-        super().__init__(code)
-        self.code = code
 
 
 class Status(StrEnum):

@@ -51,7 +51,7 @@ class Node:
     aside: bool = False
     """It is not part of the flow: the exit does not wait for it, and it may outlive the run."""
     standby: bool = False
-    """It only reads and reports, so it also runs on a service that must advance nothing."""
+    """It starts no work, so it also runs on a service that must advance no run."""
 
 
 class UndeclaredEdge(Exception):

@@ -1,0 +1,37 @@
+"""A case is something that needs a person's attention. Policy owns them; others may open one."""
+
+from uuid import UUID, uuid5
+
+from procuregraph_shared.facts import CaseClosed, CaseOpened
+from procuregraph_shared.money import Micros
+from procuregraph_shared.outcomes import CaseKind
+from procuregraph_shared.runtime import Effects, call, record
+
+
+def case_id(kind: CaseKind, subject: UUID, code: str) -> UUID:
+    """One trouble has one case, however often it is noticed."""
+    return uuid5(subject, f"{kind}:{code}")
+
+
+def open_case(
+    kind: CaseKind,
+    code: str,
+    *,
+    mission_id: UUID | None,
+    payment_id: UUID | None = None,
+    subject: UUID,
+    provider: str | None = None,
+    amount: Micros = 0,
+) -> Effects:
+    """Refused with `case_exists` if this case was opened before."""
+    id = case_id(kind, subject, code)
+    details = {"kind": kind, "code": code, "provider": provider, "amount": amount}
+    return record(CaseOpened.model_validate({"case_id": id, **details})) + call(
+        "policy.open_case", id=id, mission_id=mission_id, payment_id=payment_id, **details
+    )
+
+
+def close_case(id: UUID, reason: str, *, by: str | None = None) -> Effects:
+    """Refused with `case_not_open` if it is closed already."""
+    closing = call("policy.close_case", id=id, closed_by=by, resolution=reason)
+    return record(CaseClosed(case_id=id, by=by, reason=reason)) + closing

@@ -1,0 +1,117 @@
+"""The mission graph. docs/architecture.md draws it."""
+
+from collections.abc import Iterator
+
+from procuregraph_shared import messages as m
+from procuregraph_shared.runtime.topology import Exit, Node, Obeys, Topology
+
+# fmt: off
+_FLOW = [
+    Node("compile_mandate", "mandate", "mandate", m.Proceed,
+         ("fund_mission", "reconcile"), entry=True),
+    Node("fund_mission", "policy", "mandate", m.Proceed,
+         ("discover_providers", "reconcile")),
+
+    Node("discover_providers", "evidence", "evidence", m.Proceed,
+         ("plan_evidence",)),
+    Node("plan_evidence", "evidence", "evidence", m.Proceed,
+         ("assess_evidence_quorum", "reconcile")),
+    Node("run_audition", "evidence", "evidence", m.RunAudition,
+         ("authorize_and_reserve",)),
+    Node("grade_audition", "evidence", "evidence", m.GradeAudition,
+         ("assess_evidence_quorum",)),
+    Node("assess_evidence_quorum", "evidence", "evidence", m.Proceed,
+         ("run_audition", "select_provider", "reconcile")),
+
+    Node("select_provider", "evidence", "selection", m.Proceed,
+         ("propose_payment", "reconcile")),
+    Node("propose_payment", "evidence", "selection", m.Propose,
+         ("authorize_and_reserve",)),
+
+    Node("authorize_and_reserve", "policy", "payment", m.Authorize,
+         ("prepare_rail", "escalate", "policy_block")),
+    Node("escalate", "policy", "payment", m.AwaitApproval,
+         ("authorize_and_reserve", "policy_block"), tells=("announce_approval",)),
+    Node("policy_block", "policy", "payment", m.Block,
+         ("grade_audition", "verify_outcome", "reconcile"), obeys=Obeys.NOTHING),
+    # From here a reservation is open, and only retire_credential can give it back.
+    Node("prepare_rail", "saga", "payment", m.WorkTranche,
+         ("execute_payment", "reconcile_rail_status"), obeys=Obeys.PAUSE, leased=True),
+    Node("execute_payment", "saga", "payment", m.WorkTranche,
+         ("confirm_settlement", "reconcile_rail_status"), obeys=Obeys.NOTHING, leased=True),
+    Node("confirm_settlement", "saga", "payment", m.WorkTranche,
+         ("check_tranche", "retire_credential", "reconcile_rail_status"),
+         obeys=Obeys.NOTHING, leased=True),
+    Node("reconcile_rail_status", "saga", "payment", m.WorkTranche,
+         ("execute_payment", "confirm_settlement", "retire_credential"),
+         obeys=Obeys.NOTHING, leased=True),
+    Node("check_tranche", "verifier", "payment", m.CheckTranche,
+         ("prepare_rail", "retire_credential"), obeys=Obeys.PAUSE),
+    Node("retire_credential", "saga", "payment", m.Retire,
+         ("grade_audition", "parse_provider_response", "reconcile"), tells=("review_payment",),
+         obeys=Obeys.NOTHING, leased=True),
+
+    Node("parse_provider_response", "verifier", "verification", m.Proceed,
+         ("record_injection_flag",)),
+    Node("record_injection_flag", "verifier", "verification", m.RecordFlags,
+         ("demo_attack_gate",)),
+    Node("demo_attack_gate", "verifier", "verification", m.Proceed,
+         ("propose_payment_attack", "verify_outcome")),
+    Node("propose_payment_attack", "evidence", "attack", m.Proceed,
+         ("authorize_and_reserve",)),
+    Node("verify_outcome", "verifier", "verification", m.Proceed,
+         ("reconcile", "remediate_outcome")),
+    Node("remediate_outcome", "verifier", "verification", m.Proceed,
+         ("reconcile",)),
+
+    Node("reconcile", "policy", "close", Exit, tells=("narrate",), obeys=Obeys.NOTHING),
+]
+
+_ASIDE = [
+    Node("narrate", "narrator", "aside", m.Proceed,
+         obeys=Obeys.NOTHING, aside=True, standby=True),
+    Node("announce_approval", "policy", "aside", m.AnnounceApproval,
+         obeys=Obeys.NOTHING, aside=True, leased=True),
+    Node("review_payment", "saga", "aside", m.ReviewPayment,
+         obeys=Obeys.NOTHING, aside=True, leased=True, entry=True, standby=True),
+    Node("resolve_payment", "saga", "aside", m.ResolvePayment,
+         obeys=Obeys.NOTHING, aside=True, entry=True, standby=True),
+    Node("audit_rails", "saga", "aside", m.Proceed,
+         obeys=Obeys.NOTHING, aside=True, leased=True, entry=True, standby=True),
+    Node("preview_mandate", "mandate", "aside", m.PreviewMandate, tells=("preview_plan",),
+         obeys=Obeys.NOTHING, aside=True, entry=True, standby=True),
+    Node("preview_plan", "evidence", "aside", m.PreviewPlan,
+         obeys=Obeys.NOTHING, aside=True, standby=True),
+]
+# fmt: on
+
+GRAPH = Topology(
+    "procuregraph", [*_FLOW, *_ASIDE], start="compile_mandate", exit="reconcile", door="gateway"
+)
+
+
+def problems(graph: Topology) -> Iterator[str]:
+    """The general audit, and the rules that keep models and verdicts away from money."""
+    yield from graph.problems()
+    after_verdict = graph.reachable_from("verify_outcome")
+    for node in graph.nodes.values():
+        if node.model and (node.stage == "payment" or node.service in ("policy", "saga")):
+            yield f"{node.name} handles payment, so it may not have a model"
+        if node.stage == "payment" and node.name in after_verdict:
+            yield f"verify_outcome leads to {node.name}, a payment node"
+        if node.service == "saga" and node.obeys is Obeys.EVERYTHING:
+            yield f"{node.name} would leave for the exit with its reservation still open"
+
+
+def mermaid(graph: Topology) -> str:
+    lines = ["flowchart TD"]
+    for stage in dict.fromkeys(node.stage for node in graph.nodes.values()):
+        lines.append(f"    subgraph {stage}_stage [{stage}]")
+        for node in graph.nodes.values():
+            if node.stage == stage:
+                lines.append(f'        {node.name}["{node.name}<br/>{node.service}"]')
+        lines.append("    end")
+    for node in graph.nodes.values():
+        lines += [f"    {node.name} --> {target}" for target in node.goes_to]
+        lines += [f"    {node.name} -.-> {target}" for target in node.tells]
+    return "\n".join(lines)

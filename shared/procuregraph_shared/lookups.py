@@ -1,0 +1,35 @@
+"""Reads that several services make, of views that their owners grant."""
+
+from sys import intern
+from typing import Any
+from uuid import UUID
+
+from procuregraph_shared.facts import Event, read_event
+from procuregraph_shared.mandate import Mandate
+from procuregraph_shared.runtime import Database, Step
+
+
+async def mandate_of(step: Step[Any]) -> Mandate:
+    row = await step.row("SELECT terms FROM mandate.current WHERE mission_id = $1", step.run_id)
+    return Mandate.model_validate(row["terms"])
+
+
+async def events_of(
+    db: Database, run_id: UUID, *, after: int = 0, limit: int | None = None
+) -> list[Event]:
+    query = (
+        "SELECT seq, body FROM runtime.ledger WHERE run_id = $1 AND seq > $2 ORDER BY 1 LIMIT $3"
+    )
+    return [read_event(*row) for row in await db.fetch(query, run_id, after, limit)]
+
+
+async def delivered_labels(db: Database, mission_id: UUID) -> dict[int, str]:
+    """The purchase's usable answers, by row id."""
+    delivered = {}
+    query = "SELECT row_ids, answers FROM verifier.results WHERE mission_id = $1"
+    async with db.acquire() as connection, connection.transaction():
+        async for row_ids, answers in connection.cursor(query, mission_id):
+            for row_id, answer in zip(row_ids, answers, strict=True):
+                if answer is not None:
+                    delivered[row_id] = intern(answer)  # A million rows share a few labels.
+    return delivered

@@ -1,0 +1,71 @@
+"""What the services' decisions come out as."""
+
+from typing import Literal
+
+from procuregraph_shared.contract import Contract
+from procuregraph_shared.grading import Score
+from procuregraph_shared.money import Micros
+
+Basis = Literal["confirmed", "reported", "estimated"]
+"""Where a payment's amount comes from: the rail, the provider, or our own ceiling."""
+
+CaseKind = Literal["hold", "incident", "refund_claim"]
+
+
+class Round(Contract):
+    """One provider's next audition: the audition rows from `start` up to `end`."""
+
+    provider: str
+    round: int
+    start: int
+    end: int
+
+
+class Ranked(Contract):
+    """Every term by which an offer was judged."""
+
+    provider: str
+    score: Score
+    chance_bp: int
+    """The probability that its true quality meets the target."""
+    cost: Micros
+    """The projected cost of the whole job."""
+    seconds: int | None
+    """The projected duration of the whole job."""
+    rejected: str | None
+
+
+class Selection(Contract):
+    winner: str | None
+    why: str
+    warning: str | None
+    ranking: list[Ranked]
+
+
+class Quality(Score):
+    """The verdict on delivered work. Unlabelled work rows can pull it below `correct` / `n`."""
+
+    target_bp: int
+    passed: bool
+    conclusive: bool
+
+
+class Quote(Contract):
+    provider: str
+    rail: str
+    cost: Micros
+    """What the whole job would cost there, check rows included."""
+    audition_cost_max: Micros
+
+
+class Plan(Contract):
+    """How a mission will use its rows, and who will see them."""
+
+    work_rows: int
+    audition_rows: int
+    check_rows: int
+    example_rows: int
+    quotes: list[Quote]
+    left_out: dict[str, str]
+    """Providers that will receive nothing, with the reason."""
+    warnings: list[str]

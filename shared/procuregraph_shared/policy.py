@@ -1,0 +1,90 @@
+"""The operator's policy, and the proposals that it judges."""
+
+from typing import Literal
+from uuid import UUID
+
+from pydantic import Field
+
+from procuregraph_shared.catalogue import USDC, Address, Network, RailName, Url
+from procuregraph_shared.contract import Contract, Name
+from procuregraph_shared.money import DOLLAR, Dollars, Micros
+from procuregraph_shared.runtime.ledger import digest
+
+Purpose = Literal["audition", "purchase", "attack"]
+Verdict = Literal["allow", "escalate", "validation_block", "security_block"]
+
+
+class Caps(Contract):
+    per_payment: Dollars = 500 * DOLLAR
+    per_mission: Dollars = 1000 * DOLLAR
+    per_agent: Dollars = 1000 * DOLLAR
+    organisation: Dollars = 5000 * DOLLAR
+    window_hours: int = Field(24, ge=1, le=744)
+    """How far back the agent's and the organisation's caps look."""
+
+
+class Approvals(Contract):
+    threshold: Dollars = 25 * DOLLAR
+    unlisted_threshold: Dollars = 1 * DOLLAR
+    expire_seconds: int = Field(24 * 3600, ge=1, le=90 * 24 * 3600)
+    webhook_url: Url | None = None
+
+
+class X402Limits(Contract):
+    assets: dict[Network, Address] = USDC
+    """The allowed networks, each with the one token that may be spent on it."""
+    authorization_seconds: int = Field(600, ge=1, le=24 * 3600)
+
+
+class DataLimits(Contract):
+    allow: tuple[Name, ...] | None = None
+    """If given, only these providers may receive rows."""
+    deny: tuple[Name, ...] = ()
+
+
+class Policy(Contract):
+    caps: Caps = Caps()
+    approvals: Approvals = Approvals()
+    x402: X402Limits = X402Limits()
+    data: DataLimits = DataLimits()
+
+
+class Proposal(Contract):
+    """A request to reserve money. If it is granted, its id becomes the reservation's."""
+
+    id: UUID
+    version: int
+    """An audition's round; 1 for anything else."""
+    purpose: Purpose
+    work: str
+    provider: str
+    rail: RailName
+    payee: str
+    network: str | None
+    asset: str | None
+    items: int
+    amount: Micros
+    ceiling: Micros
+    """The most that all versions may reserve together. This is the amount that people approve."""
+
+    @property
+    def digest(self) -> str:
+        """Names the merchant and the amount, and so is the same for all of an offer's rounds."""
+        return digest(self.model_dump(mode="json", exclude={"id", "version", "items", "amount"}))
+
+
+class RuleResult(Contract):
+    rule: str
+    verdict: Verdict
+    code: str | None = None
+    """Why the rule did not allow the proposal."""
+
+
+class Decision(Contract):
+    verdict: Verdict
+    results: list[RuleResult]
+
+    @property
+    def codes(self) -> list[str]:
+        """The objections that led to the verdict."""
+        return [r.code for r in self.results if r.code and r.verdict == self.verdict]
