@@ -1,0 +1,1 @@
+"""The evidence service's rules: values in, values out, no I/O."""

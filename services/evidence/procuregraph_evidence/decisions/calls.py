@@ -1,0 +1,71 @@
+"""Cuts rows into tranches and calls."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from math import ceil
+from random import Random
+from typing import NamedTuple
+
+from procuregraph_shared.catalogue import CallSizes
+
+TRANCHES_MAX = 11
+TRANCHE_ITEMS_MIN = 50
+
+
+class PlannedCall(NamedTuple):
+    tranche: int
+    row_ids: list[int]
+
+
+def audition_sizes(rows: int, max_batch: int) -> CallSizes:
+    return Counter(_batches(rows, max_batch))
+
+
+def purchase_sizes(work_rows: int, check_rows: int, max_batch: int) -> CallSizes:
+    return Counter(
+        size
+        for work, checks in tranches(work_rows, check_rows)
+        for size in _batches(work + checks, max_batch)
+    )
+
+
+def audition_calls(row_ids: Sequence[int], max_batch: int) -> list[PlannedCall]:
+    return [PlannedCall(1, rows) for rows in _cut(row_ids, _batches(len(row_ids), max_batch))]
+
+
+def purchase_calls(
+    work_rows: int, check_ids: Sequence[int], max_batch: int, random: Random
+) -> list[PlannedCall]:
+    """Work rows are shuffled too: in a sorted file, check rows would stand out by their topic."""
+    work_ids = random.sample(range(work_rows), work_rows)
+    check_ids = random.sample(check_ids, len(check_ids))
+    work_counts, check_counts = zip(*tranches(work_rows, len(check_ids)), strict=True)
+    calls = []
+    pairs = zip(_cut(work_ids, work_counts), _cut(check_ids, check_counts), strict=True)
+    for tranche, (work, checks) in enumerate(pairs, 1):
+        mixed = work + checks
+        random.shuffle(mixed)
+        calls += [PlannedCall(tranche, ids) for ids in _cut(mixed, _batches(len(mixed), max_batch))]
+    return calls
+
+
+def tranches(work_rows: int, check_rows: int) -> list[tuple[int, int]]:
+    """Each tranche's work rows and check rows. The first is half the size of the others."""
+    count = max(1, min(TRANCHES_MAX, (work_rows + check_rows) // TRANCHE_ITEMS_MIN))
+    weights = [1] + [2] * (count - 1)
+    return list(zip(_share(work_rows, weights), _share(check_rows, weights), strict=True))
+
+
+def _batches(items: int, max_batch: int) -> list[int]:
+    return _share(items, [1] * ceil(items / max_batch))
+
+
+def _share(total: int, weights: list[int]) -> list[int]:
+    whole = sum(weights)
+    edges = [0, *(total * reached // whole for reached in accumulate(weights))]
+    return [end - start for start, end in pairwise(edges)]
+
+
+def _cut(ids: Sequence[int], sizes: Sequence[int]) -> list[list[int]]:
+    return [list(ids[start:end]) for start, end in pairwise([0, *accumulate(sizes)])]

@@ -1,0 +1,78 @@
+"""The state of a mission's auditions: all that its rounds and its selection are decided from."""
+
+from procuregraph_evidence.decisions.calls import audition_sizes
+from procuregraph_shared.catalogue import Offer
+from procuregraph_shared.contract import Contract
+from procuregraph_shared.grading import PERFECT_BP, chance_of_meeting_bp, score
+from procuregraph_shared.mandate import Goal, Mandate
+from procuregraph_shared.money import Micros
+
+RUNGS = (30, 60, 120, 240)
+"""How many rows an offer has seen after each round. A last round uses all the rest."""
+
+
+class Standing(Contract):
+    offer: Offer
+    cost: Micros
+    """Of the whole job."""
+    exposure: Micros
+    """What the whole job would reserve."""
+    rounds: int = 0
+    n: int = 0
+    correct: int = 0
+    seconds: int | None = None
+    """How long the whole job would take at the best pace seen."""
+    failure: str | None = None
+
+
+class Contest(Contract):
+    goal: Goal
+    compare_only: bool
+    target_bp: int
+    audition_rows: int
+    audition_funds: Micros
+    funds: Micros
+    """All that is left of the budget, the audition funds included."""
+    seconds_left: int | None
+    standings: list[Standing]
+
+    def chance_bp(self, standing: Standing) -> int:
+        return chance_of_meeting_bp(standing.correct, standing.n, self.target_bp)
+
+    def obstacle(self, standing: Standing) -> str | None:
+        """What rules an offer out, whatever its quality."""
+        if standing.failure:
+            return standing.failure
+        if standing.exposure > self.funds and not self.compare_only:
+            return "over_budget"
+        if self.seconds_left is not None and (standing.seconds or 0) > self.seconds_left:
+            return "too_slow"
+        return None
+
+
+def ladder(audition_rows: int) -> list[int]:
+    return [*(rung for rung in RUNGS if rung * 4 <= audition_rows * 3), audition_rows]
+
+
+def round_cost(offer: Offer, rows: int) -> Micros:
+    return offer.for_auditions().cost(audition_sizes(rows, offer.max_batch))
+
+
+def round_reservation(offer: Offer, rows: int) -> Micros:
+    terms, sizes = offer.for_auditions(), audition_sizes(rows, offer.max_batch)
+    return terms.exposure(sizes) + terms.spare(sizes)
+
+
+def round_sizes(audition_rows: int) -> list[int]:
+    rungs = ladder(audition_rows)
+    return [end - start for start, end in zip([0, *rungs], rungs, strict=False)]
+
+
+def aim_bp(mandate: Mandate, check_rows: int) -> int | None:
+    """The quality that the work must measure to be accepted, or None if no score would do."""
+    if not mandate.options.conclusive:
+        return mandate.quality_bp
+    for correct in range(mandate.quality_bp * check_rows // PERFECT_BP, check_rows + 1):
+        if (measured := score(correct, check_rows)).low_bp >= mandate.quality_bp:
+            return measured.measured_bp
+    return None

@@ -1,0 +1,103 @@
+"""Works out, before anything is spent, who can take part and what the evidence will be worth."""
+
+from procuregraph_evidence.decisions.calls import purchase_sizes
+from procuregraph_evidence.decisions.contest import aim_bp, round_cost, round_sizes
+from procuregraph_evidence.decisions.split import Split
+from procuregraph_shared.catalogue import Offer
+from procuregraph_shared.grading import PERFECT_BP, percent, score
+from procuregraph_shared.mandate import Mandate
+from procuregraph_shared.money import format_dollars
+from procuregraph_shared.outcomes import Plan, Quote
+
+GRADED_ROWS_MIN = 10
+FEW_CHECK_ROWS = 150
+
+
+class NoPlan(Exception):
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.detail = detail
+
+
+def examples_wanted(mandate: Mandate, offers: list[Offer]) -> int:
+    wanted = max((offer.max_examples for offer in offers), default=0)
+    return wanted if mandate.options.examples is None else min(wanted, mandate.options.examples)
+
+
+def make_plan(mandate: Mandate, offers: list[Offer], work_rows: int, split: Split) -> Plan:
+    _check_providers(mandate, offers)
+    check_rows, audition_rows = len(split.checks), len(split.auditions)
+    if audition_rows < GRADED_ROWS_MIN:
+        raise NoPlan(
+            "too_few_known_rows",
+            f"only {audition_rows + check_rows} known rows can be graded, because earlier "
+            "missions shared the others with providers as examples; add newly labelled rows",
+        )
+
+    quotes, left_out, exposures = [], {}, []
+    for offer in offers:
+        sizes = purchase_sizes(work_rows, check_rows, offer.max_batch)
+        exposures.append(offer.exposure(sizes))
+        if exposures[-1] > mandate.budget and not mandate.options.compare_only:
+            left_out[offer.provider] = "over_budget"
+            continue
+        auditions = sum(round_cost(offer, rows) for rows in round_sizes(audition_rows))
+        quotes.append(
+            Quote(
+                provider=offer.provider,
+                rail=offer.rail,
+                cost=offer.cost(sizes),
+                audition_cost_max=auditions,
+            )
+        )
+    if not quotes:
+        raise NoPlan(
+            "budget_too_small",
+            f"the cheapest provider needs ${format_dollars(min(exposures))} for {work_rows:,} rows "
+            f"and {check_rows} check rows, and auditions come on top; raise the budget",
+        )
+    return Plan(
+        work_rows=work_rows,
+        audition_rows=audition_rows,
+        check_rows=check_rows,
+        example_rows=len(split.examples),
+        quotes=quotes,
+        left_out=left_out,
+        warnings=_warnings(mandate, check_rows),
+    )
+
+
+def _check_providers(mandate: Mandate, offers: list[Offer]) -> None:
+    listed = {offer.provider for offer in offers}
+    if unknown := sorted(set(mandate.options.providers or ()) - listed):
+        raise NoPlan("unknown_provider", f"the catalogue has no provider {', '.join(unknown)}")
+    if not offers:
+        raise NoPlan(
+            "no_providers",
+            "the catalogue is empty; list providers with --providers FILE, or try --sandbox",
+        )
+
+
+def _warnings(mandate: Mandate, check_rows: int) -> list[str]:
+    target, aim = percent(mandate.quality_bp), aim_bp(mandate, check_rows)
+    if aim is None:
+        raise NoPlan(
+            "too_few_known_rows",
+            f"even a perfect score on {check_rows} check rows would not show {target} "
+            "conclusively; add known rows, or do not ask for a conclusive pass",
+        )
+    warnings = []
+    if mandate.options.conclusive:
+        warnings.append(
+            f"To show {target} conclusively on {check_rows} check rows, "
+            f"the work must measure {percent(aim)}."
+        )
+    if check_rows < FEW_CHECK_ROWS:
+        likely = score(mandate.quality_bp * check_rows // PERFECT_BP, check_rows)
+        warnings.append(
+            f"With only {check_rows} check rows, work that measures {target} could really be "
+            f"anywhere from {likely.low_bp // 100}% to {-(-likely.high_bp // 100)}%, and a drop in "
+            "quality will be noticed late. More known rows would narrow that."
+        )
+    return warnings

@@ -1,0 +1,85 @@
+"""Decides who auditions next: everyone a little, then only offers that could still win."""
+
+from procuregraph_evidence.decisions.contest import (
+    Contest,
+    Standing,
+    ladder,
+    round_cost,
+    round_reservation,
+)
+from procuregraph_evidence.decisions.selection import ADEQUATE_BP
+from procuregraph_shared.grading import PERFECT_BP, score
+from procuregraph_shared.outcomes import Round
+
+RULE = "rounds/1"
+
+HOPELESS_BP = 150
+"""An offer with less than this chance of meeting the target gets no more rows."""
+PROVEN_BP = 9_750
+"""An offer with at least this chance needs no more. Stopping early must be surer than choosing."""
+PROVEN_ROWS_MIN = 60
+
+
+def next_rounds(contest: Contest) -> list[Round]:
+    """The auditions to run side by side now; none once the answer is clear."""
+    running = sorted(
+        (standing for standing in contest.standings if not contest.obstacle(standing)),
+        key=lambda standing: (standing.cost, standing.offer.provider),
+    )
+    if contest.compare_only:
+        return _affordable(contest, running)
+    if newcomers := _affordable(contest, [s for s in running if not s.rounds]):
+        return newcomers
+    hopeful = [s for s in running if s.rounds and contest.chance_bp(s) >= HOPELESS_BP]
+    if contest.goal == "best":
+        return _affordable(contest, _could_be_best(contest, hopeful))
+    if contest.goal == "fastest":
+        hopeful.sort(key=lambda standing: standing.seconds or 0)
+    for place, standing in enumerate(hopeful):
+        if _is_proven(contest, standing):
+            break
+        rounds = _affordable(contest, [standing])
+        if rounds and _could_pay_off(contest, standing, rounds[0], hopeful[place + 1 :]):
+            return rounds
+        if contest.chance_bp(standing) >= ADEQUATE_BP:
+            break
+    return []
+
+
+def _is_proven(contest: Contest, standing: Standing) -> bool:
+    return standing.n >= PROVEN_ROWS_MIN and contest.chance_bp(standing) >= PROVEN_BP
+
+
+def _could_pay_off(
+    contest: Contest, standing: Standing, round: Round, dearer: list[Standing]
+) -> bool:
+    """Whether the round costs less than it can be expected to save over a proven offer."""
+    fallback = next((other for other in dearer if _is_proven(contest, other)), None)
+    if fallback is None or contest.goal != "cheapest":
+        return True
+    saving = (fallback.cost - standing.cost) * contest.chance_bp(standing) // PERFECT_BP
+    return round_cost(standing.offer, round.end - round.start) <= saving
+
+
+def _could_be_best(contest: Contest, hopeful: list[Standing]) -> list[Standing]:
+    scores = [score(standing.correct, standing.n) for standing in hopeful]
+    bar = max((each.low_bp for each in scores), default=0)
+    rivals = [s for s, each in zip(hopeful, scores, strict=True) if each.high_bp >= bar]
+    return [] if len(rivals) == 1 and _is_proven(contest, rivals[0]) else rivals
+
+
+def _affordable(contest: Contest, standings: list[Standing]) -> list[Round]:
+    """Each offer's next round, as long as that leaves enough to buy the job from it."""
+    rungs, rounds, reserved, spent = ladder(contest.audition_rows), [], 0, 0
+    for standing in standings:
+        if standing.rounds == len(rungs):
+            continue
+        start, end = standing.n, rungs[standing.rounds]
+        reservation = round_reservation(standing.offer, end - start)
+        cost = round_cost(standing.offer, end - start)
+        job = 0 if contest.compare_only else standing.exposure
+        if reserved + reservation <= contest.audition_funds and spent + cost + job <= contest.funds:
+            reserved, spent = reserved + reservation, spent + cost
+            provider = standing.offer.provider
+            rounds.append(Round(provider=provider, round=standing.rounds + 1, start=start, end=end))
+    return rounds

@@ -1,0 +1,63 @@
+"""Chooses the provider, and keeps every term of the choice."""
+
+from procuregraph_evidence.decisions.contest import Contest, Standing, ladder
+from procuregraph_shared.grading import percent, score
+from procuregraph_shared.outcomes import Ranked, Selection
+
+RULE = "selection/1"
+
+ADEQUATE_BP = 9_000
+"""The chance of meeting the target from which an offer is chosen without a warning."""
+
+_SUPERLATIVES = {"cheapest": "cheapest", "best": "most accurate", "fastest": "fastest"}
+
+
+def select(contest: Contest) -> Selection:
+    ranking = sorted(
+        (_judge(contest, standing) for standing in contest.standings),
+        key=lambda ranked: _order(contest, ranked),
+    )
+    first, target = ranking[0], percent(contest.target_bp)
+    if first.rejected:
+        why = f"no offer that fits the budget and the deadline measured at least {target}"
+        return Selection(winner=None, why=why, warning=None, ranking=ranking)
+    if first.chance_bp >= ADEQUATE_BP:
+        warning = None
+        why = (
+            f"the {_SUPERLATIVES[contest.goal]} offer with at least a {percent(ADEQUATE_BP)} "
+            f"chance of reaching {target}"
+        )
+    else:
+        why = f"the likeliest of the offers that measured at least {target}"
+        warning = (
+            f"{first.provider} has only a {first.chance_bp // 100}% chance of reaching {target}"
+        )
+    return Selection(winner=first.provider, why=why, warning=warning, ranking=ranking)
+
+
+def _judge(contest: Contest, standing: Standing) -> Ranked:
+    measured = score(standing.correct, standing.n, looks=len(ladder(contest.audition_rows)))
+    rejected = contest.obstacle(standing)
+    if not rejected and not standing.n:
+        rejected = "not_auditioned"
+    if not rejected and measured.measured_bp < contest.target_bp:
+        rejected = "below_target"
+    return Ranked(
+        provider=standing.offer.provider,
+        score=measured,
+        chance_bp=contest.chance_bp(standing) if standing.n else 0,
+        cost=standing.cost,
+        seconds=standing.seconds,
+        rejected=rejected,
+    )
+
+
+def _order(contest: Contest, ranked: Ranked) -> tuple[int, int, int, str]:
+    if ranked.rejected:
+        group, merit = 2, -ranked.score.measured_bp
+    elif ranked.chance_bp < ADEQUATE_BP:
+        group, merit = 1, -ranked.chance_bp
+    else:
+        by_goal = {"cheapest": 0, "best": -ranked.score.low_bp, "fastest": ranked.seconds or 0}
+        group, merit = 0, by_goal[contest.goal]
+    return group, merit, ranked.cost, ranked.provider

@@ -1,0 +1,35 @@
+from procuregraph_shared.facts import AuditionGraded
+from procuregraph_shared.messages import GradeAudition, Proceed
+from procuregraph_shared.runtime import Effects, Step, insert, record, send
+
+_ANSWERS = """
+    SELECT given.answer, known.label
+    FROM saga.deliveries d, unnest(d.row_ids, d.answers) given (id, answer),
+        evidence.splits split, gateway.answers known
+    WHERE d.reservation_id = $1 AND split.mission_id = d.mission_id
+        AND known.workload_id = split.workload_id AND known.id = given.id
+"""
+
+
+async def grade_audition(step: Step[GradeAudition]) -> Effects:
+    id, failure = step.message.proposal_id, step.message.failure
+    proposal = await step.row(
+        "SELECT provider, version, (SELECT coalesce(sum(latency_ms), 0) FROM saga.deliveries"
+        " WHERE reservation_id = $1) AS latency_ms FROM evidence.proposals WHERE id = $1",
+        id,
+    )
+    answers = [] if failure else await step.db.fetch(_ANSWERS, id)
+    grade = AuditionGraded(
+        proposal_id=id,
+        provider=proposal["provider"],
+        round=proposal["version"],
+        n=len(answers),
+        correct=sum(answer == label for answer, label in answers),
+        latency_ms=proposal["latency_ms"],
+        failure=failure,
+    )
+    return (
+        record(grade)
+        + insert("evidence.grades", grade.model_dump(exclude={"provider", "round"}))
+        + send("assess_evidence_quorum", Proceed())
+    )

@@ -1,0 +1,15 @@
+from procuregraph_evidence.decisions.planning import NoPlan
+from procuregraph_evidence.queries import catalogue, split_and_plan
+from procuregraph_shared.facts import PreviewReady, PreviewRefused
+from procuregraph_shared.messages import PreviewPlan
+from procuregraph_shared.runtime import Effects, Step, record
+
+
+async def preview_plan(step: Step[PreviewPlan]) -> Effects:
+    mandate = step.message.mandate
+    offers = [provider.offer() for provider in await catalogue(step.db, mandate)]
+    try:
+        _, plan = await split_and_plan(step, step.message.workload_id, mandate, offers)
+    except NoPlan as refusal:
+        return record(PreviewRefused(reason=refusal.reason, detail=refusal.detail))
+    return record(PreviewReady(mandate=mandate, plan=plan))

@@ -1,0 +1,28 @@
+import asyncio
+from collections import Counter
+from random import Random
+
+from procuregraph_evidence.decisions.calls import purchase_calls
+from procuregraph_evidence.proposing import propose
+from procuregraph_evidence.queries import offer_of
+from procuregraph_shared.messages import Propose
+from procuregraph_shared.runtime import Effects, Step
+
+_PURCHASE = """
+    SELECT brief.work_rows, split.checks, secret.key, audition_pool + purchase_pool AS funds
+    FROM gateway.briefs brief, evidence.splits split, evidence.secret, policy.mission_states books
+    WHERE brief.mission_id = $1 AND split.mission_id = $1 AND books.id = $1
+"""
+
+
+async def propose_payment(step: Step[Propose]) -> Effects:
+    offer = await offer_of(step, step.message.provider)
+    row = await step.row(_PURCHASE, step.run_id)
+    random = Random(row["key"] + step.run_id.bytes)
+    calls = await asyncio.to_thread(
+        purchase_calls, row["work_rows"], row["checks"], offer.max_batch, random
+    )
+    sizes = Counter(len(call.row_ids) for call in calls)
+    exposure = offer.exposure(sizes)
+    amount = max(exposure, min(exposure + offer.spare(sizes), row["funds"]))
+    return propose(step.run_id, "purchase", offer, calls, amount=amount, ceiling=amount)

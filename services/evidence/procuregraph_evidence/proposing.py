@@ -1,0 +1,52 @@
+"""What auditions and purchases share: a stored call plan, and a proposal to policy."""
+
+from uuid import UUID, uuid4
+
+from procuregraph_evidence.decisions.calls import PlannedCall
+from procuregraph_shared.catalogue import Offer
+from procuregraph_shared.facts import PaymentProposed
+from procuregraph_shared.messages import Authorize
+from procuregraph_shared.money import Micros
+from procuregraph_shared.policy import Proposal, Purpose
+from procuregraph_shared.runtime import Effects, insert, record, send
+
+
+def propose(
+    mission_id: UUID,
+    purpose: Purpose,
+    offer: Offer,
+    calls: list[PlannedCall],
+    *,
+    amount: Micros,
+    ceiling: Micros,
+    version: int = 1,
+) -> Effects:
+    proposal = Proposal(
+        id=uuid4(),
+        version=version,
+        purpose=purpose,
+        work="labels",
+        provider=offer.provider,
+        rail=offer.rail,
+        payee=offer.payee,
+        network=offer.network,
+        asset=offer.asset,
+        items=sum(len(call.row_ids) for call in calls),
+        amount=amount,
+        ceiling=ceiling,
+    )
+    stored = proposal.model_dump(include={"id", "provider", "purpose", "version"})
+    planned = (
+        {"proposal_id": proposal.id, "number": number, **call._asdict()}
+        for number, call in enumerate(calls, 1)
+    )
+    return (
+        insert("evidence.proposals", {"mission_id": mission_id, **stored})
+        + insert("evidence.calls", *planned)
+        + to_policy(proposal)
+    )
+
+
+def to_policy(proposal: Proposal) -> Effects:
+    proposed = record(PaymentProposed(proposal=proposal))
+    return proposed + send("authorize_and_reserve", Authorize(proposal=proposal))

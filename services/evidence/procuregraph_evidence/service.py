@@ -1,0 +1,21 @@
+from procuregraph_evidence.assess_evidence_quorum import assess_evidence_quorum
+from procuregraph_evidence.discover_providers import discover_providers
+from procuregraph_evidence.grade_audition import grade_audition
+from procuregraph_evidence.plan_evidence import plan_evidence
+from procuregraph_evidence.preview_plan import preview_plan
+from procuregraph_evidence.propose_payment import propose_payment
+from procuregraph_evidence.propose_payment_attack import propose_payment_attack
+from procuregraph_evidence.run_audition import run_audition
+from procuregraph_evidence.select_provider import select_provider
+
+HANDLERS = (
+    discover_providers,
+    plan_evidence,
+    run_audition,
+    grade_audition,
+    assess_evidence_quorum,
+    select_provider,
+    propose_payment,
+    propose_payment_attack,
+    preview_plan,
+)

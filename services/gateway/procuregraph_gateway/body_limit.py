@@ -1,0 +1,30 @@
+"""Refuses an oversized request before reading it, or as soon as it proves to be one."""
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from procuregraph_gateway.problems import Problem
+from procuregraph_gateway.tables.inputs import MAX_BYTES
+
+MB = 2**20
+
+
+class BodyLimit:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # An upload is allowed a little extra for its multipart wrapping.
+        limit, extra = (MAX_BYTES, MB) if scope.get("path") == "/api/datasets" else (MB, 0)
+        received = 0
+
+        async def counted() -> Message:
+            nonlocal received
+            if int(Headers(scope=scope).get("content-length", 0)) <= limit + extra:
+                message = await receive()
+                received += len(message.get("body", b""))
+                if received <= limit + extra:
+                    return message
+            raise Problem(413, "too_large", f"The request is larger than {limit // MB} MB.")
+
+        await self.app(scope, counted, send)

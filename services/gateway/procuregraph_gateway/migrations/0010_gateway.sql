@@ -1,0 +1,102 @@
+CREATE SCHEMA gateway;
+GRANT USAGE ON SCHEMA gateway TO PUBLIC;
+
+CREATE TABLE gateway.keys (
+    id uuid PRIMARY KEY,
+    sha256 bytea NOT NULL UNIQUE,
+    owner text NOT NULL,
+    role text NOT NULL CHECK (role IN ('agent', 'approver', 'admin', 'viewer')),
+    -- The agent whose grant this key's missions spend.
+    agent text CHECK (agent IS NOT NULL OR role <> 'agent'),
+    created_at timestamptz NOT NULL DEFAULT now(),
+    revoked_at timestamptz
+);
+
+CREATE TABLE gateway.datasets (
+    id uuid PRIMARY KEY,
+    agent text NOT NULL,
+    name text NOT NULL,
+    sha256 text NOT NULL,
+    content bytea NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+
+-- A data file and an answer key, read in one particular way.
+CREATE TABLE gateway.workloads (
+    id uuid PRIMARY KEY,
+    data_id uuid NOT NULL REFERENCES gateway.datasets,
+    answer_key_id uuid REFERENCES gateway.datasets,
+    columns jsonb NOT NULL,
+    instructions text NOT NULL,
+    labels text[] NOT NULL,
+    work_rows integer NOT NULL,
+    known_rows integer NOT NULL,
+    -- What reading it found: the columns chosen, and warnings.
+    reading jsonb NOT NULL
+);
+
+-- Work rows are numbered from 0 and have no label. Known rows follow them.
+CREATE TABLE gateway.rows (
+    workload_id uuid,
+    id integer,
+    text text NOT NULL,
+    label text,
+    -- A digest of a known row's text that ignores case and spacing.
+    fingerprint bytea CHECK ((fingerprint IS NULL) = (label IS NULL)),
+    PRIMARY KEY (workload_id, id)
+);
+
+CREATE TABLE gateway.missions (
+    id uuid PRIMARY KEY,
+    number bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
+    agent text NOT NULL,
+    workload_id uuid NOT NULL REFERENCES gateway.workloads,
+    brief jsonb NOT NULL,
+    tags jsonb NOT NULL,
+    requested_by text NOT NULL,
+    admitted boolean NOT NULL DEFAULT false,
+    sponsor text CHECK (sponsor <> requested_by)
+);
+CREATE INDEX ON gateway.missions (agent, number);
+
+CREATE TABLE gateway.requests (
+    key_id uuid REFERENCES gateway.keys,
+    idempotency_key text,
+    sha256 text NOT NULL,
+    -- Until then, someone is working on the request. A crashed worker's claim runs out.
+    claimed_until timestamptz NOT NULL,
+    done boolean NOT NULL DEFAULT false,
+    PRIMARY KEY (key_id, idempotency_key)
+);
+
+CREATE TABLE gateway.webhooks (
+    issuer text,
+    event_id text,
+    sha256 text NOT NULL,
+    card_id text,
+    received_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (issuer, event_id)
+);
+
+GRANT SELECT, INSERT ON gateway.datasets, gateway.workloads, gateway.rows, gateway.webhooks
+    TO procuregraph_gateway;
+GRANT SELECT, INSERT, UPDATE ON gateway.keys, gateway.missions TO procuregraph_gateway;
+GRANT SELECT, INSERT, UPDATE, DELETE ON gateway.requests TO procuregraph_gateway;
+
+CREATE VIEW gateway.briefs AS
+    SELECT m.id AS mission_id, m.agent, m.brief, m.requested_by, m.sponsor, m.workload_id,
+        w.instructions, w.labels, w.work_rows
+    FROM gateway.missions m JOIN gateway.workloads w ON w.id = m.workload_id;
+GRANT SELECT ON gateway.briefs TO procuregraph_mandate, procuregraph_evidence, procuregraph_policy,
+    procuregraph_saga, procuregraph_verifier;
+
+CREATE VIEW gateway.workload_sizes AS SELECT id, work_rows FROM gateway.workloads;
+GRANT SELECT ON gateway.workload_sizes TO procuregraph_evidence;
+
+-- The services that grade see answers and no text. The one that sends sees text and no answers.
+CREATE VIEW gateway.answers AS
+    SELECT workload_id, id, label, fingerprint FROM gateway.rows WHERE label IS NOT NULL;
+GRANT SELECT ON gateway.answers TO procuregraph_evidence, procuregraph_verifier;
+
+CREATE VIEW gateway.texts AS SELECT workload_id, id, text FROM gateway.rows;
+GRANT SELECT ON gateway.texts TO procuregraph_saga;

@@ -1,0 +1,54 @@
+"""The catalogue and the policy. Each is replaced whole, from the bytes of its TOML file."""
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel
+
+from procuregraph_gateway.administration import administer
+from procuregraph_gateway.auth import Admin, Anyone, Staff
+from procuregraph_gateway.door import TheDoor
+from procuregraph_shared.catalogue import Catalogue, Offer, Provider
+from procuregraph_shared.contract import read_toml
+from procuregraph_shared.policy import Policy
+from procuregraph_shared.runtime import call
+
+router = APIRouter(prefix="/api", tags=["configuration"])
+
+_TOML = {"requestBody": {"content": {"application/toml": {"schema": {"type": "string"}}}}}
+
+
+class PolicyVersion(BaseModel):
+    version: int
+    policy: Policy
+
+
+@router.get("/providers")
+async def list_providers(door: TheDoor, caller: Anyone) -> list[Offer]:
+    """The providers that a mission can name, without their addresses."""
+    rows = await door.db.fetch("SELECT entry FROM evidence.catalogue ORDER BY id")
+    return [Provider.model_validate(row["entry"]).offer() for row in rows]
+
+
+@router.put("/providers", openapi_extra=_TOML)
+async def replace_providers(request: Request, door: TheDoor, caller: Admin) -> list[Offer]:
+    """Missions that have already discovered their providers keep them."""
+    catalogue = read_toml(Catalogue, await request.body())
+    replacing = call("evidence.replace_catalogue", entries=catalogue.provider)
+    await administer(door, caller, "replace_providers", replacing)
+    return await list_providers(door, caller)
+
+
+@router.get("/policy")
+async def get_policy(door: TheDoor, caller: Staff) -> PolicyVersion:
+    ((version, settings),) = await door.db.fetch("SELECT version, settings FROM policy.current")
+    if caller.role != "admin":
+        settings.get("approvals", {}).pop("webhook_url", None)  # It may hold a secret.
+    return PolicyVersion(version=version, policy=Policy.model_validate(settings))
+
+
+@router.put("/policy", openapi_extra=_TOML)
+async def replace_policy(request: Request, door: TheDoor, caller: Admin) -> PolicyVersion:
+    """It applies from the next proposal on, in running missions too."""
+    policy = read_toml(Policy, await request.body())
+    installing = call("policy.install", settings=policy, installed_by=caller.owner)
+    await administer(door, caller, "replace_policy", installing)
+    return await get_policy(door, caller)

@@ -1,0 +1,110 @@
+"""Decisions and controls. Each is durable when it answers, and takes effect between steps."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from procuregraph_gateway.auth import Approver, Buyer, Caller
+from procuregraph_gateway.door import Door, TheDoor
+from procuregraph_gateway.missions import admission, check_visible, show
+from procuregraph_gateway.problems import Problem
+from procuregraph_shared import facts
+from procuregraph_shared.contract import Contract
+from procuregraph_shared.mandate import DEADLINE_SECONDS_MAX
+from procuregraph_shared.runtime import Effects, Refusal, call, record
+from procuregraph_shared.summary import Mission
+
+router = APIRouter(prefix="/api/missions/{mission_id}", tags=["controls"])
+
+
+class ApprovalDecision(Contract):
+    """Copy these from the mission's `approvals`. The approver is the key's owner."""
+
+    mission_id: UUID
+    proposal_id: UUID
+    version: int = Field(ge=1, lt=2**31)
+    digest: str = Field(pattern=r"^[0-9a-f]{64}$")
+
+
+class Extension(Contract):
+    seconds: int = Field(gt=0, le=DEADLINE_SECONDS_MAX)
+
+
+@router.post("/approve")
+async def approve(
+    mission_id: UUID, decision: ApprovalDecision, door: TheDoor, caller: Approver
+) -> Mission:
+    """The proposal then meets the whole policy again, and may still be blocked."""
+    return await _control(door, caller, mission_id, _deciding(mission_id, decision, caller, True))
+
+
+@router.post("/reject")
+async def reject(
+    mission_id: UUID, decision: ApprovalDecision, door: TheDoor, caller: Approver
+) -> Mission:
+    return await _control(door, caller, mission_id, _deciding(mission_id, decision, caller, False))
+
+
+@router.post("/pause")
+async def pause(mission_id: UUID, door: TheDoor, caller: Buyer) -> Mission:
+    """A payment in flight is followed to its end; nothing new is signed."""
+    effects = record(facts.MissionPaused(by=caller.owner))
+    effects += call("runtime.set_paused", run_id=mission_id, paused=True)
+    return await _control(door, caller, mission_id, effects)
+
+
+@router.post("/resume")
+async def resume(mission_id: UUID, door: TheDoor, caller: Buyer) -> Mission:
+    effects = record(facts.MissionResumed(by=caller.owner))
+    effects += call("runtime.set_paused", run_id=mission_id, paused=False)
+    return await _control(door, caller, mission_id, effects)
+
+
+@router.post("/cancel")
+async def cancel(mission_id: UUID, door: TheDoor, caller: Buyer) -> Mission:
+    """What was delivered is kept, and what was not spent is returned."""
+    effects = record(facts.CancelRequested(by=caller.owner))
+    effects += call("runtime.cancel", run_id=mission_id)
+    try:
+        # A mission that was never started has to enter the graph in order to leave it.
+        return await _control(door, caller, mission_id, effects + admission(mission_id))
+    except Refusal as refusal:
+        if refusal.code != "already_running":
+            raise
+    return await _control(door, caller, mission_id, effects)
+
+
+@router.post("/extend")
+async def extend_deadline(
+    mission_id: UUID, extension: Extension, door: TheDoor, caller: Buyer
+) -> Mission:
+    await check_visible(door.db, caller, mission_id)
+    if (current := (await show(door.db, mission_id)).deadline) is None:
+        raise Problem(409, "no_deadline", "The mission has no deadline to extend.")
+    deadline = current + timedelta(seconds=extension.seconds)
+    effects = record(facts.DeadlineExtended(by=caller.owner, deadline=deadline))
+    effects += call("runtime.set_deadline", run_id=mission_id, deadline=deadline)
+    return await _control(door, caller, mission_id, effects)
+
+
+def _deciding(
+    mission_id: UUID, decision: ApprovalDecision, caller: Caller, approved: bool
+) -> Effects:
+    if decision.mission_id != mission_id:
+        raise Refusal("approval_mismatch")
+    decided = facts.ApprovalDecided(
+        by=caller.owner, proposal_id=decision.proposal_id, digest=decision.digest, approved=approved
+    )
+    return (
+        record(decided)
+        + call("policy.decide", **decision.model_dump(), approved=approved, decided_by=caller.owner)
+        + call("runtime.hasten", run_id=mission_id, node="escalate")
+    )
+
+
+async def _control(door: Door, caller: Caller, mission_id: UUID, effects: Effects) -> Mission:
+    await check_visible(door.db, caller, mission_id)
+    await door.submit(mission_id, effects)
+    return await show(door.db, mission_id)

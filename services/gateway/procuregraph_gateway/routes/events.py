@@ -1,0 +1,176 @@
+"""A mission's ledger as server-sent events."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing, suppress
+from typing import Annotated, Any
+from uuid import UUID
+
+from fastapi import APIRouter, Header
+from sse_starlette import EventSourceResponse, ServerSentEvent
+
+from procuregraph_gateway.auth import Anyone
+from procuregraph_gateway.door import Door, TheDoor
+from procuregraph_gateway.missions import check_visible
+from procuregraph_shared.facts import Event, MissionEnded
+from procuregraph_shared.money import format_dollars
+from procuregraph_shared.runtime.ledger import canonical
+from procuregraph_shared.runtime.store import UNAVAILABLE
+
+router = APIRouter(prefix="/api/missions", tags=["missions"])
+
+# A field reaches subscribers only by being named here, at whatever depth it stands.
+_AMOUNTS = frozenset(
+    [
+        "amount",
+        "audition_pool",
+        "budget",
+        "captured",
+        "ceiling",
+        "cost",
+        "held",
+        "refunded",
+        "reserved",
+        "returned",
+        "spent",
+    ]
+)
+_OTHER_FIELDS = frozenset(
+    [
+        "agent",
+        "answered",
+        "approved",
+        "audition_rows",
+        "basis",
+        "by",
+        "call_id",
+        "case_id",
+        "chance_bp",
+        "check_rows",
+        "code",
+        "codes",
+        "conclusive",
+        "correct",
+        "deadline",
+        "decision",
+        "declined",
+        "detail",
+        "digest",
+        "end",
+        "example_rows",
+        "expires_at",
+        "failure",
+        "flags",
+        "high_bp",
+        "id",
+        "items",
+        "kind",
+        "known_rows",
+        "latency_ms",
+        "low_bp",
+        "mandate",
+        "measured_bp",
+        "mismatch",
+        "n",
+        "number",
+        "offers",
+        "passed",
+        "payee",
+        "payment_id",
+        "plan",
+        "probe",
+        "proposal",
+        "proposal_id",
+        "provider",
+        "purpose",
+        "quality",
+        "quality_bp",
+        "quotes",
+        "rail",
+        "ranking",
+        "reason",
+        "reference",
+        "rejected",
+        "remedy",
+        "resent",
+        "reservation_id",
+        "results",
+        "round",
+        "rounds",
+        "rule",
+        "score",
+        "security",
+        "selection",
+        "start",
+        "state",
+        "status",
+        "stop",
+        "target_bp",
+        "tranche",
+        "verdict",
+        "version",
+        "warning",
+        "warnings",
+        "why",
+        "winner",
+        "work_rows",
+    ]
+)
+
+
+@router.get("/{mission_id}/events", response_class=EventSourceResponse)
+async def stream_events(
+    mission_id: UUID,
+    door: TheDoor,
+    caller: Anyone,
+    last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0,
+    follow: bool = True,
+) -> EventSourceResponse:
+    """Ends once the mission has, or with `follow=false` at the last event so far."""
+    await check_visible(door.db, caller, mission_id)
+    return EventSourceResponse(_stream(door, mission_id, last_event_id, follow))
+
+
+async def _stream(
+    door: Door, mission_id: UUID, after: int, follow: bool
+) -> AsyncIterator[ServerSentEvent]:
+    with suppress(*UNAVAILABLE):  # The subscriber reconnects, and misses nothing.
+        ended = await door.db.fetchval(
+            "SELECT EXISTS (SELECT FROM runtime.ledger WHERE run_id = $1 AND type = $2)",
+            mission_id,
+            MissionEnded.type,
+        )
+        async with aclosing(door.follow(mission_id, after)) as batches:
+            async for events in batches:
+                if not events and (ended or not follow):
+                    return
+                story = await _story(door, mission_id, events) if ended else {}
+                for event in events:
+                    ended |= isinstance(event.fact, MissionEnded)
+                    yield _frame(event, story.get(event.seq))
+
+
+async def _story(door: Door, mission_id: UUID, events: list[Event]) -> dict[int, str]:
+    query = "SELECT seq, text FROM narrator.story WHERE mission_id = $1 AND seq = ANY($2)"
+    rows = await door.db.fetch(query, mission_id, [event.seq for event in events])
+    return {row["seq"]: row["text"] for row in rows}
+
+
+def _frame(event: Event, narration: str | None) -> ServerSentEvent:
+    shown = {
+        "seq": event.seq,
+        "at": event.at,
+        "type": event.fact.type,
+        "node": event.node,
+        "data": _public(event.fact.model_dump(mode="json")),
+        "narration": narration,
+    }
+    return ServerSentEvent(canonical(shown).decode(), id=str(event.seq), event=event.fact.type)
+
+
+def _public(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_public(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    amounts = {name: format_dollars(value[name]) for name in value if name in _AMOUNTS}
+    return amounts | {name: _public(value[name]) for name in value if name in _OTHER_FIELDS}

@@ -1,0 +1,52 @@
+"""Missions and their results."""
+
+from urllib.parse import quote
+from uuid import UUID
+
+from fastapi import APIRouter, Response
+
+from procuregraph_gateway import tables
+from procuregraph_gateway.auth import Anyone, Buyer
+from procuregraph_gateway.door import TheDoor
+from procuregraph_gateway.missions import check_visible, show
+from procuregraph_gateway.paging import Cursor, Limit, Page, next_cursor
+from procuregraph_gateway.workloads import result_file
+from procuregraph_shared.summary import Mission
+
+router = APIRouter(prefix="/api/missions", tags=["missions"])
+
+
+@router.get("")
+async def list_missions(
+    door: TheDoor, caller: Anyone, cursor: Cursor = None, limit: Limit = 50
+) -> Page[Mission]:
+    """Newest first."""
+    rows = await door.db.fetch(
+        "SELECT id, number FROM gateway.missions"
+        " WHERE agent = coalesce($1, agent) AND number < $2 ORDER BY number DESC LIMIT $3",
+        caller.confined_to,
+        2**63 - 1 if cursor is None else cursor,
+        limit,
+    )
+    missions = [await show(door.db, row["id"]) for row in rows]
+    return Page(items=missions, next_cursor=next_cursor([row["number"] for row in rows], limit))
+
+
+@router.get("/{mission_id}")
+async def get_mission(mission_id: UUID, door: TheDoor, caller: Anyone) -> Mission:
+    await check_visible(door.db, caller, mission_id)
+    return await show(door.db, mission_id)
+
+
+@router.get("/{mission_id}/result", response_class=Response)
+async def get_result(mission_id: UUID, door: TheDoor, caller: Buyer) -> Response:
+    """The data file with all labels delivered so far, whatever state the mission is in."""
+    await check_visible(door.db, caller, mission_id)
+    file = await result_file(door.db, mission_id)
+    headers = {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='')}",
+        # The file keeps its own encoding, so no charset may be added here.
+        "Content-Type": tables.media_type(file.name),
+        "X-Content-Type-Options": "nosniff",
+    }
+    return Response(file.content, headers=headers)

@@ -1,0 +1,19 @@
+from pydantic import Field, SecretStr
+from pydantic_settings import SettingsConfigDict
+
+from procuregraph_shared.settings import Settings
+
+
+class GatewaySettings(Settings):
+    model_config = SettingsConfigDict(env_prefix="PROCUREGRAPH_GATEWAY_")
+
+    host: str = "127.0.0.1"
+    port: int = 8400
+    owner_key: SecretStr | None = Field(None, min_length=32)
+    """The first admin's key, created at start-up unless it exists already."""
+    agent_key: SecretStr | None = Field(None, min_length=32)
+    """Likewise, a key for the agent named `local`."""
+    receipt_key: SecretStr | None = None
+    """The Ed25519 seed that signs receipts, as 64 hexadecimal digits."""
+    rain_webhook_secret: SecretStr = SecretStr("")
+    lithic_webhook_secret: SecretStr = SecretStr("")

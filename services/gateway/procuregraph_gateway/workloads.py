@@ -1,0 +1,141 @@
+"""Turns uploaded files into stored rows, once for each way of reading them."""
+
+import asyncio
+import hashlib
+from collections.abc import Iterator
+from typing import Annotated
+from uuid import UUID
+
+from pydantic import Field
+
+from procuregraph_gateway import tables
+from procuregraph_gateway.auth import Caller
+from procuregraph_gateway.problems import not_found
+from procuregraph_shared.contract import Contract
+from procuregraph_shared.grading import label_key
+from procuregraph_shared.lookups import delivered_labels
+from procuregraph_shared.runtime import Database
+from procuregraph_shared.runtime.ledger import digest
+
+NO_NUL = r"^[^\x00]*$"
+Short = Annotated[str, Field(min_length=1, max_length=200, pattern=NO_NUL)]
+
+
+class Reading(Contract):
+    """How to read the files. Whatever is left out is inferred."""
+
+    text_columns: list[Short] = Field([], max_length=100)
+    label_column: Short | None = None
+    sheet: Short | None = None
+    labels: list[Short] = Field([], max_length=1000)
+    """Labels that the answer key lacks."""
+
+    def columns(self) -> tables.Columns:
+        text, labels = tuple(self.text_columns), tuple(self.labels)
+        return tables.Columns(text, self.label_column, self.sheet, labels)
+
+
+class Source(Reading):
+    data: UUID
+    """The dataset to label. Its rows that have a label join the answer key."""
+    answer_key: UUID | None = None
+    instructions: str = Field("", max_length=20_000, pattern=NO_NUL)
+    """Label definitions for providers."""
+
+
+class Workload(Contract):
+    id: UUID
+    data_sha256: str
+    text_columns: list[str]
+    label_column: str
+    labels: int
+    data_rows: int
+    work_rows: int
+    known_rows: int
+    filled_from_key: int
+    warnings: list[str]
+
+
+async def workload_for(db: Database, caller: Caller, source: Source) -> Workload:
+    data_sha256 = await _visible(db, caller, source.data)
+    if source.answer_key:
+        await _visible(db, caller, source.answer_key)
+    id = UUID(digest(source.model_dump(mode="json", include=set(Source.model_fields)))[:32])
+    if stored := await db.fetchval("SELECT reading FROM gateway.workloads WHERE id = $1", id):
+        return Workload.model_validate(stored)
+
+    data, answer_key = await _files(db, source.data, source.answer_key)
+    read = await asyncio.to_thread(tables.read_workload, data, answer_key, source.columns())
+    workload = Workload(
+        id=id,
+        data_sha256=data_sha256,
+        text_columns=list(read.text_columns),
+        label_column=read.label_column,
+        labels=len(read.labels),
+        data_rows=read.data_rows,
+        work_rows=len(read.work),
+        known_rows=len(read.known),
+        filled_from_key=read.filled_from_key,
+        warnings=read.warnings,
+    )
+    async with db.acquire() as connection, connection.transaction():
+        is_first = await connection.fetchval(
+            "INSERT INTO gateway.workloads VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
+            " ON CONFLICT DO NOTHING RETURNING true",
+            id,
+            source.data,
+            source.answer_key,
+            source.model_dump(include=set(Reading.model_fields)),
+            source.instructions,
+            read.labels,
+            workload.work_rows,
+            workload.known_rows,
+            workload,
+        )
+        if is_first:
+            rows = _rows(id, read)
+            await connection.copy_records_to_table("rows", schema_name="gateway", records=rows)
+    return workload
+
+
+async def result_file(db: Database, mission_id: UUID) -> tables.File:
+    """The mission's data file, with every label that is known or has been delivered filled in."""
+    (stored,) = await db.fetch(
+        "SELECT data_id, answer_key_id, columns, work_rows FROM gateway.workloads"
+        " WHERE id = (SELECT workload_id FROM gateway.missions WHERE id = $1)",
+        mission_id,
+    )
+    data, answer_key = await _files(db, stored["data_id"], stored["answer_key_id"])
+    delivered = await delivered_labels(db, mission_id)
+    answers = {row: label for row, label in delivered.items() if row < stored["work_rows"]}
+    columns = Reading.model_validate(stored["columns"]).columns()
+    content = await asyncio.to_thread(tables.fill, data, answer_key, columns, answers)
+    return tables.File(data.name, content)
+
+
+async def _visible(db: Database, caller: Caller, dataset_id: UUID) -> str:
+    sha256: str | None = await db.fetchval(
+        "SELECT sha256 FROM gateway.datasets WHERE id = $1 AND agent = coalesce($2, agent)",
+        dataset_id,
+        caller.confined_to,
+    )
+    if sha256 is None:
+        raise not_found("dataset")
+    return sha256
+
+
+async def _files(
+    db: Database, data_id: UUID, answer_key_id: UUID | None
+) -> tuple[tables.File, tables.File | None]:
+    async def load(id: UUID) -> tables.File:
+        (row,) = await db.fetch("SELECT name, content FROM gateway.datasets WHERE id = $1", id)
+        return tables.File(**row)
+
+    return await load(data_id), await load(answer_key_id) if answer_key_id else None
+
+
+def _rows(id: UUID, read: tables.Workload) -> Iterator[tuple[object, ...]]:
+    for number, text in enumerate(read.work):
+        yield id, number, text, None, None
+    for number, (text, label) in enumerate(read.known, len(read.work)):
+        yield id, number, text, label, hashlib.sha256(label_key(text).encode()).digest()

@@ -1,0 +1,3 @@
+from procuregraph_narrator.narrate import narrate
+
+HANDLERS = (narrate,)

@@ -1,0 +1,152 @@
+"""One plain sentence for each event."""
+
+from procuregraph_shared import facts as f
+from procuregraph_shared.grading import percent
+from procuregraph_shared.money import Micros, format_dollars
+from procuregraph_shared.runtime.ledger import Fact
+
+
+def tell(fact: Fact) -> str:
+    return (
+        _of_people(fact) or _of_evidence(fact) or _of_policy(fact) or _of_rails(fact) or fact.type
+    )
+
+
+def _usd(amount: Micros) -> str:
+    return f"${format_dollars(amount)}"
+
+
+def _words(code: str) -> str:
+    return code.replace("_", " ")
+
+
+def _of_people(fact: Fact) -> str | None:
+    match fact:
+        case f.MissionCreated():
+            return (
+                f"{fact.by} brought {fact.work_rows:,} rows to label and {fact.known_rows:,} known."
+            )
+        case f.MissionAdmitted():
+            verb = "funded, approved and started" if fact.sponsored else "started"
+            return f"{fact.by} {verb} the mission."
+        case f.MissionPaused():
+            return f"{fact.by} paused the mission."
+        case f.MissionResumed():
+            return f"{fact.by} resumed the mission."
+        case f.CancelRequested():
+            return f"{fact.by} cancelled the mission."
+        case f.DeadlineExtended():
+            return f"{fact.by} moved the deadline to {fact.deadline:%Y-%m-%d %H:%M} UTC."
+        case f.ApprovalDecided():
+            return f"{fact.by} {'approved' if fact.approved else 'rejected'} the proposal."
+        case f.MessageRetried():
+            return f"{fact.by} retried a step that had kept failing."
+        case f.MandateCompiled(mandate=mandate):
+            return (
+                f"The mandate is at least {percent(mandate.quality_bp)} right, "
+                f"for at most {_usd(mandate.budget)}."
+            )
+        case f.MissionEnded():
+            ending = {"completed": "is complete", "cancelled": "was cancelled"}.get(
+                fact.status, f"failed ({_words(fact.reason or '')})"
+            )
+            held = f", {_usd(fact.reserved)} is still held" if fact.reserved else ""
+            return (
+                f"The mission {ending}. It spent {_usd(fact.spent)}{held} "
+                f"and returned {_usd(fact.returned)}."
+            )
+    return None
+
+
+def _of_evidence(fact: Fact) -> str | None:
+    match fact:
+        case f.ProvidersDiscovered():
+            return f"On offer: {', '.join(offer.provider for offer in fact.offers) or 'nobody'}."
+        case f.EvidencePlanned(plan=plan):
+            return (
+                f"The known rows were split: {plan.audition_rows} for auditions, "
+                f"{plan.check_rows} hidden checks and {plan.example_rows:,} examples."
+            )
+        case f.RoundsDecided(rounds=[]):
+            return "The auditions are over."
+        case f.RoundsDecided():
+            turns = (f"{each.provider} on {each.end - each.start} rows" for each in fact.rounds)
+            return f"Next to audition: {', '.join(turns)}."
+        case f.AuditionGraded(failure=str(failure)):
+            return f"{fact.provider} is unavailable ({_words(failure)})."
+        case f.AuditionGraded():
+            return f"{fact.provider} got {fact.correct} of {fact.n} right in round {fact.round}."
+        case f.ProviderSelected(selection=selection):
+            return f"{selection.winner or 'Nobody'} was chosen: {selection.why}."
+        case f.TrancheChecked():
+            fallen = " Quality has fallen." if fact.stop else ""
+            return f"Tranche {fact.tranche}: {fact.correct} of {fact.n} hidden rows right.{fallen}"
+        case f.InjectionFlagged():
+            return f"{fact.provider}'s reply held instructions. They were flagged, and not obeyed."
+        case f.OutcomeVerified(quality=quality):
+            return (
+                f"The work measured {percent(quality.measured_bp)} on {quality.n} hidden rows "
+                f"({percent(quality.low_bp)} to {percent(quality.high_bp)}), and "
+                f"{'passed' if quality.passed else 'did not pass'}."
+            )
+        case f.OutcomeRemediated():
+            claim = ", and a refund is claimed" if fact.remedy == "claim_refund" else ""
+            return f"What was delivered is kept{claim} ({_words(fact.reason)})."
+    return None
+
+
+def _of_policy(fact: Fact) -> str | None:
+    match fact:
+        case f.MissionFunded():
+            return f"{_usd(fact.budget)} was set aside from the agent's grant."
+        case f.PaymentProposed(proposal=proposal):
+            return f"Proposed: {_usd(proposal.amount)} to {proposal.provider} ({proposal.purpose})."
+        case f.PolicyDecided(decision=decision) if decision.verdict == "allow":
+            return f"All {len(decision.results)} policy rules allow it."
+        case f.PolicyDecided(decision=decision):
+            return f"Policy objects: {', '.join(map(_words, decision.codes))}."
+        case f.ApprovalRequested(proposal=proposal):
+            return f"{_usd(proposal.ceiling)} to {proposal.provider} waits for approval."
+        case f.ProposalBlocked():
+            frozen = " The mission's grant is revoked and its agent frozen." * fact.security
+            why = ", ".join(map(_words, fact.codes))
+            return f"{_usd(fact.amount)} to {fact.provider} was blocked ({why}).{frozen}"
+        case f.FundsReserved():
+            return f"{_usd(fact.amount)} was reserved for {fact.provider}."
+        case f.CaseOpened():
+            return (
+                f"Case opened: {_words(fact.kind)} for {_usd(fact.amount)} ({_words(fact.code)})."
+            )
+        case f.CaseClosed():
+            return f"{fact.by} closed a case." if fact.by else "The rail's proof closed a case."
+    return None
+
+
+def _of_rails(fact: Fact) -> str | None:
+    match fact:
+        case f.CallSent():
+            return (
+                f"Call {fact.number} {'went again' if fact.resent else 'began'}: {fact.items} rows."
+            )
+        case f.CallEnded(failure=str(failure)):
+            return f"A call brought nothing ({_words(failure)})."
+        case f.CallEnded():
+            return f"A call brought {fact.answered} labels in {fact.latency_ms:,} ms."
+        case f.PaymentOpened():
+            return f"A payment of {_usd(fact.amount)} to {fact.payee} was stored, ready to send."
+        case f.PaymentBooked():
+            amounts = {"paid": fact.captured, "held": fact.held, "refunded": fact.refunded}
+            parts = [f"{_usd(amount)} {name}" for name, amount in amounts.items() if amount]
+            basis = f" ({fact.basis})" if fact.captured else ""
+            return f"Booked: {', '.join(parts) or 'nothing was paid'}{basis}."
+        case f.CardChanged():
+            return f"The single-use card was {fact.state}."
+        case f.CardProbed():
+            when = (
+                "outside the card's scope" if fact.probe == "outside_scope" else "after retirement"
+            )
+            return f"A test charge {when} was {'declined' if fact.declined else 'APPROVED'}."
+        case f.ReservationRetired():
+            early = f" early ({_words(fact.stop)})" if fact.stop else ""
+            return f"The reservation ended{early}, and what it did not need was released."
+    return None

@@ -1,0 +1,104 @@
+from procuregraph_policy.decisions.engine import RULE, Situation, evaluate
+from procuregraph_shared.catalogue import Offer
+from procuregraph_shared.facts import FundsReserved, PolicyDecided
+from procuregraph_shared.messages import Authorize, AwaitApproval, Block, WorkTranche
+from procuregraph_shared.policy import Policy, Proposal
+from procuregraph_shared.runtime import Effects, Step, call, record, send
+
+_FINDINGS = """
+    SELECT mandate.terms AS mandate, run.deadline, mission.revoked AS grant_revoked,
+        agent.frozen_because IS NOT NULL AS agent_frozen,
+        books.spent + books.reserved AS mission_committed,
+        books.audition_pool + CASE $4 WHEN 'audition' THEN 0 ELSE books.purchase_pool END
+            AS available,
+        policy.used(mission.agent, $6) AS agent_used, policy.used('', $6) AS organisation_used,
+        (SELECT offer FROM evidence.mission_offers WHERE mission_id = $1 AND provider = $3)
+            AS offer,
+        (SELECT coalesce(jsonb_object_agg(items, count), '{}') FROM (
+            SELECT items, count(*) FROM evidence.planned_calls
+            WHERE mission_id = $1 AND proposal_id = $2 AND provider = $3 AND purpose = $4
+            GROUP BY items
+        ) sizes) AS calls,
+        (SELECT coalesce(sum(amount), 0)::bigint FROM policy.reservations
+            WHERE mission_id = $1 AND digest = $5) AS ceiling_used,
+        brief.sponsor IS NOT NULL OR EXISTS (
+            SELECT FROM policy.approvals WHERE mission_id = $1 AND digest = $5 AND approved
+        ) AS approved
+    FROM policy.missions mission JOIN policy.agents agent ON agent.name = mission.agent,
+        policy.mission_states books, mandate.current mandate, gateway.briefs brief,
+        runtime.run_states run
+    WHERE mission.id = $1 AND books.id = $1 AND mandate.mission_id = $1 AND brief.mission_id = $1
+        AND run.id = $1
+"""
+
+
+async def authorize_and_reserve(step: Step[Authorize]) -> Effects:
+    """The gate. Every call that sends rows to a provider passes here, free ones included."""
+    proposal = step.message.proposal
+    current = await step.row("SELECT version, settings FROM policy.current")
+    policy = Policy.model_validate(current["settings"])
+    situation = await _situation(step, proposal, policy)
+    decision = evaluate(situation)
+    decided = record(
+        PolicyDecided(
+            rule=RULE,
+            # The webhook's address may hold a secret, and no rule reads it.
+            inputs=situation.model_dump(exclude={"policy": {"approvals": {"webhook_url"}}}),
+            proposal_id=proposal.id,
+            policy_version=current["version"],
+            decision=decision,
+        )
+    )
+
+    def block(codes: list[str], security: bool = False) -> Effects:
+        message = Block(proposal=proposal, codes=codes, security=security)
+        return decided + send("policy_block", message)
+
+    if decision.verdict == "escalate":
+        return decided + send("escalate", AwaitApproval(proposal=proposal))
+    if decision.verdict != "allow":
+        return block(decision.codes, security=decision.verdict == "security_block")
+    return (decided + _reserve(step, proposal, policy)).if_refused(lambda code: block([code]))
+
+
+async def _situation(step: Step[Authorize], proposal: Proposal, policy: Policy) -> Situation:
+    found = await step.row(
+        _FINDINGS,
+        step.run_id,
+        proposal.id,
+        proposal.provider,
+        proposal.purpose,
+        proposal.digest,
+        policy.caps.window_hours,
+    )
+    offer = Offer.model_validate(found["offer"]) if found["offer"] else None
+    if offer and proposal.purpose == "audition":
+        offer = offer.for_auditions()
+    return Situation(**{**found, "offer": offer}, proposal=proposal, policy=policy, now=step.now)
+
+
+def _reserve(step: Step[Authorize], proposal: Proposal, policy: Policy) -> Effects:
+    reserved = FundsReserved(
+        reservation_id=proposal.id,
+        provider=proposal.provider,
+        purpose=proposal.purpose,
+        rail=proposal.rail,
+        amount=proposal.amount,
+    )
+    terms = proposal.model_dump() | {
+        "mission_id": step.run_id,
+        "digest": proposal.digest,
+        # A seller names its lifetime only in its live demand, so the saga applies this limit.
+        "authorization_seconds": policy.x402.authorization_seconds,
+    }
+    return (
+        record(reserved)
+        + call(
+            "policy.reserve",
+            terms=terms,
+            agent_cap=policy.caps.per_agent,
+            organisation_cap=policy.caps.organisation,
+            window_hours=policy.caps.window_hours,
+        )
+        + send("prepare_rail", WorkTranche(reservation_id=proposal.id))
+    )

@@ -1,0 +1,1 @@
+"""The policy service's rules: values in, values out, no I/O."""

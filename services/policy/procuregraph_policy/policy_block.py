@@ -1,0 +1,41 @@
+from procuregraph_shared.cases import open_case
+from procuregraph_shared.facts import ProposalBlocked
+from procuregraph_shared.messages import Block, GradeAudition, Proceed
+from procuregraph_shared.money import format_dollars
+from procuregraph_shared.runtime import Effects, Step, call, record, send
+from procuregraph_shared.runtime.topology import Exit
+
+
+async def policy_block(step: Step[Block]) -> Effects:
+    block, proposal = step.message, step.message.proposal
+    effects = record(
+        ProposalBlocked(
+            proposal_id=proposal.id,
+            provider=proposal.provider,
+            purpose=proposal.purpose,
+            amount=proposal.amount,
+            codes=block.codes,
+            security=block.security,
+        )
+    )
+    if block.security:
+        effects += call("policy.revoke_mission", mission_id=step.run_id) + open_case(
+            "incident",
+            "simulated_attack" if proposal.purpose == "attack" else "security_block",
+            mission_id=step.run_id,
+            subject=proposal.id,
+            provider=proposal.provider,
+            amount=proposal.amount,
+        )
+
+    if proposal.purpose == "attack":
+        return effects + send("verify_outcome", Proceed())
+    if proposal.purpose == "audition" and not block.security:
+        unavailable = GradeAudition(proposal_id=proposal.id, failure=block.codes[0])
+        return effects + send("grade_audition", unavailable)
+    detail = (
+        f"${format_dollars(proposal.amount)} to {proposal.provider} was not allowed: "
+        + ", ".join(block.codes)
+    )
+    reason = "security_block" if block.security else block.codes[0]
+    return effects + send("reconcile", Exit(reason=reason, detail=detail))

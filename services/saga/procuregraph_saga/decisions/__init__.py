@@ -1,0 +1,1 @@
+"""The saga's rules: values in, values out, no I/O."""

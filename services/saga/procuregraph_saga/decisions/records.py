@@ -1,0 +1,84 @@
+"""The saga's records, as values."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from procuregraph_shared.catalogue import Offer, Provider
+from procuregraph_shared.money import Micros
+from procuregraph_shared.outcomes import Basis
+
+
+@dataclass(frozen=True)
+class Order:
+    """A reservation, with the provider that it is for. Nothing outside it may be paid."""
+
+    id: UUID
+    mission_id: UUID
+    purpose: str
+    provider: Provider
+    offer: Offer
+    rail: str
+    payee: str
+    network: str | None
+    asset: str | None
+    amount: Micros
+    authorization_seconds: int
+    items: int
+    tranches: int
+    retired: bool
+
+    @property
+    def is_trial(self) -> bool:
+        return self.purpose == "audition" and self.offer.has_trial
+
+    @property
+    def url(self) -> str:
+        return (self.is_trial and self.provider.trial_url) or self.provider.url
+
+
+@dataclass(frozen=True)
+class Payment:
+    id: UUID
+    reservation_id: UUID
+    call_id: UUID | None
+    rail: str
+    payee: str
+    amount: Micros
+    exposure: Micros
+    held: Micros
+    created_at: datetime
+    expires_at: datetime | None = None
+    details: dict[str, Any] = field(default_factory=dict, repr=False)
+    captured: Micros = 0
+    refunded: Micros = 0
+    basis: Basis = "estimated"
+    reference: str | None = None
+    mismatch: str | None = None
+    ruled: bool = False
+    revision: int = 0
+
+
+@dataclass(frozen=True)
+class Call:
+    id: UUID
+    number: int
+    attempt: int
+    state: Literal["sent", "delivered", "failed", "abandoned"]
+    sends: int
+    request_sha256: str
+    failure: str | None = None
+    retry_after_seconds: int | None = None
+
+
+@dataclass(frozen=True)
+class Observation:
+    """A rail's account of a payment. What it cannot account for, it reports as still held."""
+
+    held: Micros
+    captured: Micros = 0
+    refunded: Micros = 0
+    basis: Basis = "confirmed"
+    reference: str | None = None
+    mismatch: str | None = None

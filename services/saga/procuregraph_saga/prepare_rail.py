@@ -1,0 +1,31 @@
+from datetime import timedelta
+
+from procuregraph_saga.outside import Outside
+from procuregraph_saga.queries import order_of, order_payment
+from procuregraph_saga.rails.rail import RAIL_UNAVAILABLE, RailError
+from procuregraph_shared.messages import WorkTranche
+from procuregraph_shared.runtime import Effects, Interrupted, Refusal, Step, send
+
+TRIES_MAX = 5
+
+
+async def prepare_rail(outside: Outside, step: Step[WorkTranche]) -> Effects:
+    message = step.message
+
+    def stopping(reason: str) -> Effects:
+        return send("reconcile_rail_status", message.model_copy(update={"stop": reason}))
+
+    if step.halt:
+        return stopping(step.halt)
+    order = await order_of(step, message.reservation_id)
+    payment = await order_payment(step.db, order)
+    try:
+        await outside.rails[order.rail].prepare(order, payment, step.save)
+    except Interrupted:
+        return send("prepare_rail", message)  # The runtime holds it for as long as the pause lasts.
+    except (RailError, Refusal) as error:
+        if error.code != RAIL_UNAVAILABLE or message.tries + 1 == TRIES_MAX:
+            return stopping(error.code)
+        again = message.model_copy(update={"tries": message.tries + 1})
+        return send("prepare_rail", again, after=timedelta(seconds=0.5 * 2**message.tries))
+    return send("execute_payment", message)

@@ -1,0 +1,1 @@
+"""The ways to pay. Each is a `Rail`; the saga's nodes know nothing more about them."""

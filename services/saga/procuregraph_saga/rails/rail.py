@@ -1,0 +1,93 @@
+import os
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from uuid import UUID, uuid4
+
+from procuregraph_saga.decisions.records import Observation, Order, Payment
+from procuregraph_saga.labels_api import Request
+from procuregraph_saga.transport import Reply
+from procuregraph_shared.money import Micros
+from procuregraph_shared.runtime.step import Save
+
+LoadPayments = Callable[[], Awaitable[list[Payment]]]
+
+
+class RailError(Exception):
+    """The rail did not get as far as paying. `code` is a stable word of our own."""
+
+    def __init__(self, code: str, retry_after_seconds: int | None = None) -> None:
+        super().__init__(code)
+        self.code = code
+        self.retry_after_seconds = retry_after_seconds
+
+
+RAIL_UNAVAILABLE = "rail_unavailable"
+"""The chain or the issuer gave no answer. It proves nothing, and may pass."""
+
+
+class Rail:
+    """On its own, this is a rail that has not been set up: it pays nothing and proves nothing.
+
+    A crash can cut any method short, so each must be safe to run again from what it saved.
+    """
+
+    can_resend = False
+    """Whether sending a call again with the same payment can never cost more."""
+    watch_for = timedelta()
+    """How long after a payment was made the payee might still charge or refund."""
+
+    async def prepare(self, order: Order, payment: Payment | None, save: Save) -> None:
+        """Get ready for a tranche, making the payment for the whole order if there is one."""
+        raise RailError("rail_not_configured")
+
+    async def authorize(self, order: Order, call_id: UUID, request: Request) -> Payment | None:
+        """The call's own payment, if it needs one. It moves nothing until it is executed."""
+        return None
+
+    async def execute(
+        self, order: Order, request: Request, payment: Payment | None
+    ) -> tuple[Reply, dict[str, Any]]:
+        """Send the call once. Returns the reply, and notes to keep with the payment."""
+        return Reply("rail_not_configured"), {}
+
+    async def observe(self, order: Order, payment: Payment) -> Observation:
+        raise RailError(RAIL_UNAVAILABLE)
+
+    async def retire(self, order: Order, payment: Payment, save: Save) -> None:
+        """Make the payment's credential useless, where the rail has a way to."""
+
+    async def audit(self, load: LoadPayments) -> list[str]:
+        """Every difference between our payments and the rail's own records."""
+        count = len(await load())
+        return [f"{count} payments were not checked: the rail is not set up"] if count else []
+
+
+def call_payment(order: Order, call_id: UUID, amount: Micros) -> Payment:
+    return Payment(
+        id=uuid4(),
+        reservation_id=order.id,
+        call_id=call_id,
+        rail=order.rail,
+        payee=order.payee,
+        amount=amount,
+        exposure=amount,
+        held=amount,
+        created_at=datetime.now(UTC),
+    )
+
+
+def provider_key(order: Order) -> str | None:
+    """The user's own key for this provider. Raises if the catalogue names one that is not set."""
+    name = order.provider.api_key_env
+    if name is None or order.is_trial:
+        return None
+    key = os.environ.get(name, "").strip()
+    if not (key and key.isascii() and key.isprintable()):
+        raise RailError("provider_key_missing")
+    return key
+
+
+def key_headers(order: Order) -> dict[str, str]:
+    key = provider_key(order)
+    return {"Authorization": f"Bearer {key}"} if key else {}

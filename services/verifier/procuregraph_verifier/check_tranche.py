@@ -1,0 +1,45 @@
+from procuregraph_shared.facts import TrancheChecked
+from procuregraph_shared.lookups import mandate_of
+from procuregraph_shared.messages import CheckTranche, Retire, WorkTranche
+from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send
+from procuregraph_verifier.decisions.stop_loss import RULE, Progress, Tally, should_stop
+
+_CHECKS = """
+    SELECT count(*) AS n, count(*) FILTER (WHERE given.answer = known.label) AS correct
+    FROM verifier.results result, unnest(result.row_ids, result.answers) given (id, answer),
+        gateway.briefs brief, gateway.answers known
+    WHERE result.mission_id = $1 AND result.tranche = $2 AND brief.mission_id = $1
+        AND given.id >= brief.work_rows
+        AND known.workload_id = brief.workload_id AND known.id = given.id
+"""
+
+
+async def check_tranche(step: Step[CheckTranche]) -> Effects:
+    """The one place in a purchase that waits out a pause, and that can stop it for quality."""
+    message = step.message
+    checked, fallen = await _grade(step) if message.complete else (NOTHING, False)
+    finished = message.complete and message.last
+    stop = None if finished else step.halt or ("quality_dropped" if fallen else None)
+    if finished or stop:
+        retire = Retire(reservation_id=message.reservation_id, stop=stop)
+        return checked + send("retire_credential", retire)
+    tranche = message.tranche + 1 if message.complete else message.tranche
+    onward = WorkTranche(reservation_id=message.reservation_id, tranche=tranche)
+    return checked + send("prepare_rail", onward)
+
+
+async def _grade(step: Step[CheckTranche]) -> tuple[Effects, bool]:
+    tranche = step.message.tranche
+    tally = Tally(**await step.row(_CHECKS, step.run_id, tranche))
+    earlier = await step.db.fetch(
+        "SELECT n, correct FROM verifier.tranches WHERE mission_id = $1 ORDER BY tranche",
+        step.run_id,
+    )
+    progress = Progress(
+        target_bp=(await mandate_of(step)).quality_bp,
+        tranches=[*(Tally(**row) for row in earlier), tally],
+    )
+    fallen = should_stop(progress)
+    result = {"tranche": tranche, **tally.model_dump()}
+    fact = TrancheChecked(rule=RULE, inputs=progress.model_dump(), stop=fallen, **result)
+    return record(fact) + insert("verifier.tranches", {"mission_id": step.run_id, **result}), fallen

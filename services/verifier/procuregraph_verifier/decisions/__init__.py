@@ -1,0 +1,1 @@
+"""The verifier's rules: values in, values out, no I/O."""

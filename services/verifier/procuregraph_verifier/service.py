@@ -1,0 +1,15 @@
+from procuregraph_verifier.check_tranche import check_tranche
+from procuregraph_verifier.demo_attack_gate import demo_attack_gate
+from procuregraph_verifier.parse_provider_response import parse_provider_response
+from procuregraph_verifier.record_injection_flag import record_injection_flag
+from procuregraph_verifier.remediate_outcome import remediate_outcome
+from procuregraph_verifier.verify_outcome import verify_outcome
+
+HANDLERS = (
+    check_tranche,
+    parse_provider_response,
+    record_injection_flag,
+    demo_attack_gate,
+    verify_outcome,
+    remediate_outcome,
+)
