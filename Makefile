@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 # chain.py is the workload that the engine benchmark runs.
 BENCHMARKS := $(filter-out benchmarks/chain.py,$(wildcard benchmarks/*.py))
 
-.PHONY: setup demo test bench lock
+.PHONY: setup demo test faults bench lock
 
 setup: .venv/installed
 	@$(BIN)/procuregraph doctor --install --sandbox
@@ -19,7 +19,10 @@ test: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 -m "not long"
+
+faults: setup
+	$(BIN)/pytest -n 2 -m long
 
 bench: setup
 	@set -e; for name in $(basename $(notdir $(BENCHMARKS))); do \

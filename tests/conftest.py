@@ -1,6 +1,13 @@
-import pytest
+import asyncio
 
-from tests.support.databases import fresh_database
+import pytest
+from eth_account import Account
+
+from procuregraph_shared.graph import GRAPH
+from procuregraph_shared.runtime.migrate import migrate
+from tests.support.databases import PASSWORD, execute, fresh_database, url_of
+from tests.support.deployment import open_deployment, settings_for
+from tests.support.market import running_market
 from tests.support.servers import nats_server, postgres_server
 
 
@@ -16,7 +23,65 @@ def nats(tmp_path):
         yield server
 
 
+@pytest.fixture(scope="session")
+def shared_market(tmp_path_factory):
+    with running_market(tmp_path_factory.mktemp("market")) as market:
+        yield market
+
+
 @pytest.fixture
 async def empty_database(postgres):
     async with fresh_database(postgres.admin_url) as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def migrated(postgres):
+    """The name of a migrated database to copy."""
+
+    async def build():
+        await execute(postgres.admin_url, "CREATE DATABASE migrated")
+        url = url_of(postgres.admin_url, "migrated")
+        packages = [f"procuregraph_{service}" for service in GRAPH.services]
+        await migrate(url, GRAPH, packages, dict.fromkeys(GRAPH.services, PASSWORD))
+        # A fixed key gives every test the same split, and so the same scores.
+        await execute(url, "UPDATE evidence.secret SET key = 'tests'")
+
+    asyncio.run(build())
+    return "migrated"
+
+
+@pytest.fixture
+async def database(postgres, migrated):
+    async with fresh_database(postgres.admin_url, migrated) as url:
+        yield url
+
+
+@pytest.fixture
+def own_wallet(shared_market):
+    """The market, seen from a newly funded wallet, so that no other test's transfers show."""
+    return shared_market.with_buyer(Account.create())
+
+
+@pytest.fixture
+def more_settings():
+    """Override or parametrize this to change a deployment's settings."""
+    return {}
+
+
+@pytest.fixture
+async def unstarted(database, nats, own_wallet, more_settings, monkeypatch):
+    """A deployment whose services the test starts itself."""
+    settings = settings_for(database, nats.url, own_wallet) | more_settings
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    async with open_deployment(database, settings, own_wallet) as deployment:
+        yield deployment
+
+
+@pytest.fixture
+async def product(unstarted):
+    """All seven services, running, with an empty catalogue."""
+    async with unstarted.in_process():
+        await unstarted.ready()
+        yield unstarted

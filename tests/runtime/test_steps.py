@@ -10,13 +10,13 @@ import orjson
 import pytest
 from opentelemetry.sdk.trace import TracerProvider
 
-from procuregraph_shared.runtime import NOTHING, Interrupted, call, record, send
+from procuregraph_shared.runtime import NOTHING, Interrupted, Refusal, call, record, send
 from procuregraph_shared.runtime.actor import Actor, LeaseLost
 from procuregraph_shared.runtime.broker import open_broker
 from procuregraph_shared.runtime.envelope import Envelope, Outgoing
 from procuregraph_shared.runtime.ledger import Fact
 from procuregraph_shared.runtime.migrate import migrate
-from procuregraph_shared.runtime.store import Delivery, Refusal, Status, Store, View, connect
+from procuregraph_shared.runtime.store import Delivery, Status, Store, View, connect
 from procuregraph_shared.runtime.topology import Exit, Message, Node, Obeys, Topology
 from tests.support.databases import PASSWORD, url_as
 from tests.support.waiting import eventually, running

@@ -8,10 +8,11 @@ import time
 import tomllib
 import uuid
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import httpx
+from eth_account import Account
 from eth_utils import to_checksum_address
 
 from procuregraph_cli.local.programs import find
@@ -72,6 +73,27 @@ class Market:
         """An address's USDC, in millionths of a dollar."""
         call = {"to": self.usdc, "data": f"0x70a08231{int(address, 16):064x}"}
         return int(self.rpc("eth_call", call, block), 16)
+
+    def with_buyer(self, account, micros=10_000 * 10**6):
+        """This market as another wallet sees it, after funding that wallet from the buyer's."""
+        self.rpc("anvil_setBalance", account.address, hex(10**18))
+        self.send(account.address, micros)
+        return replace(self, buyer_address=account.address, buyer_key=account.key.to_0x_hex())
+
+    def send(self, to, micros):
+        """Make a plain transfer from the buyer's wallet, and wait until it is mined."""
+        transaction = {
+            "to": self.usdc,
+            "data": f"0xa9059cbb{int(to, 16):064x}{micros:064x}",
+            "nonce": int(self.rpc("eth_getTransactionCount", self.buyer_address, "pending"), 16),
+            "gas": 100_000,
+            "gasPrice": 2 * int(self.rpc("eth_gasPrice"), 16),
+            "chainId": int(self.network.split(":")[1]),
+        }
+        signed = Account.sign_transaction(transaction, self.buyer_key).raw_transaction
+        sent = self.rpc("eth_sendRawTransaction", signed.to_0x_hex())
+        while not self.rpc("eth_getTransactionReceipt", sent):
+            time.sleep(0.02)
 
     def transfers(self, to=None):
         """The buyer's transfers on the chain, oldest first: all, or those to one address."""

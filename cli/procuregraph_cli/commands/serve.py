@@ -1,0 +1,35 @@
+import asyncio
+import logging
+import signal
+from contextlib import suppress
+
+import click
+import uvloop
+
+from procuregraph_cli.commands import sandbox_option
+from procuregraph_cli.server_errors import explained
+from procuregraph_cli.services import run_services
+from procuregraph_shared.graph import GRAPH
+
+
+@click.command("serve")
+@click.argument("services", nargs=-1, required=True, type=click.Choice(GRAPH.services))
+@click.option("--standby", is_flag=True, help="Answer reads and administration; advance nothing.")
+@sandbox_option
+def command(services: tuple[str, ...], standby: bool, sandbox: bool) -> None:
+    """Run services in this process, against the PostgreSQL and NATS that the settings name.
+
+    Each needs PROCUREGRAPH_<SERVICE>_DATABASE_URL, and all need PROCUREGRAPH_NATS_URL. Run
+    `procuregraph migrate` first. For a stack that needs no settings, use `procuregraph up`.
+    """
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    with explained(), asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
+        runner.run(_until_signalled(services, standby))
+
+
+async def _until_signalled(services: tuple[str, ...], standby: bool) -> None:
+    serving = asyncio.create_task(run_services(dict.fromkeys(services), standby=standby))
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
+    with suppress(asyncio.CancelledError):
+        await serving

@@ -1,0 +1,29 @@
+"""Plain messages for what can keep a service or a migration from starting."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import asyncpg
+from pydantic import ValidationError
+
+from procuregraph_cli.commands import BadInput, Failed
+from procuregraph_cli.services import MissingSetting
+from procuregraph_shared.contract import explain
+from procuregraph_shared.runtime.migrate import MigrationError
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        try:
+            yield
+        except ExceptionGroup as group:
+            raise group.exceptions[0] from None
+    except ValidationError as error:
+        raise BadInput(f"A PROCUREGRAPH_ setting is wrong. {explain(error.errors())}") from None
+    except MissingSetting as error:
+        raise BadInput(str(error)) from None
+    except MigrationError as error:
+        raise Failed(f"Nothing was changed: {error}.") from None
+    except (OSError, asyncpg.PostgresError) as error:
+        raise Failed(f"PostgreSQL could not be used: {error}") from None
