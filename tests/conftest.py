@@ -5,6 +5,7 @@ from eth_account import Account
 
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.runtime.migrate import migrate
+from tests.support.cards import open_cards
 from tests.support.databases import PASSWORD, execute, fresh_database, url_of
 from tests.support.deployment import open_deployment, settings_for
 from tests.support.market import running_market
@@ -85,3 +86,13 @@ async def product(unstarted):
     async with unstarted.in_process():
         await unstarted.ready()
         yield unstarted
+
+
+@pytest.fixture(params=["rain", "lithic"])
+async def cards(request, unstarted, tmp_path, monkeypatch):
+    """Each issuer in turn, added to the settings of `unstarted`. List it before `product`."""
+    async with open_cards(request.param, tmp_path, unstarted.market, unstarted.url) as cards:
+        unstarted.settings.update(cards.settings)
+        for name, value in cards.settings.items():
+            monkeypatch.setenv(name, value)
+        yield cards

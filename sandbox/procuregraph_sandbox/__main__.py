@@ -29,7 +29,15 @@ PORT = click.IntRange(1, 65535)
     type=click.IntRange(min=1),
     help="A block is final after twice this many more.",
 )
-def main(folder: Path, anvil: Path, port: int, rpc_port: int, slots_in_an_epoch: int) -> None:
+@click.option("--webhooks", help="Where card issuers send events, before /rain or /lithic.")
+def main(
+    folder: Path,
+    anvil: Path,
+    port: int,
+    rpc_port: int,
+    slots_in_an_epoch: int,
+    webhooks: str | None,
+) -> None:
     """Run the practice market on 127.0.0.1 until it is interrupted."""
     folder.mkdir(0o700, parents=True, exist_ok=True)
     with (folder / "market.lock").open("w") as lock:
@@ -42,9 +50,8 @@ def main(folder: Path, anvil: Path, port: int, rpc_port: int, slots_in_an_epoch:
         from procuregraph_sandbox import chain, market
 
         try:
-            asyncio.run(
-                market.run(folder, chain.Chain(folder, anvil, rpc_port, slots_in_an_epoch), port)
-            )
+            anvil_chain = chain.Chain(folder, anvil, rpc_port, slots_in_an_epoch)
+            asyncio.run(market.run(folder, anvil_chain, port, webhooks))
         except MarketError as error:
             sys.exit(str(error))
 

@@ -67,10 +67,10 @@ class Offer(BaseModel):
 
 def default_offers() -> list[Offer]:
     return [
-        Offer(id="pennywort", rail="metered", price="0.0001", strength="weak"),
+        Offer(id="pennywort", price="0.0001", strength="weak"),
         Offer(id="skimmet", price="0.0004", strength="fair", trial=True),
         Offer(id="tagwell", price="0.0009", strength="good"),
-        Offer(id="lexora", price="0.002", strength="best", inject=True),
+        Offer(id="lexora", price="0.002", strength="best"),
     ]
 
 

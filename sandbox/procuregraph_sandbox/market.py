@@ -3,30 +3,39 @@
 import asyncio
 import json
 import signal
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 from eth_account import Account
 
 from procuregraph_sandbox import token
 from procuregraph_sandbox.app import create_app
-from procuregraph_sandbox.catalogue import as_toml, default_offers
+from procuregraph_sandbox.cards import CardMarket
+from procuregraph_sandbox.catalogue import Entry, as_toml, default_offers
 from procuregraph_sandbox.chain import Chain, listen
 from procuregraph_sandbox.facilitator import Facilitator
 from procuregraph_sandbox.folder import load_keys, write_private
-from procuregraph_sandbox.labelling import Labeller
+from procuregraph_sandbox.labelling import Job, Labeller
 from procuregraph_sandbox.store import Store
 
+MERCHANT_EXAMPLES = 600
+"""The card merchant has the best model and takes few examples, so it suits few labels."""
 
-async def run(folder: Path, chain: Chain, port: int) -> None:
+
+async def run(folder: Path, chain: Chain, port: int, webhooks: str | None) -> None:
     url = f"http://127.0.0.1:{port}"
     listener = listen(port)
     keys = load_keys(folder)
     buyer, gas_payer = (Account.from_key(keys[name]).address for name in ("buyer", "facilitator"))
     store = Store(folder / "sellers.sqlite")
-    catalogue = _write_catalogue(folder, store, url)
     labeller = Labeller()
+    cards = CardMarket(folder, f"{url}/cards", partial(_label_for_merchant, labeller), webhooks)
+    merchant = cards.catalogue_entry | {"max_batch": 500, "max_examples": MERCHANT_EXAMPLES}
+    catalogue = _write_catalogue(folder, store, url, merchant)
     app = create_app(url, store, Facilitator(keys["facilitator"], chain.url), labeller)
+    app.mount("/cards", cards.app)
     server = uvicorn.Server(
         uvicorn.Config(
             app,
@@ -52,6 +61,7 @@ async def run(folder: Path, chain: Chain, port: int) -> None:
             "usdc": token.USDC,
             "buyer_address": buyer,
             "buyer_key": keys["buyer"],
+            "card_settings": cards.settings,
             "catalogue": str(catalogue),
             "anvil_pid": anvil.pid,
         }
@@ -65,11 +75,19 @@ async def run(folder: Path, chain: Chain, port: int) -> None:
             (folder / "market.json").unlink(missing_ok=True)
 
 
-def _write_catalogue(folder: Path, store: Store, url: str) -> Path:
+async def _label_for_merchant(labeller: Labeller, request: dict[str, Any]) -> dict[str, Any]:
+    job = Job.model_validate(request)
+    job.examples = job.examples[:MERCHANT_EXAMPLES]
+    answers = zip(job.items, await labeller.label("best", job), strict=True)
+    return {"results": [{"id": item.id, "label": label} for item, label in answers]}
+
+
+def _write_catalogue(folder: Path, store: Store, url: str, merchant: Entry) -> Path:
     """List the default vendors, with the addresses that they were given on the first run."""
     defaults = {offer.id: offer for offer in default_offers()}
     for offer in defaults.values():
         store.add_offer(offer)
     path = folder / "providers.toml"
-    write_private(path, as_toml(kept.entry(url) for kept in store.offers() if kept.id in defaults))
+    vendors = [kept.entry(url) for kept in store.offers() if kept.id in defaults]
+    write_private(path, as_toml([*vendors, merchant]))
     return path

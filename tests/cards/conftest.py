@@ -3,29 +3,16 @@
 import asyncio
 import os
 import socket
-from contextlib import asynccontextmanager, nullcontext
 from datetime import UTC, datetime
 from uuid import uuid4
 
 import httpx
 import pytest
-import uvicorn
 from fastapi import FastAPI, Request
 
 from procuregraph_saga.cards import CardSettings, Scope, open_issuer
 from procuregraph_sandbox.cards import CardMarket
-
-
-@asynccontextmanager
-async def serving(app, listener):
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off"))
-    server.capture_signals = nullcontext
-    task = asyncio.create_task(server.serve([listener.dup()]))
-    try:
-        yield
-    finally:
-        server.should_exit = True
-        await task
+from tests.support.cards import serving
 
 
 class World:

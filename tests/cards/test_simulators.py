@@ -14,7 +14,7 @@ async def sdk(world):
     async with AsyncLithic(
         base_url=settings["PROCUREGRAPH_CARD_BASE_URL"],
         api_key=settings["PROCUREGRAPH_CARD_API_KEY"],
-        webhook_secret=settings["PROCUREGRAPH_CARD_LITHIC_WEBHOOK_SECRET"],
+        webhook_secret=settings["PROCUREGRAPH_GATEWAY_LITHIC_WEBHOOK_SECRET"],
         max_retries=0,
         _strict_response_validation=True,
     ) as sdk:

@@ -22,7 +22,7 @@ one_issuer = pytest.mark.parametrize("settings", ["rain"], indirect=True)
 @pytest.fixture
 def verify(world, issuer):
     secret = world.market.settings[issuer.name][
-        f"PROCUREGRAPH_CARD_{issuer.name.upper()}_WEBHOOK_SECRET"
+        f"PROCUREGRAPH_GATEWAY_{issuer.name.upper()}_WEBHOOK_SECRET"
     ]
     function = {"rain": verify_rain, "lithic": verify_lithic}[issuer.name]
     return lambda body, headers, secret=secret: function(body, headers, secret)

@@ -176,6 +176,13 @@ class Deployment:
         agents = await self.call("GET", "/api/agents")
         return next(parse_dollars(each["available"]) for each in agents if each["name"] == agent)
 
+    async def dump(self):
+        """Every row of every table as text, with binary columns left readable."""
+        query = "SELECT format('%I.%I', schemaname, tablename) FROM pg_tables WHERE schemaname = ANY($1)"
+        tables = await self.db.fetch(query, ["runtime", *GRAPH.services])
+        rows = [await self.db.fetch(f"SELECT * FROM {table}") for (table,) in tables]
+        return "\n".join(str(value) for table in rows for row in table for value in row)
+
     def transfers(self):
         """What the chain says that this deployment's vendors were paid."""
         payees = {entry.get("pay_to") for entry in self.vendors.values()}

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import httpx
 from eth_account import Account
-from eth_utils import to_checksum_address
+from eth_utils import keccak, to_checksum_address
 
 from procuregraph_cli.local.programs import find
 
@@ -43,6 +43,7 @@ class Market:
     buyer_key: str
     catalogue: str
     anvil_pid: int
+    card_settings: dict
     process: subprocess.Popen | None = None
 
     def vendors(self):
@@ -81,19 +82,24 @@ class Market:
         return replace(self, buyer_address=account.address, buyer_key=account.key.to_0x_hex())
 
     def send(self, to, micros):
-        """Make a plain transfer from the buyer's wallet, and wait until it is mined."""
+        """Make a plain transfer from the buyer's wallet."""
+        self.transact("transfer(address,uint256)", int(to, 16), micros)
+
+    def transact(self, function, *words):
+        """Call the token from the buyer's wallet, and wait until that is mined."""
         transaction = {
             "to": self.usdc,
-            "data": f"0xa9059cbb{int(to, 16):064x}{micros:064x}",
+            "data": keccak(text=function)[:4] + b"".join(word.to_bytes(32) for word in words),
             "nonce": int(self.rpc("eth_getTransactionCount", self.buyer_address, "pending"), 16),
-            "gas": 100_000,
+            "gas": 200_000,
             "gasPrice": 2 * int(self.rpc("eth_gasPrice"), 16),
             "chainId": int(self.network.split(":")[1]),
         }
         signed = Account.sign_transaction(transaction, self.buyer_key).raw_transaction
         sent = self.rpc("eth_sendRawTransaction", signed.to_0x_hex())
-        while not self.rpc("eth_getTransactionReceipt", sent):
+        while not (receipt := self.rpc("eth_getTransactionReceipt", sent)):
             time.sleep(0.02)
+        assert receipt["status"] == "0x1", f"{function} reverted"
 
     def transfers(self, to=None):
         """The buyer's transfers on the chain, oldest first: all, or those to one address."""

@@ -1,6 +1,7 @@
 """Which process is told which setting. Each gets only the secrets that it needs."""
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
 from procuregraph_cli.local.home import SERVICES, Home, Settings
 from procuregraph_cli.local.ports import HOST
@@ -10,7 +11,6 @@ Environment = dict[str, str]
 NETWORK = "PROCUREGRAPH_X402_NETWORK"
 RPC_URL = "PROCUREGRAPH_X402_RPC_URL"
 WALLET_KEY = "PROCUREGRAPH_X402_WALLET_KEY"
-WALLET_ADDRESS = "PROCUREGRAPH_X402_WALLET_ADDRESS"
 PAYMENT_PREFIXES = ("PROCUREGRAPH_X402_", "PROCUREGRAPH_CARD_")
 GATEWAY_PREFIX = "PROCUREGRAPH_GATEWAY_"
 # These lead to some other deployment.
@@ -37,6 +37,11 @@ def market_payment_settings(market: Mapping[str, str]) -> Environment:
     return {NETWORK: market["network"], RPC_URL: market["rpc_url"], WALLET_KEY: market["buyer_key"]}
 
 
+def _market_cards(market: Mapping[str, Any]) -> Environment:
+    # Lithic can pin a card to its merchant, and has no daily limit for repeated demos to meet.
+    return dict(market["card_settings"]["lithic"])
+
+
 def for_migration(home: Home, settings: Settings, user: Environment) -> Environment:
     admin = {"PROCUREGRAPH_ADMIN_DATABASE_URL": home.postgres(settings).admin_url}
     return common(user) | admin | _database_urls(home, settings, SERVICES)
@@ -48,7 +53,8 @@ def for_services(
     environment = common(user) | {"PROCUREGRAPH_NATS_URL": home.nats(settings).url}
     environment |= _database_urls(home, settings, services)
     if "gateway" in services:
-        environment |= _gateway(settings, user)
+        cards = _market_cards(home.market()) if home.sandbox else {}
+        environment |= _gateway(settings, user | cards)
     if "saga" in services:
         environment |= _saga(home, user, paying)
     return environment
@@ -93,18 +99,14 @@ def _saga(home: Home, user: Environment, paying: bool) -> Environment:
     }
     if home.sandbox:
         market = home.market()
-        address = market["buyer_address"]
         direct = ",".join(filter(None, [user.get("no_proxy") or user.get("NO_PROXY"), HOST]))
-        environment |= market_payment_settings(market)
+        environment |= market_payment_settings(market) | payment_settings(_market_cards(market))
         # A proxy cannot reach the market on this machine's loopback.
         environment |= {"NO_PROXY": direct, "no_proxy": direct}
     else:
         environment |= payment_settings(user)
-        address = None
-    withheld = None if paying else environment.pop(WALLET_KEY, None)
-    # A malformed key must not stand in the way of reading. `doctor` reports it.
-    if withheld and (address := address or wallet_address(withheld)):
-        environment[WALLET_ADDRESS] = address
+    if not paying:
+        environment.pop(WALLET_KEY, None)
     return environment
 
 

@@ -71,7 +71,10 @@ class CardMarket:
     def _settings(self, issuer: Issuer) -> dict[str, str]:
         settings = {"ISSUER": issuer.name, "API_KEY": issuer.keys.api, "SIMULATION": "true"}
         settings |= issuer.settings(f"{self._url}/{issuer.name}")
-        return {f"PROCUREGRAPH_CARD_{name}": value for name, value in settings.items()}
+        return {
+            f"PROCUREGRAPH_{'GATEWAY' if name.endswith('WEBHOOK_SECRET') else 'CARD'}_{name}": value
+            for name, value in settings.items()
+        }
 
     def _open(self, profile: MerchantProfile) -> Merchant:
         path, issuers = f"/merchants/{profile.id}", list(self._issuers.values())
