@@ -10,7 +10,18 @@ from procuregraph_shared.catalogue import Offer, RailName
 from procuregraph_shared.contract import Contract
 from procuregraph_shared.mandate import Mandate
 from procuregraph_shared.money import Micros
-from procuregraph_shared.outcomes import Basis, CaseKind, Plan, Quality, Round, Selection
+from procuregraph_shared.outcomes import (
+    Basis,
+    CaseKind,
+    Confusion,
+    Fallback,
+    Grade,
+    LabelTally,
+    Plan,
+    Quality,
+    Round,
+    Selection,
+)
 from procuregraph_shared.policy import Decision, Proposal, Purpose
 from procuregraph_shared.runtime.ledger import Fact
 
@@ -38,6 +49,8 @@ class MissionCreated(ByPerson):
     work_rows: int
     known_rows: int
     warnings: list[str]
+    follows: UUID | None = None
+    """The mission whose failed purchase this one makes good."""
 
 
 class MissionAdmitted(ByPerson):
@@ -85,6 +98,14 @@ class MissionEnded(Fact):
     returned: Micros
 
 
+class FallbackDecided(Decided):
+    """Follows the end of every mission whose mandate allows a fallback."""
+
+    type = "fallback.decided"
+    fallback: Fallback
+    follow_on: UUID | None
+
+
 # Evidence
 
 
@@ -96,6 +117,24 @@ class ProvidersDiscovered(Fact):
 class EvidencePlanned(Fact):
     type = "evidence.planned"
     plan: Plan
+    conditions: dict[str, str] = {}
+    """A digest of each thing that the auditions' scores depend on."""
+
+
+class EvidenceReused(Fact):
+    """Another mission's auditions, copied from its ledger as far as the event `seq`."""
+
+    type = "evidence.reused"
+    mission_id: UUID
+    seq: int
+    hash: str
+    measured_at: datetime
+    grades: list[Grade]
+
+
+class ReuseDeclined(Fact):
+    type = "evidence.not_reused"
+    why: str
 
 
 class RoundsDecided(Decided):
@@ -110,8 +149,12 @@ class AuditionGraded(Fact):
     round: int
     n: int
     correct: int
+    calls: int = 1
     latency_ms: int
     failure: str | None
+
+    def grade(self) -> Grade:
+        return Grade(**self.model_dump(exclude={"proposal_id"}))
 
 
 class ProviderSelected(Decided):
@@ -281,6 +324,14 @@ class OutcomeVerified(Decided):
     quality: Quality
     labels_sha256: str
     """The digest of the work rows' labels, in order, as canonical JSON."""
+
+
+class MistakesCounted(Fact):
+    """Among the check rows that were delivered. Labels are in the buyer's own spelling."""
+
+    type = "mistakes.counted"
+    weakest_labels: list[LabelTally]
+    confusions: list[Confusion]
 
 
 class OutcomeRemediated(Decided):

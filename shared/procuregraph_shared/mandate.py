@@ -23,6 +23,10 @@ class Options(Contract):
     """The only providers that may receive rows. By default, the whole catalogue."""
     examples: int | None = Field(None, ge=0, le=1_000_000)
     """The most known rows to share with their answers."""
+    reuse_prior: bool = False
+    """Skip auditions if the same ones were held in the last 24 hours."""
+    fallback: bool = False
+    """If the purchase fails, buy what is missing or suspect from the runner-up, in one budget."""
     attack: bool = False
     """After the purchase, simulate a compromised agent, to show that policy blocks it."""
 

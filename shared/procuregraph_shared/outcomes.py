@@ -21,6 +21,19 @@ class Round(Contract):
     end: int
 
 
+class Grade(Contract):
+    """How one round of an audition went."""
+
+    provider: str
+    round: int
+    n: int
+    correct: int
+    calls: int
+    latency_ms: int
+    """Of all its calls together."""
+    failure: str | None
+
+
 class Ranked(Contract):
     """Every term by which an offer was judged."""
 
@@ -48,6 +61,33 @@ class Quality(Score):
     target_bp: int
     passed: bool
     conclusive: bool
+
+
+class Tally(Contract):
+    n: int
+    correct: int
+
+
+class LabelTally(Tally):
+    label: str
+
+
+class Confusion(Contract):
+    expected: str
+    given: str | None
+    """None if the provider gave no usable label."""
+    count: int
+
+
+class Fallback(Contract):
+    """What a follow-on mission is to buy, or why there is none."""
+
+    provider: str | None = None
+    why: str
+    budget: Micros = 0
+    rows: int = 0
+    tranches_kept: int = 0
+    """The first purchase's labels stand for this many tranches. Later ones are suspect."""
 
 
 class Quote(Contract):

@@ -1,5 +1,6 @@
 """A mission as people see it, worked out from its ledger and nothing else."""
 
+from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
@@ -8,9 +9,9 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from procuregraph_shared import facts as f
-from procuregraph_shared.grading import score
+from procuregraph_shared.grading import Score, score
 from procuregraph_shared.money import ShownDollars
-from procuregraph_shared.outcomes import Basis, Quality, Selection
+from procuregraph_shared.outcomes import Basis, Confusion, Grade, LabelTally, Quality, Selection
 from procuregraph_shared.policy import Purpose
 
 Status = Literal["created", "running", "waiting", "paused", "completed", "failed", "cancelled"]
@@ -23,12 +24,21 @@ class Audition(BaseModel):
     measured_bp: int = 0
     low_bp: int = 0
     high_bp: int = 10_000
+    calls: int = 0
+    latency_ms: int | None = None
+    """The mean time that one of its audition calls took."""
     spent: ShownDollars = 0
     projected_cost: ShownDollars | None = None
     projected_seconds: int | None = None
     chance_bp: int | None = None
     """The probability that it meets the target, once a selection has been made."""
     rejected: str | None = None
+
+
+class Tranche(Score):
+    tranche: int
+    suspect: bool = False
+    """A follow-on mission buys its rows again."""
 
 
 class Payment(BaseModel):
@@ -94,7 +104,20 @@ class Mission(BaseModel):
     items: int = 0
     """The rows in the purchase, check rows included."""
     items_labelled: int = 0
+    stopped: str | None = None
+    """Why the purchase ended before its last tranche. What came may still meet the target."""
     quality: Quality | None = None
+    tranches: list[Tranche] = []
+    weakest_labels: list[LabelTally] = []
+    confusions: list[Confusion] = []
+    reused_from: UUID | None = None
+    """The mission whose auditions these are, if not this one."""
+    reuse: str | None = None
+    """Under `reuse_prior`: what was reused, or why nothing was."""
+    follows: UUID | None = None
+    follow_on: UUID | None = None
+    fallback: str | None = None
+    """Under `fallback`: what the follow-on buys, or why there is none."""
     auditions: list[Audition] = []
     payments: list[Payment] = []
     approvals: list[Approval] = []
@@ -116,11 +139,13 @@ def summarise(mission_id: UUID, events: Iterable[f.Event]) -> Mission:
             created_at=first.at.replace(microsecond=0),
             tags=first.fact.tags,
             warnings=first.fact.warnings,
+            follows=first.fact.follows,
         )
     )
     for event in rest:
         reader.read_progress(event)
         reader.read_evidence(event.fact)
+        reader.read_outcome(event.fact)
         reader.read_money(event.fact)
     return reader.finish()
 
@@ -128,7 +153,9 @@ def summarise(mission_id: UUID, events: Iterable[f.Event]) -> Mission:
 class _Reader:
     def __init__(self, mission: Mission) -> None:
         self.mission = mission
-        self.admitted = self.paused = False
+        self.admitted = self.paused = self.may_fall_back = False
+        self.ending: tuple[f.MissionEnded, datetime] | None = None
+        self.audition_ms: Counter[str] = Counter()
         self.auditions: dict[str, Audition] = {}
         self.approvals: dict[UUID, Approval] = {}
         self.reservations: dict[UUID, f.FundsReserved] = {}
@@ -151,6 +178,7 @@ class _Reader:
             case f.MandateCompiled(mandate=mandate, deadline=deadline):
                 mission.task, mission.budget = mandate.task, mandate.budget
                 mission.target_bp, mission.deadline = mandate.quality_bp, deadline
+                self.may_fall_back = mandate.options.fallback
             case f.DeadlineExtended(deadline=deadline):
                 mission.deadline = deadline
             case f.ApprovalRequested(proposal=proposal, expires_at=expires_at):
@@ -168,9 +196,8 @@ class _Reader:
                 self.approvals.pop(blocked.proposal_id, None)
                 mission.blocks.append(Block(**blocked.model_dump()))
             case f.MissionEnded() as ended:
-                mission.status, mission.reason = ended.status, ended.reason
-                mission.detail, mission.ended_at = ended.detail, event.at.replace(microsecond=0)
-                self.approvals = {}
+                self.ending = ended, event.at.replace(microsecond=0)
+                self.paused, self.approvals = False, {}
 
     def read_evidence(self, fact: object) -> None:
         mission = self.mission
@@ -180,24 +207,47 @@ class _Reader:
                 for quote in plan.quotes:
                     self._audition(quote.provider).projected_cost = quote.cost
             case f.AuditionGraded() as graded:
-                audition = self._audition(graded.provider)
-                total = score(audition.correct + graded.correct, audition.n + graded.n)
-                self._update(graded.provider, **total.model_dump(), rejected=graded.failure)
+                self._grade(graded.grade())
+            case f.EvidenceReused() as reused:
+                mission.reused_from = reused.mission_id
+                mission.reuse = f"reused the auditions of {reused.measured_at:%Y-%m-%d %H:%M} UTC"
+                for grade in reused.grades:
+                    self._grade(grade)
+            case f.ReuseDeclined(why=why):
+                mission.reuse = f"auditioned as usual, because {why}"
             case f.ProviderSelected(selection=selection):
                 self._select(selection)
             case f.PaymentProposed(proposal=proposal) if proposal.purpose == "purchase":
                 mission.items = proposal.items
+
+    def read_outcome(self, fact: object) -> None:
+        mission = self.mission
+        match fact:
+            case f.TrancheChecked(tranche=tranche, correct=correct, n=n):
+                mission.tranches.append(Tranche(tranche=tranche, **score(correct, n).model_dump()))
             case f.InjectionFlagged(provider=provider, flags=flags):
                 mission.flags[provider] = flags
             case f.OutcomeVerified(quality=quality):
                 mission.quality = quality
+            case f.MistakesCounted(weakest_labels=weakest, confusions=confusions):
+                mission.weakest_labels, mission.confusions = weakest, confusions
+            case f.FallbackDecided(fallback=fallback, follow_on=follow_on):
+                self.may_fall_back = False
+                mission.follow_on, mission.fallback = follow_on, fallback.why
+                if follow_on:
+                    mission.tranches[fallback.tranches_kept :] = [
+                        each.model_copy(update={"suspect": True})
+                        for each in mission.tranches[fallback.tranches_kept :]
+                    ]
 
     def read_money(self, fact: object) -> None:
         match fact:
             case f.FundsReserved() as reserved:
                 self.reservations[reserved.reservation_id] = reserved
-            case f.ReservationRetired(reservation_id=reservation_id):
+            case f.ReservationRetired(reservation_id=reservation_id, stop=stop):
                 self.retired.add(reservation_id)
+                if stop and self.reservations[reservation_id].purpose == "purchase":
+                    self.mission.stopped = stop
             case f.PaymentOpened() as opened:
                 terms = self.reservations[opened.reservation_id].model_dump(exclude={"amount"})
                 payment = Payment(id=opened.payment_id, held=opened.held, **terms)
@@ -233,10 +283,28 @@ class _Reader:
         mission.reserved += sum(unspent.values())
         mission.auditions = list(self.auditions.values())
         mission.approvals = list(self.approvals.values())
-        if mission.ended_at is None and self.admitted:
+        # Nobody is shown an ending while a follow-on may still come of it.
+        if self.ending and not self.may_fall_back:
+            ended, mission.ended_at = self.ending
+            mission.status, mission.reason = ended.status, ended.reason
+            mission.detail = ended.detail
+        elif self.admitted or self.ending:
             mission.status = "paused" if self.paused else "waiting" if self.approvals else "running"
             mission.reason = "approval_needed" if mission.status == "waiting" else None
         return mission
+
+    def _grade(self, grade: Grade) -> None:
+        audition = self._audition(grade.provider)
+        total = score(audition.correct + grade.correct, audition.n + grade.n, looks=grade.round)
+        self.audition_ms[grade.provider] += grade.latency_ms
+        calls = audition.calls + grade.calls
+        self._update(
+            grade.provider,
+            **total.model_dump(),
+            calls=calls,
+            latency_ms=self.audition_ms[grade.provider] // calls if calls else None,
+            rejected=grade.failure,
+        )
 
     def _select(self, selection: Selection) -> None:
         self.mission.provider, self.mission.why = selection.winner, selection.why
