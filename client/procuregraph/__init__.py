@@ -1,1 +1,25 @@
-"""The Python client for ProcureGraph's HTTP API."""
+"""The Python client of ProcureGraph. It knows only the gateway's HTTP API."""
+
+from procuregraph.blocking import Client
+from procuregraph.client import AsyncClient
+from procuregraph.errors import ApiError, NotAccepted, ProcureGraphError, Unreachable
+from procuregraph.files import Data, Result
+from procuregraph.models import Approval, Dataset, Event, Mission, Preview
+from procuregraph.terms import Terms
+
+__all__ = [
+    "ApiError",
+    "Approval",
+    "AsyncClient",
+    "Client",
+    "Data",
+    "Dataset",
+    "Event",
+    "Mission",
+    "NotAccepted",
+    "Preview",
+    "ProcureGraphError",
+    "Result",
+    "Terms",
+    "Unreachable",
+]

@@ -1,0 +1,104 @@
+"""`Client` is `AsyncClient` run on a background thread, so it also works inside a notebook."""
+
+import asyncio
+import os
+import threading
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from functools import cache, wraps
+from typing import Concatenate, ParamSpec, Self, TypeVar
+
+from procuregraph.client import AsyncClient
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+@cache
+def _loop(pid: int) -> asyncio.AbstractEventLoop:
+    """One for each process, since a fork does not inherit the thread."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="procuregraph", daemon=True).start()
+    return loop
+
+
+def _wait(work: Awaitable[T]) -> T:
+    async def run() -> T:
+        return await work
+
+    future = asyncio.run_coroutine_threadsafe(run(), _loop(os.getpid()))
+    try:
+        return future.result()
+    finally:
+        future.cancel()  # After Ctrl-C, nothing carries on in the background.
+
+
+def _blocking(
+    method: Callable[Concatenate[AsyncClient, P], Awaitable[T]],
+) -> Callable[Concatenate["Client", P], T]:
+    @wraps(method, assigned=("__name__", "__doc__"))
+    def call(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return _wait(method(self._client, *args, **kwargs))
+
+    return call
+
+
+def _iterating(
+    method: Callable[Concatenate[AsyncClient, P], AsyncGenerator[T]],
+) -> Callable[Concatenate["Client", P], Generator[T]]:
+    @wraps(method, assigned=("__name__", "__doc__"))
+    def iterate(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> Generator[T]:
+        items = method(self._client, *args, **kwargs)  # If it is dropped, its loop closes it.
+        try:
+            while True:
+                yield _wait(anext(items))
+        except StopAsyncIteration:
+            return
+
+    return iterate
+
+
+class Client:
+    """`url` and `api_key` default to PROCUREGRAPH_URL and PROCUREGRAPH_API_KEY.
+
+    A request that fails for a passing reason is tried again for up to `retry_seconds`.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        api_key: str | None = None,
+        *,
+        retry_seconds: float = 30,
+        timeout_seconds: float = 660,
+    ) -> None:
+        self._client = AsyncClient(
+            url, api_key, retry_seconds=retry_seconds, timeout_seconds=timeout_seconds
+        )
+        self.url = self._client.url
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    close = _blocking(AsyncClient.close)
+    buy = _blocking(AsyncClient.buy)
+    upload = _blocking(AsyncClient.upload)
+    preview = _blocking(AsyncClient.preview)
+    create = _blocking(AsyncClient.create)
+    run = _blocking(AsyncClient.run)
+    pause = _blocking(AsyncClient.pause)
+    resume = _blocking(AsyncClient.resume)
+    cancel = _blocking(AsyncClient.cancel)
+    approve = _blocking(AsyncClient.approve)
+    reject = _blocking(AsyncClient.reject)
+    extend = _blocking(AsyncClient.extend)
+    mission = _blocking(AsyncClient.mission)
+    result = _blocking(AsyncClient.result)
+    wait = _blocking(AsyncClient.wait)
+    request = _blocking(AsyncClient.request)
+    missions = _iterating(AsyncClient.missions)
+    watch = _iterating(AsyncClient.watch)
+    events = _iterating(AsyncClient.events)
+    pages = _iterating(AsyncClient.pages)

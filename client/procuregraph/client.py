@@ -1,0 +1,311 @@
+import asyncio
+import os
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import aclosing, suppress
+from typing import Any, Self, Unpack
+from urllib.parse import unquote
+from uuid import UUID, uuid4
+
+import httpx
+from httpx_sse import aconnect_sse
+
+from procuregraph.errors import ApiError, NotAccepted, ProcureGraphError
+from procuregraph.files import Data, Result, as_file
+from procuregraph.models import Approval, Dataset, Event, Mission, Preview
+from procuregraph.retries import Retries
+from procuregraph.terms import Terms, encode
+
+Id = UUID | str
+
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_STREAM_SILENCE_SECONDS = 45  # The gateway pings every 15.
+_WATCH_SECONDS_MIN, _WATCH_SECONDS_MAX = 0.25, 2
+
+
+class AsyncClient:
+    """`url` and `api_key` default to PROCUREGRAPH_URL and PROCUREGRAPH_API_KEY.
+
+    A request that fails for a passing reason is tried again for up to `retry_seconds`.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        api_key: str | None = None,
+        *,
+        retry_seconds: float = 30,
+        timeout_seconds: float = 660,
+    ) -> None:
+        self.url = (url or os.environ.get("PROCUREGRAPH_URL", "")).strip().rstrip("/")
+        api_key = (api_key or os.environ.get("PROCUREGRAPH_API_KEY", "")).strip()
+        if not self.url.startswith(("http://", "https://")):
+            raise ValueError("Set PROCUREGRAPH_URL to the gateway's address, with http(s)://.")
+        if not (api_key and api_key.isascii() and api_key.isprintable()):
+            raise ValueError("Set PROCUREGRAPH_API_KEY to a key that the gateway issued.")
+        self._retry_seconds = retry_seconds
+        self._http = httpx.AsyncClient(
+            base_url=self.url,
+            headers={"Authorization": f"Bearer {api_key}"},
+            timeout=httpx.Timeout(timeout_seconds, connect=10),
+            trust_env=httpx.URL(self.url).host not in _LOOPBACK,  # A local key sees no proxy.
+        )
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def buy(
+        self,
+        sentence: str,
+        data: Data | Dataset,
+        answer_key: Data | Dataset | None = None,
+        *,
+        idempotency_key: str | None = None,
+        **terms: Unpack[Terms],
+    ) -> Result:
+        """Create a mission, run it and fetch its result. Raises `NotAccepted` unless it completes.
+
+        With the same `idempotency_key`, a second call joins the first one's mission.
+        """
+        mission = await self.create(
+            sentence, data, answer_key, idempotency_key=idempotency_key, **terms
+        )
+        try:
+            await self.run(mission.id)
+        except ApiError as error:
+            if error.code != "already_running":
+                raise
+        await self.wait(mission.id)
+        result = await self.result(mission.id)
+        if result.mission.status != "completed":
+            raise NotAccepted(result.mission, result)
+        return result
+
+    async def upload(self, data: Data | Dataset) -> Dataset:
+        if isinstance(data, Dataset):
+            return data
+        files = {"file": await asyncio.to_thread(as_file, data)}
+        response = await self.request("POST", "/api/datasets", files=files, repeatable=True)
+        return Dataset.model_validate_json(response.content)
+
+    async def preview(
+        self,
+        sentence: str,
+        data: Data | Dataset,
+        answer_key: Data | Dataset | None = None,
+        **terms: Unpack[Terms],
+    ) -> Preview:
+        """How the request would be read, who would get rows, and at what cost. Spends nothing."""
+        body = await self._order(sentence, data, answer_key, terms)
+        response = await self.request("POST", "/api/previews", json=body, repeatable=True)
+        return Preview.model_validate_json(response.content)
+
+    async def create(
+        self,
+        sentence: str,
+        data: Data | Dataset,
+        answer_key: Data | Dataset | None = None,
+        *,
+        idempotency_key: str | None = None,
+        **terms: Unpack[Terms],
+    ) -> Mission:
+        """Store a mission. Nothing is sent or spent before `run`."""
+        body = await self._order(sentence, data, answer_key, terms)
+        headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
+        response = await self.request(
+            "POST", "/api/missions", json=body, headers=headers, repeatable=True
+        )
+        return Mission.model_validate_json(response.content)
+
+    async def run(self, mission_id: Id, *, sponsor: bool = False) -> Mission:
+        """Start a mission. An admin may `sponsor` another's, which funds and approves it."""
+        return await self._control(mission_id, "run", {"sponsor": sponsor}, "already_running")
+
+    async def pause(self, mission_id: Id) -> Mission:
+        return await self._control(mission_id, "pause")
+
+    async def resume(self, mission_id: Id) -> Mission:
+        return await self._control(mission_id, "resume")
+
+    async def cancel(self, mission_id: Id) -> Mission:
+        return await self._control(mission_id, "cancel", done="already_ending")
+
+    async def approve(self, approval: Approval) -> Mission:
+        return await self._decide(approval, "approve")
+
+    async def reject(self, approval: Approval) -> Mission:
+        return await self._decide(approval, "reject")
+
+    async def extend(self, mission_id: Id, seconds: int) -> Mission:
+        response = await self.request(
+            "POST", f"{_path(mission_id)}/extend", json={"seconds": seconds}
+        )
+        return Mission.model_validate_json(response.content)
+
+    async def mission(self, mission_id: Id) -> Mission:
+        return Mission.model_validate_json((await self.request("GET", _path(mission_id))).content)
+
+    async def missions(self) -> AsyncGenerator[Mission]:
+        """Newest first."""
+        async with aclosing(self.pages("/api/missions")) as items:
+            async for item in items:
+                yield Mission.model_validate(item)
+
+    async def result(self, mission_id: Id) -> Result:
+        """Whatever has been delivered so far, in any state of the mission."""
+        mission = await self.mission(mission_id)  # First, so that the file is at least as recent.
+        response = await self.request("GET", f"{_path(mission_id)}/result")
+        name = unquote(response.headers["Content-Disposition"].rpartition("''")[2])
+        return Result(mission, name, response.content, int(response.headers.get("Blank-Rows", -1)))
+
+    async def wait(self, mission_id: Id) -> Mission:
+        """The mission, once it has ended, is paused or waits for a person."""
+        async for mission in self.watch(mission_id):
+            last = mission
+        return last
+
+    async def watch(self, mission_id: Id) -> AsyncGenerator[Mission]:
+        """The mission as it changes, for as long as it is running."""
+        changed = asyncio.Event()
+
+        async def listen() -> None:
+            # Events only say when to look. Looking finds any error, and waits that have no event.
+            with suppress(ProcureGraphError):
+                async for _ in self.events(mission_id):
+                    changed.set()
+
+        listening = asyncio.create_task(listen())
+        try:
+            while True:
+                changed.clear()
+                yield (mission := await self.mission(mission_id))
+                if mission.status != "running":
+                    return
+                await asyncio.sleep(_WATCH_SECONDS_MIN)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(changed.wait(), _WATCH_SECONDS_MAX)
+        finally:
+            listening.cancel()
+
+    async def events(
+        self, mission_id: Id, *, after: int = 0, follow: bool = True
+    ) -> AsyncGenerator[Event]:
+        """Each event once, in order, across dropped connections, until the mission has ended."""
+        retries = Retries(self.url, self._retry_seconds, repeatable=True)
+        while True:
+            try:
+                async with aclosing(self._stream(mission_id, after, follow)) as events:
+                    async for event in events:
+                        after = event.seq
+                        retries.reset()
+                        yield event
+            except (ApiError, httpx.TransportError) as failure:
+                if isinstance(failure, httpx.ReadError | httpx.RemoteProtocolError) and follow:
+                    retries.reset()  # The gateway was there, so this is a new outage.
+                await retries.after(failure)
+                continue
+            if not follow:
+                return
+            # A gateway that is going down also ends its streams in good order.
+            follow = (await self.mission(mission_id)).ended_at is None
+            await asyncio.sleep(_WATCH_SECONDS_MIN if follow else 0)
+
+    async def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        json: Any = None,
+        params: Mapping[str, Any] | None = None,
+        content: bytes | None = None,
+        files: Mapping[str, tuple[str, bytes]] | None = None,
+        headers: Mapping[str, str] | None = None,
+        repeatable: bool = False,
+    ) -> httpx.Response:
+        """Call any route. Raises `ApiError` unless the answer is a success.
+
+        All tries of a POST carry one Idempotency-Key. Say that it is `repeatable` if the route
+        honours that key or is harmless twice; otherwise it is resent only if it had no effect.
+        """
+        is_post = method.upper() == "POST"
+        sent = httpx.Headers({"Idempotency-Key": str(uuid4())} if is_post else {})
+        sent.update(headers)
+        retries = Retries(self.url, self._retry_seconds, repeatable or not is_post)
+        while True:
+            try:
+                response = await self._http.request(
+                    method,
+                    path,
+                    json=json,
+                    params=params,
+                    content=content,
+                    files=files,
+                    headers=sent,
+                )
+            except httpx.TransportError as failure:
+                await retries.after(failure)
+                continue
+            if response.is_success:
+                return response
+            await retries.after(ApiError.of(response))
+
+    async def pages(self, /, path: str, **params: Any) -> AsyncGenerator[dict[str, Any]]:
+        """Every item of a paged route."""
+        while True:
+            page = (await self.request("GET", path, params=params)).json()
+            for item in page["items"]:
+                yield item
+            if not page["next_cursor"]:
+                return
+            params["cursor"] = page["next_cursor"]
+
+    async def _stream(self, mission_id: Id, after: int, follow: bool) -> AsyncGenerator[Event]:
+        async with aconnect_sse(
+            self._http,
+            "GET",
+            f"{_path(mission_id)}/events",
+            params={"follow": follow},
+            headers={"Last-Event-ID": str(after)},
+            timeout=_STREAM_SILENCE_SECONDS,
+        ) as source:
+            if not source.response.is_success:
+                await source.response.aread()
+                raise ApiError.of(source.response)
+            async for frame in source.aiter_sse():
+                if frame.data:
+                    yield Event.model_validate_json(frame.data)
+
+    async def _order(
+        self, sentence: str, data: Data | Dataset, answer_key: Data | Dataset | None, terms: Terms
+    ) -> dict[str, Any]:
+        body = encode(terms) | {"sentence": sentence, "data": str((await self.upload(data)).id)}
+        if answer_key is not None:
+            body["answer_key"] = str((await self.upload(answer_key)).id)
+        return body
+
+    async def _decide(self, approval: Approval, action: str) -> Mission:
+        named = {"mission_id", "proposal_id", "version", "digest"}
+        body = approval.model_dump(mode="json", include=named)
+        return await self._control(approval.mission_id, action, body)
+
+    async def _control(
+        self, mission_id: Id, action: str, body: Any = None, done: str | None = None
+    ) -> Mission:
+        """`done` is the refusal that a repeat meets when only the first answer was lost."""
+        path = f"{_path(mission_id)}/{action}"
+        try:
+            response = await self.request("POST", path, json=body, repeatable=True)
+        except ApiError as error:
+            if error.code == done and error.repeated:
+                return await self.mission(mission_id)
+            raise
+        return Mission.model_validate_json(response.content)
+
+
+def _path(mission_id: Id) -> str:
+    return f"/api/missions/{UUID(str(mission_id))}"

@@ -1,0 +1,156 @@
+"""What the gateway answers. Amounts are exact dollars; quality is in basis points."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, Literal
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict
+
+Status = Literal["created", "running", "waiting", "paused", "completed", "failed", "cancelled"]
+
+
+class Model(BaseModel):
+    # A newer gateway's extra fields are kept, so that they survive `model_dump`.
+    model_config = ConfigDict(extra="allow", frozen=True, defer_build=True)
+
+
+class Dataset(Model):
+    id: UUID
+    name: str
+    bytes: int
+    sha256: str
+
+
+class Workload(Model):
+    text_columns: list[str]
+    label_column: str
+    labels: int
+    data_rows: int
+    work_rows: int
+    known_rows: int
+    filled_from_key: int
+    warnings: list[str]
+
+
+class Quote(Model):
+    provider: str
+    rail: str
+    cost: Decimal
+    audition_cost_max: Decimal
+
+
+class Preview(Model):
+    task: str
+    budget: Decimal
+    quality_bp: int
+    deadline_seconds: int | None
+    options: dict[str, Any]
+    workload: Workload
+    audition_rows: int
+    check_rows: int
+    example_rows: int
+    quotes: list[Quote]
+    """Every provider that may receive rows."""
+    left_out: dict[str, str]
+    warnings: list[str]
+
+
+class Score(Model):
+    n: int
+    correct: int
+    measured_bp: int
+    low_bp: int
+    high_bp: int
+
+
+class Quality(Score):
+    target_bp: int
+    passed: bool
+    conclusive: bool
+
+
+class Audition(Score):
+    provider: str
+    spent: Decimal
+    projected_cost: Decimal | None
+    projected_seconds: int | None
+    chance_bp: int | None
+    rejected: str | None
+
+
+class Payment(Model):
+    id: UUID
+    provider: str
+    purpose: str
+    rail: str
+    amount: Decimal
+    held: Decimal
+    refunded: Decimal
+    basis: Literal["confirmed", "reported", "estimated"]
+    reference: str | None
+    delivered: bool
+
+
+class Approval(Model):
+    mission_id: UUID
+    proposal_id: UUID
+    version: int
+    digest: str
+    provider: str
+    payee: str
+    purpose: str
+    amount: Decimal
+    expires_at: datetime
+
+
+class Block(Model):
+    provider: str
+    purpose: str
+    amount: Decimal
+    codes: list[str]
+    security: bool
+
+
+class Probe(Model):
+    probe: str
+    declined: bool
+    reason: str
+
+
+class Mission(Model):
+    id: UUID
+    status: Status
+    reason: str | None
+    detail: str | None
+    provider: str | None
+    why: str | None
+    agent: str
+    created_at: datetime
+    ended_at: datetime | None
+    deadline: datetime | None
+    tags: list[str]
+    task: str | None
+    target_bp: int | None
+    budget: Decimal | None
+    spent: Decimal
+    reserved: Decimal
+    items: int
+    items_labelled: int
+    quality: Quality | None
+    auditions: list[Audition]
+    payments: list[Payment]
+    approvals: list[Approval]
+    blocks: list[Block]
+    probes: list[Probe]
+    flags: dict[str, list[str]]
+    warnings: list[str]
+
+
+class Event(Model):
+    seq: int
+    at: datetime
+    type: str
+    node: str
+    data: dict[str, Any]
+    narration: str | None
