@@ -1,11 +1,20 @@
 """The `procuregraph` command. A subcommand is imported only when it runs, so help is instant."""
 
+import json
 from importlib import import_module
+from typing import Any
 
 import click
 
+from procuregraph_cli.commands import JSON_OWED
+from procuregraph_cli.escaping import plain
+
 # name: (module in procuregraph_cli.commands, one-line help)
 COMMANDS = {
+    "buy": ("buy", "Buy labels for a file, at a quality and within a budget."),
+    "compare": ("compare", "Audition providers on your rows, and buy nothing more."),
+    "receipt": ("receipt", "Export a signed receipt, or verify one with no server."),
+    "statement": ("statement", "Show the books for a month."),
     "up": ("up", "Keep the local stack running in the foreground."),
     "status": ("status", "Show whether the local stack is ready, and how to connect."),
     "doctor": ("doctor", "Check programs and settings; install what is missing."),
@@ -25,6 +34,16 @@ class LazyGroup(click.Group):
         module, _ = COMMANDS[cmd_name]
         command: click.Command = import_module(f"procuregraph_cli.commands.{module}").command
         return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.ClickException as error:
+            if ctx.meta.get(JSON_OWED):
+                click.echo(json.dumps({"error": error.format_message()}, indent=2))
+            if message := vars(error).get("message"):
+                vars(error)["message"] = "\n".join(map(plain, message.split("\n")))
+            raise
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -21,6 +21,8 @@ from procuregraph_gateway.routes import (
     events,
     keys,
     reads,
+    receipts,
+    statements,
     webhooks,
 )
 from procuregraph_gateway.settings import GatewaySettings
@@ -33,7 +35,9 @@ _ROUTES = (
     reads,
     events,
     controls,
+    receipts,
     budgets,
+    statements,
     keys,
     configuration,
     cases,

@@ -1,0 +1,92 @@
+import re
+from pathlib import Path
+
+import click
+
+from procuregraph.files import write_atomically
+from procuregraph_cli.commands import BadInput, sandbox_option
+from procuregraph_cli.connection import connect
+from procuregraph_cli.options import mission_id
+from procuregraph_cli.terminal import fields, plain, show, show_json
+from procuregraph_records.integrity import NotAReceipt
+from procuregraph_records.verify import Report, verify
+from procuregraph_shared.grading import percent
+
+RECEIPT_MEGABYTES_MAX = 500
+PROBLEMS_SHOWN = 20
+
+_A_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.group("receipt")
+def command() -> None:
+    """A receipt is a mission's whole ledger in one signed file, without your rows."""
+
+
+@command.command("export")
+@click.argument("mission", metavar="MISSION_ID")
+@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path))
+@sandbox_option
+def export(mission: str, out: Path, sandbox: bool) -> None:
+    """Save the receipt of a mission that has ended."""
+    with connect(sandbox) as connection:
+        id = mission_id(connection.client, mission)
+        reply = connection.client.request("GET", f"/api/missions/{id}/receipt")
+    try:
+        write_atomically(out, reply.content + b"\n")
+    except OSError as error:
+        raise BadInput(plain(f"Cannot write {out}: {error.strerror}. Choose another.")) from None
+    show(f"Saved {out}, signed by the key {reply.json()['public_key']}")
+
+
+@command.command("verify")
+@click.argument("file", type=_A_FILE)
+@click.option("--public-key", metavar="KEY", help="The issuer's key: 64 hexadecimal digits.")
+@click.option("--result", type=_A_FILE, help="A labelled file to check against the receipt.")
+@click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
+@click.option("--sandbox", is_flag=True, hidden=True, expose_value=False)
+def verify_file(file: Path, public_key: str | None, result: Path | None, as_json: bool) -> None:
+    """Check a receipt and recompute its decisions. Needs no server. Exits 1 if a check fails."""
+    if public_key is not None and not re.fullmatch(r"[0-9a-fA-F]{64}", public_key):
+        raise BadInput("--public-key takes 64 hexadecimal digits, as GET /api/receipt-key gives.")
+    try:
+        if file.stat().st_size > RECEIPT_MEGABYTES_MAX * 10**6:
+            raise NotAReceipt(f"it is larger than {RECEIPT_MEGABYTES_MAX} MB")
+        report = verify(file.read_bytes(), public_key, result.read_bytes() if result else None)
+    except NotAReceipt as error:
+        message = f"{file} is not a receipt: {error}. `procuregraph receipt export` writes one."
+        raise BadInput(plain(message)) from None
+    if as_json:
+        show_json(report.model_dump(mode="json"))
+    elif report.ok:
+        _show_findings(report)
+    else:
+        show("The receipt failed its checks:")
+        show(*(f"  {problem}" for problem in report.problems[:PROBLEMS_SHOWN]))
+        if len(report.problems) > PROBLEMS_SHOWN:
+            show(f"  and {len(report.problems) - PROBLEMS_SHOWN} more, which --json lists")
+    if not report.ok:
+        raise click.exceptions.Exit(1)
+
+
+def _show_findings(report: Report) -> None:
+    rows = [("Mission", f"{report.mission_id}, {report.status}")]
+    if report.provider:
+        rows.append(("Provider", report.provider))
+    if quality := report.quality:
+        interval = f"{percent(quality.low_bp)} to {percent(quality.high_bp)}"
+        measured = f"{percent(quality.measured_bp)} on {quality.n} check rows ({interval})"
+        rows.append(("Quality", f"{measured}; the target was {percent(quality.target_bp)}"))
+    if totals := report.totals:
+        rows.append(("Money", ", ".join(f"{name} ${amount}" for name, amount in totals)))
+    rows.append(("Ledger", f"{report.events} events, intact and consistent"))
+    rows.append(("Decisions", f"{sum(report.recomputed.values())} recomputed, with the same result"))
+    rows.append(("Result", "matches" if report.result_checked else "not checked; add --result FILE"))
+    rows.append(("Key", str(report.public_key)))
+    conclusion = (
+        "The receipt is valid, and was signed by the key that you gave."
+        if report.signer_checked
+        else "The receipt is consistent with itself. That does not prove who issued it, since "
+        "anyone can sign one: give the issuer's key with --public-key."
+    )
+    show(fields(rows), "", conclusion)

@@ -1,0 +1,103 @@
+"""Checks a receipt with no server: its signature, its chain, and the story that its events tell."""
+
+import hashlib
+from collections import Counter
+from uuid import UUID
+
+from pydantic import BaseModel, computed_field
+
+from procuregraph_records.evidence_trail import EvidenceTrail
+from procuregraph_records.integrity import Damaged, chain_problems, events_of, name, parse
+from procuregraph_records.money_trail import MoneyTrail
+from procuregraph_records.recompute import UnknownRule, recompute
+from procuregraph_shared import facts as f
+from procuregraph_shared.outcomes import Quality
+from procuregraph_shared.receipt import Receipt, Totals, is_signed
+
+
+class Report(BaseModel):
+    problems: list[str] = []
+    mission_id: UUID | None = None
+    public_key: str | None = None
+    signer_checked: bool = False
+    """A key was given. Without one, anybody could have made the receipt."""
+    result_checked: bool = False
+    events: int = 0
+    recomputed: dict[str, int] = {}
+    """How many decisions were made again, by rule."""
+    unknown_rules: list[str] = []
+    status: str | None = None
+    provider: str | None = None
+    quality: Quality | None = None
+    totals: Totals | None = None
+    """Recomputed from the payment events."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+
+def verify(content: bytes, public_key: str | None = None, result: bytes | None = None) -> Report:
+    """Raises `NotAReceipt` if the file does not even claim to be one."""
+    try:
+        receipt, document = parse(content)
+    except Damaged as damage:
+        return Report(problems=[f"the receipt is damaged: {damage}"])
+    report = Report(
+        mission_id=receipt.mission_id,
+        public_key=receipt.public_key,
+        signer_checked=public_key is not None,
+        result_checked=result is not None,
+        events=len(receipt.events),
+    )
+    if not is_signed(document):
+        report.problems.append("the signature does not match: the receipt was changed after signing")
+    if public_key is not None and public_key.lower() != receipt.public_key:
+        report.problems.append(f"it names the key {receipt.public_key}, not the key that was given")
+    if result is not None and hashlib.sha256(result).hexdigest() != receipt.result_sha256:
+        report.problems.append("the result file is not the one that this receipt was issued for")
+    if broken := list(chain_problems(receipt)):
+        report.problems += broken
+        return report
+    try:
+        _check_events(receipt, events_of(receipt), report)
+    except Damaged as damage:
+        report.problems.append(str(damage))
+    return report
+
+
+def _check_events(receipt: Receipt, events: list[f.Event], report: Report) -> None:
+    money, evidence = MoneyTrail(), EvidenceTrail()
+    recomputed = Counter[str]()
+    for event in events:
+        fact, inputs, found = event.fact, None, []
+        if isinstance(fact, f.Decided):
+            try:
+                again = recompute(fact)
+            except UnknownRule:
+                # Passing it over would let a forger escape every check by inventing a version.
+                if fact.rule not in report.unknown_rules:
+                    report.unknown_rules.append(fact.rule)
+                    found.append(
+                        f"this version cannot recompute the rule {fact.rule}; "
+                        f"check the receipt with {receipt.software}, which issued it"
+                    )
+            except ValueError:
+                found.append(f"its inputs are not valid for the rule {fact.rule}")
+            else:
+                inputs = again.inputs
+                recomputed[fact.rule] += 1
+                if not again.agrees:
+                    found.append(f"the rule {fact.rule} decides otherwise on these inputs")
+        found += [*evidence.read(fact, inputs), *money.read(fact, inputs)]
+        report.problems += [f"{name(event.seq, fact.type)}: {problem}" for problem in found]
+
+    report.recomputed, report.totals = dict(recomputed), money.totals()
+    report.status, report.provider = evidence.status, evidence.winner
+    report.quality = evidence.quality
+    if report.status is None:
+        report.problems.append("the ledger stops before the mission's end")
+    for total, amount in report.totals:
+        if (stated := getattr(receipt.totals, total)) != amount:
+            report.problems.append(f"its total says ${stated} {total}, and its events ${amount}")

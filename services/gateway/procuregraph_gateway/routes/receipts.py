@@ -1,0 +1,101 @@
+"""Signed receipts, and the key that checks them."""
+
+import hashlib
+import re
+from datetime import UTC, datetime
+from importlib.metadata import version
+from uuid import UUID
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from procuregraph_gateway.auth import Anyone
+from procuregraph_gateway.door import Door, TheDoor
+from procuregraph_gateway.missions import check_visible
+from procuregraph_gateway.problems import Problem
+from procuregraph_gateway.workloads import result_file
+from procuregraph_shared.facts import MissionEnded
+from procuregraph_shared.money import format_dollars
+from procuregraph_shared.receipt import (
+    Link,
+    Receipt,
+    StoredEvent,
+    Totals,
+    Unsigned,
+    public_key_of,
+    sign,
+)
+from procuregraph_shared.runtime.ledger import first_hash, next_hash
+
+router = APIRouter(prefix="/api", tags=["receipts"])
+
+_EVENTS = "SELECT seq, type, body, hash FROM runtime.ledger WHERE run_id = $1 ORDER BY seq"
+# The totals come from the books, so that recomputing them from the ledger is a real check.
+_BOOKS = """
+    SELECT run.last_hash, coalesce(budget, 0) AS budget, coalesce(spent, 0) AS spent,
+        coalesce(reserved, 0) AS reserved,
+        (SELECT coalesce(sum(refunded), 0)::bigint FROM saga.payment_states
+            WHERE reservation_id IN (SELECT id FROM policy.reservation_states WHERE mission_id = $1)
+        ) AS refunded
+    FROM runtime.run_states run LEFT JOIN policy.mission_states USING (id) WHERE id = $1
+"""
+
+
+class ReceiptKey(BaseModel):
+    algorithm: str = "Ed25519"
+    public_key: str
+
+
+@router.get("/receipt-key")
+async def get_receipt_key(door: TheDoor) -> ReceiptKey:
+    """The key that checks this server's receipts. It is public, so asking needs no API key."""
+    return ReceiptKey(public_key=public_key_of(_signing_key(door)))
+
+
+@router.get("/missions/{mission_id}/receipt")
+async def get_receipt(mission_id: UUID, door: TheDoor, caller: Anyone) -> Receipt:
+    """An ended mission's ledger, signed. A later receipt also holds what was booked since."""
+    await check_visible(door.db, caller, mission_id)
+    key = _signing_key(door)
+    async with (
+        door.db.acquire() as connection,
+        connection.transaction(isolation="repeatable_read", readonly=True),
+    ):
+        events = await connection.fetch(_EVENTS, mission_id)
+        (books,) = await connection.fetch(_BOOKS, mission_id)
+
+    link = first_hash(mission_id)
+    chain = []
+    for event in events:
+        link = next_hash(link, event["body"])
+        chain.append(Link(type=event["type"], hash=link.hex()))
+    if link != books["last_hash"]:
+        detail = "The mission's ledger has been altered, so it is not signed. Run an audit."
+        raise Problem(409, "ledger_broken", detail)
+    if not any(event["type"] == MissionEnded.type for event in events):
+        raise Problem(409, "not_ended", "A mission has a receipt once it has ended. Ask then.")
+
+    result = await result_file(door.db, mission_id)
+    unsigned = Unsigned(
+        software=f"procuregraph {version('procuregraph')}",
+        mission_id=mission_id,
+        issued_at=datetime.now(UTC).replace(microsecond=0),
+        totals=Totals(**{name: format_dollars(books[name]) for name in Totals.model_fields}),
+        result_sha256=hashlib.sha256(result.content).hexdigest(),
+        chain=chain,
+        events=[StoredEvent(seq=event["seq"], body=event["body"]) for event in events],
+    )
+    return sign(unsigned, key)
+
+
+def _signing_key(door: Door) -> Ed25519PrivateKey:
+    seed = door.settings.receipt_key.get_secret_value() if door.settings.receipt_key else ""
+    if not re.fullmatch(r"[0-9a-fA-F]{64}", seed):
+        raise Problem(
+            501,
+            "no_receipt_key",
+            "This server cannot sign receipts. Set PROCUREGRAPH_GATEWAY_RECEIPT_KEY to 64 "
+            "hexadecimal digits, such as `openssl rand -hex 32` prints.",
+        )
+    return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(seed))

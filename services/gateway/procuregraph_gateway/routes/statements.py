@@ -1,0 +1,54 @@
+"""Monthly statements, as JSON or CSV."""
+
+import csv
+import io
+import re
+from typing import Any, Literal
+
+from fastapi import APIRouter, Response
+
+from procuregraph_gateway.auth import Anyone
+from procuregraph_gateway.door import TheDoor
+from procuregraph_gateway.problems import Problem
+from procuregraph_gateway.statements import Figures, Grouping, Statement, statement_for
+
+router = APIRouter(prefix="/api/statements", tags=["budgets"])
+
+_TEXT = ("kind", "name", "booked_at", "agent", "provider", "mission_id", "tags", "reference")
+_AMOUNTS = ("amount", *Figures.model_fields)
+
+# In many countries a spreadsheet splits at semicolons, so a cell can start after one too.
+_FORMULA = re.compile(r'(^|[;\t\r\n])(?=[\s"]*[=+@-])')
+
+
+@router.get("/{month}", response_model=Statement, responses={200: {"content": {"text/csv": {}}}})
+async def get_statement(
+    month: str,
+    door: TheDoor,
+    caller: Anyone,
+    by: Grouping | None = None,
+    format: Literal["json", "csv"] = "json",
+) -> Statement | Response:
+    """A month in UTC. An agent's key sees only that agent's money."""
+    if not re.fullmatch(r"2[0-9]{3}-(0[1-9]|1[0-2])", month):
+        raise Problem(422, "invalid_request", "Write the month like 2026-12.")
+    statement = await statement_for(door.db, month, by, caller.confined_to)
+    if format == "csv":
+        return Response(as_csv(statement), media_type="text/csv")
+    return statement
+
+
+def as_csv(statement: Statement) -> str:
+    shown = statement.model_dump(mode="json")
+    rows: list[dict[str, Any]] = [
+        {"kind": "total", "name": statement.month, "agent": statement.agent, **shown["total"]},
+        *({"kind": statement.by, **group} for group in shown["groups"]),
+        *({**entry, "tags": " ".join(entry["tags"])} for entry in shown["entries"]),
+    ]
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow((*_TEXT, *_AMOUNTS))
+    for row in rows:
+        cells = (_FORMULA.sub(r"\1'", row.get(column) or "") for column in _TEXT)
+        writer.writerow((*cells, *map(row.get, _AMOUNTS)))
+    return text.getvalue()

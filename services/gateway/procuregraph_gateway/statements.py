@@ -1,0 +1,178 @@
+"""A month of the books. A balance is all that has been funded and not spent, holds included."""
+
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+
+from procuregraph_shared.money import Micros, ShownDollars
+from procuregraph_shared.runtime import Database
+
+Grouping = Literal["agent", "provider", "tag"]
+
+_SHOWN = """
+    SELECT *, target = 'organisation' AS to_organisation FROM policy.journal
+    WHERE kind IN ('fund', 'grant', 'capture', 'forced_capture', 'refund')
+        AND ($1::text IS NULL OR agent = $1)
+"""
+_EARLIER = f"""
+    SELECT kind, agent, to_organisation, sum(amount)::bigint AS amount FROM ({_SHOWN}) e
+    WHERE booked_at < $2 GROUP BY 1, 2, 3
+"""
+_ENTRIES = f"""
+    SELECT booked_at, kind, amount, e.agent, provider, mission_id, reference, to_organisation,
+        coalesce(tags, '[]') AS tags
+    FROM ({_SHOWN}) e LEFT JOIN gateway.missions m ON m.id = e.mission_id
+    WHERE booked_at >= $2 AND booked_at < $3 ORDER BY booked_at, e.id
+"""
+_HOLDS = """
+    SELECT h.*, 'hold' AS kind, tags FROM (
+        SELECT min(booked_at) AS booked_at, agent, provider, mission_id,
+            reservation_id::text AS reference,
+            sum(CASE kind WHEN 'reserve' THEN amount ELSE -amount END)::bigint AS amount
+        FROM policy.journal
+        WHERE kind IN ('reserve', 'capture', 'release') AND booked_at < $2
+            AND ($1::text IS NULL OR agent = $1)
+        GROUP BY reservation_id, agent, provider, mission_id
+    ) h JOIN gateway.missions m ON m.id = h.mission_id
+    WHERE amount <> 0 ORDER BY booked_at
+"""
+
+
+class Entry(BaseModel):
+    booked_at: datetime | None = None
+    kind: Literal["fund", "grant", "capture", "forced_capture", "refund", "hold"]
+    amount: ShownDollars
+    agent: str | None
+    provider: str | None = None
+    mission_id: UUID | None = None
+    tags: list[str] = []
+    reference: str | None = None
+    to_organisation: bool = Field(False, exclude=True)
+
+    @property
+    def agent_funding(self) -> Micros:
+        """What passed from the organisation to the agent. It covers forced charges too."""
+        if self.kind in ("grant", "forced_capture"):
+            return self.amount
+        return -self.amount if self.kind == "refund" and self.to_organisation else 0
+
+
+class Figures(BaseModel):
+    """opening + funding - spend + refunds = closing. Providers and tags have no balances."""
+
+    opening: ShownDollars | None
+    funding: ShownDollars | None
+    spend: ShownDollars
+    forced: ShownDollars
+    """The part of `spend` that a rail took beyond any reservation."""
+    refunds: ShownDollars
+    closing: ShownDollars | None
+    holds: ShownDollars
+    """The part of `closing` that was reserved at the end of the month."""
+
+
+class Group(Figures):
+    name: str | None
+    """None for the organisation's ungranted funds, or for missions without a tag."""
+
+
+class Statement(BaseModel):
+    month: str
+    complete: bool
+    """The month is over, so these figures are final."""
+    agent: str | None
+    """The one agent that this statement is confined to, if any."""
+    by: Grouping | None
+    total: Figures
+    groups: list[Group]
+    entries: list[Entry]
+
+
+async def statement_for(
+    db: Database, month: str, by: Grouping | None, agent: str | None
+) -> Statement:
+    start = datetime.strptime(month, "%Y-%m").replace(tzinfo=UTC)
+    end = (start + timedelta(days=31)).replace(day=1)
+    async with (
+        db.acquire() as connection,
+        connection.transaction(isolation="repeatable_read", readonly=True),
+    ):
+        complete = await connection.fetchval("SELECT now() >= $1", end)
+        earlier = [Entry(**row) for row in await connection.fetch(_EARLIER, agent, start)]
+        rows = await connection.fetch(_ENTRIES, agent, start, end)
+        rows += await connection.fetch(_HOLDS, agent, end)
+    entries = [Entry(**row) for row in rows]
+
+    total = _with_balances(earlier, entries, of_agent=agent is not None)
+    groups = []
+    if by == "agent":
+        groups = _by_agent(earlier, entries)
+        if agent is None:
+            groups.append(_ungranted(total, groups))
+    elif by:
+        spending = [entry for entry in entries if entry.mission_id]
+        groups = [
+            Group(name=name, opening=None, funding=None, closing=None, **_flows(members))
+            for name, members in _grouped(spending, by).items()
+        ]
+    return Statement(
+        month=month,
+        complete=complete,
+        agent=agent,
+        by=by,
+        total=total,
+        groups=groups,
+        entries=entries,
+    )
+
+
+def _sum(entries: list[Entry], *kinds: str) -> Micros:
+    return sum(entry.amount for entry in entries if entry.kind in kinds)
+
+
+def _flows(entries: list[Entry]) -> dict[str, Micros]:
+    return {
+        "spend": _sum(entries, "capture", "forced_capture"),
+        "forced": _sum(entries, "forced_capture"),
+        "refunds": _sum(entries, "refund"),
+        "holds": _sum(entries, "hold"),
+    }
+
+
+def _with_balances(earlier: list[Entry], entries: list[Entry], *, of_agent: bool) -> Figures:
+    def funding(some: list[Entry]) -> Micros:
+        return sum(entry.agent_funding for entry in some) if of_agent else _sum(some, "fund")
+
+    def change(some: list[Entry]) -> Micros:
+        flows = _flows(some)
+        return funding(some) - flows["spend"] + flows["refunds"]
+
+    opening = change(earlier)
+    closing = opening + change(entries)
+    return Figures(opening=opening, funding=funding(entries), closing=closing, **_flows(entries))
+
+
+def _by_agent(earlier: list[Entry], entries: list[Entry]) -> list[Group]:
+    before, during = _grouped(earlier, "agent"), _grouped(entries, "agent")
+    groups = []
+    for name in sorted(filter(None, before.keys() | during.keys())):
+        figures = _with_balances(before.get(name, []), during.get(name, []), of_agent=True)
+        groups.append(Group(name=name, **dict(figures)))
+    return groups
+
+
+def _ungranted(total: Figures, agents: list[Group]) -> Group:
+    rest = {field: value - sum(getattr(g, field) for g in agents) for field, value in total}
+    return Group(name=None, **rest)
+
+
+def _grouped(entries: list[Entry], by: Grouping) -> dict[str | None, list[Entry]]:
+    groups: dict[str | None, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        names = (set(entry.tags) or [None]) if by == "tag" else [getattr(entry, by)]
+        for name in names:
+            groups[name].append(entry)
+    return dict(sorted(groups.items(), key=lambda group: (group[0] is None, group[0])))
