@@ -15,7 +15,7 @@ _FLOW = [
     Node("discover_providers", "evidence", "evidence", m.Proceed,
          ("plan_evidence",)),
     Node("plan_evidence", "evidence", "evidence", m.Proceed,
-         ("assess_evidence_quorum", "reconcile")),
+         ("assess_evidence_quorum", "select_provider", "reconcile")),
     Node("run_audition", "evidence", "evidence", m.RunAudition,
          ("authorize_and_reserve",)),
     Node("grade_audition", "evidence", "evidence", m.GradeAudition,
@@ -64,12 +64,15 @@ _FLOW = [
     Node("remediate_outcome", "verifier", "verification", m.Proceed,
          ("reconcile",)),
 
-    Node("reconcile", "policy", "close", Exit, tells=("narrate",), obeys=Obeys.NOTHING),
+    Node("reconcile", "policy", "close", Exit, tells=("narrate", "consider_fallback"),
+         obeys=Obeys.NOTHING),
 ]
 
 _ASIDE = [
     Node("narrate", "narrator", "aside", m.Proceed,
          obeys=Obeys.NOTHING, aside=True, standby=True),
+    Node("consider_fallback", "mandate", "aside", m.Proceed, tells=("narrate",),
+         obeys=Obeys.NOTHING, aside=True),
     Node("announce_approval", "policy", "aside", m.AnnounceApproval,
          obeys=Obeys.NOTHING, aside=True, leased=True),
     Node("review_payment", "saga", "aside", m.ReviewPayment,

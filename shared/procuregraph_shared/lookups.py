@@ -1,5 +1,6 @@
 """Reads that several services make, of views that their owners grant."""
 
+from collections.abc import Sequence
 from sys import intern
 from typing import Any
 from uuid import UUID
@@ -12,6 +13,13 @@ from procuregraph_shared.runtime import Database, Step
 async def mandate_of(step: Step[Any]) -> Mandate:
     row = await step.row("SELECT terms FROM mandate.current WHERE mission_id = $1", step.run_id)
     return Mandate.model_validate(row["terms"])
+
+
+async def work_ids_of(step: Step[Any]) -> Sequence[int]:
+    """The rows that the mission buys labels for: all the work, unless it is a follow-on."""
+    query = "SELECT work_ids, work_rows FROM gateway.briefs WHERE mission_id = $1"
+    ids, count = await step.row(query, step.run_id)
+    return ids or range(count)
 
 
 async def events_of(

@@ -14,8 +14,9 @@ _ANSWERS = """
 async def grade_audition(step: Step[GradeAudition]) -> Effects:
     id, failure = step.message.proposal_id, step.message.failure
     proposal = await step.row(
-        "SELECT provider, version, (SELECT coalesce(sum(latency_ms), 0) FROM saga.deliveries"
-        " WHERE reservation_id = $1) AS latency_ms FROM evidence.proposals WHERE id = $1",
+        "SELECT provider, version, calls, latency_ms FROM evidence.proposals,"
+        " (SELECT count(*) AS calls, coalesce(sum(latency_ms), 0) AS latency_ms"
+        " FROM saga.deliveries WHERE reservation_id = $1) delivered WHERE id = $1",
         id,
     )
     answers = [] if failure else await step.db.fetch(_ANSWERS, id)
@@ -25,11 +26,12 @@ async def grade_audition(step: Step[GradeAudition]) -> Effects:
         round=proposal["version"],
         n=len(answers),
         correct=sum(answer == label for answer, label in answers),
+        calls=proposal["calls"],
         latency_ms=proposal["latency_ms"],
         failure=failure,
     )
     return (
         record(grade)
-        + insert("evidence.grades", grade.model_dump(exclude={"provider", "round"}))
+        + insert("evidence.grades", {"proposal_id": id, "grade": grade.grade()})
         + send("assess_evidence_quorum", Proceed())
     )

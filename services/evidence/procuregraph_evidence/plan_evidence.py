@@ -1,34 +1,47 @@
 from dataclasses import asdict
 
 from procuregraph_evidence.decisions.planning import NoPlan
-from procuregraph_evidence.queries import split_and_plan
-from procuregraph_shared.catalogue import Offer
-from procuregraph_shared.facts import EvidencePlanned
+from procuregraph_evidence.decisions.reuse import NotReusable, check_complete
+from procuregraph_evidence.prior_evidence import conditions_of, find_prior
+from procuregraph_evidence.queries import contest_from, offers_of, split_and_plan
+from procuregraph_shared.facts import EvidencePlanned, ReuseDeclined
 from procuregraph_shared.lookups import mandate_of
 from procuregraph_shared.messages import Proceed
+from procuregraph_shared.outcomes import Grade
 from procuregraph_shared.runtime import Effects, Step, call, insert, record, send
 from procuregraph_shared.runtime.topology import Exit
 
 
 async def plan_evidence(step: Step[Proceed]) -> Effects:
-    row = await step.row(
-        "SELECT workload_id,"
-        " ARRAY(SELECT offer FROM evidence.offers WHERE mission_id = $1 ORDER BY provider) offers"
-        " FROM gateway.briefs WHERE mission_id = $1",
-        step.run_id,
+    mandate, offers = await mandate_of(step), await offers_of(step)
+    workload_id, work_rows = await step.row(
+        "SELECT workload_id, work_rows FROM gateway.briefs WHERE mission_id = $1", step.run_id
     )
-    offers = [Offer.model_validate(offer) for offer in row["offers"]]
     try:
-        split, plan = await split_and_plan(step, row["workload_id"], await mandate_of(step), offers)
+        split, plan = await split_and_plan(step, workload_id, work_rows, mandate, offers)
     except NoPlan as refusal:
         return send("reconcile", Exit(reason=refusal.reason, detail=refusal.detail))
 
-    owners = {"mission_id": step.run_id, "workload_id": row["workload_id"]}
+    conditions = await conditions_of(step, mandate, split)
+    reused: list[Grade] = []
+    onward = send("assess_evidence_quorum", Proceed())
+    if mandate.options.reuse_prior:
+        try:
+            prior = await find_prior(step, conditions)
+            contest = await contest_from(step, mandate, offers, plan, prior.grades)
+            check_complete(contest, (quote.provider for quote in plan.quotes))
+            reused, onward = prior.grades, record(prior) + send("select_provider", Proceed())
+        except NotReusable as why:
+            onward += record(ReuseDeclined(why=str(why)))
+
+    stored = {"plan": plan, "conditions": conditions, "reused": reused, **asdict(split)}
     planned = (
-        record(EvidencePlanned(plan=plan))
-        + insert("evidence.splits", {**owners, **asdict(split), "plan": plan})
+        record(EvidencePlanned(plan=plan, conditions=conditions))
+        + insert(
+            "evidence.splits", {"mission_id": step.run_id, "workload_id": workload_id, **stored}
+        )
         + call("evidence.fix_roles", mission_id=step.run_id)
-        + send("assess_evidence_quorum", Proceed())
+        + onward
     )
     # Each refusal means that more rows have got their role for good, so this cannot go on.
     return planned.if_refused(lambda _: send("plan_evidence", Proceed()))

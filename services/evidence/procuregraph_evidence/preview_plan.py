@@ -8,8 +8,10 @@ from procuregraph_shared.runtime import Effects, Step, record
 async def preview_plan(step: Step[PreviewPlan]) -> Effects:
     mandate = step.message.mandate
     offers = [provider.offer() for provider in await catalogue(step.db, mandate)]
+    id = step.message.workload_id
+    (work_rows,) = await step.row("SELECT work_rows FROM gateway.workload_sizes WHERE id = $1", id)
     try:
-        _, plan = await split_and_plan(step, step.message.workload_id, mandate, offers)
+        _, plan = await split_and_plan(step, id, work_rows, mandate, offers)
     except NoPlan as refusal:
         return record(PreviewRefused(reason=refusal.reason, detail=refusal.detail))
     return record(PreviewReady(mandate=mandate, plan=plan))

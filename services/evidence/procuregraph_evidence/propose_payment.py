@@ -5,13 +5,14 @@ from random import Random
 from procuregraph_evidence.decisions.calls import purchase_calls
 from procuregraph_evidence.proposing import propose
 from procuregraph_evidence.queries import offer_of
+from procuregraph_shared.lookups import work_ids_of
 from procuregraph_shared.messages import Propose
 from procuregraph_shared.runtime import Effects, Step
 
 _PURCHASE = """
-    SELECT brief.work_rows, split.checks, secret.key, audition_pool + purchase_pool AS funds
-    FROM gateway.briefs brief, evidence.splits split, evidence.secret, policy.mission_states books
-    WHERE brief.mission_id = $1 AND split.mission_id = $1 AND books.id = $1
+    SELECT split.checks, secret.key, audition_pool + purchase_pool AS funds
+    FROM evidence.splits split, evidence.secret, policy.mission_states books
+    WHERE split.mission_id = $1 AND books.id = $1
 """
 
 
@@ -19,9 +20,8 @@ async def propose_payment(step: Step[Propose]) -> Effects:
     offer = await offer_of(step, step.message.provider)
     row = await step.row(_PURCHASE, step.run_id)
     random = Random(row["key"] + step.run_id.bytes)
-    calls = await asyncio.to_thread(
-        purchase_calls, row["work_rows"], row["checks"], offer.max_batch, random
-    )
+    work = await work_ids_of(step)
+    calls = await asyncio.to_thread(purchase_calls, work, row["checks"], offer.max_batch, random)
     sizes = Counter(len(call.row_ids) for call in calls)
     exposure = offer.exposure(sizes)
     amount = max(exposure, min(exposure + offer.spare(sizes), row["funds"]))

@@ -12,7 +12,8 @@ from procuregraph_shared.summary import Mission, summarise
 _OBSTACLES = """
     SELECT all_paused AND halt IS NULL AS stopped,
         (SELECT min(node || ': ' || error) FROM runtime.pending
-            WHERE run_id = $1 AND parked_at IS NOT NULL AND NOT aside) AS parked
+            WHERE run_id = $1 AND parked_at IS NOT NULL
+                AND (NOT aside OR node = 'consider_fallback')) AS parked
     FROM runtime.run_states WHERE id = $1
 """
 

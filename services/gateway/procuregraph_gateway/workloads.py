@@ -10,6 +10,7 @@ from pydantic import Field
 
 from procuregraph_gateway import tables
 from procuregraph_gateway.auth import Caller
+from procuregraph_gateway.likeness import unlike_warnings
 from procuregraph_gateway.problems import not_found
 from procuregraph_shared.contract import Contract
 from procuregraph_shared.grading import label_key
@@ -19,6 +20,12 @@ from procuregraph_shared.runtime.ledger import digest
 
 NO_NUL = r"^[^\x00]*$"
 Short = Annotated[str, Field(min_length=1, max_length=200, pattern=NO_NUL)]
+
+_LINKED = """
+    SELECT id FROM gateway.missions
+    WHERE $1 IN (id, follows) OR id = (SELECT follows FROM gateway.missions WHERE id = $1)
+    ORDER BY number
+"""
 
 
 class Reading(Contract):
@@ -66,6 +73,7 @@ async def workload_for(db: Database, caller: Caller, source: Source) -> Workload
 
     data, answer_key = await _files(db, source.data, source.answer_key)
     read = await asyncio.to_thread(tables.read_workload, data, answer_key, source.columns())
+    unlike = await asyncio.to_thread(unlike_warnings, [text for text, _ in read.known], read.work)
     workload = Workload(
         id=id,
         data_sha256=data_sha256,
@@ -76,7 +84,7 @@ async def workload_for(db: Database, caller: Caller, source: Source) -> Workload
         work_rows=len(read.work),
         known_rows=len(read.known),
         filled_from_key=read.filled_from_key,
-        warnings=read.warnings,
+        warnings=read.warnings + unlike,
     )
     async with db.acquire() as connection, connection.transaction():
         is_first = await connection.fetchval(
@@ -98,15 +106,20 @@ async def workload_for(db: Database, caller: Caller, source: Source) -> Workload
     return workload
 
 
-async def result_file(db: Database, mission_id: UUID) -> tables.File:
-    """The mission's data file, with every label that is known or has been delivered filled in."""
+async def result_file(db: Database, mission_id: UUID, *, merged: bool = True) -> tables.File:
+    """The mission's data file, with every label that is known or has been delivered filled in.
+
+    Merged, it is the same for a mission and its follow-on, whose labels replace the first's.
+    """
     (stored,) = await db.fetch(
         "SELECT data_id, answer_key_id, columns, work_rows FROM gateway.workloads"
         " WHERE id = (SELECT workload_id FROM gateway.missions WHERE id = $1)",
         mission_id,
     )
     data, answer_key = await _files(db, stored["data_id"], stored["answer_key_id"])
-    delivered = await delivered_labels(db, mission_id)
+    delivered: dict[int, str] = {}
+    for (id,) in await db.fetch(_LINKED, mission_id) if merged else [(mission_id,)]:
+        delivered |= await delivered_labels(db, id)
     answers = {row: label for row, label in delivered.items() if row < stored["work_rows"]}
     columns = Reading.model_validate(stored["columns"]).columns()
     content = await asyncio.to_thread(tables.fill, data, answer_key, columns, answers)

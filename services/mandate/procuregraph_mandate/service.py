@@ -1,4 +1,5 @@
 from procuregraph_mandate.compile_mandate import compile_mandate
+from procuregraph_mandate.consider_fallback import consider_fallback
 from procuregraph_mandate.preview_mandate import preview_mandate
 
-HANDLERS = (compile_mandate, preview_mandate)
+HANDLERS = (compile_mandate, consider_fallback, preview_mandate)

@@ -1,5 +1,7 @@
 """One plain sentence for each event."""
 
+from uuid import UUID
+
 from procuregraph_shared import facts as f
 from procuregraph_shared.grading import percent
 from procuregraph_shared.money import Micros, format_dollars
@@ -22,6 +24,8 @@ def _words(code: str) -> str:
 
 def _of_people(fact: Fact) -> str | None:
     match fact:
+        case f.MissionCreated(follows=UUID() as first):
+            return f"This mission buys {fact.work_rows:,} rows that mission {first} left in doubt."
         case f.MissionCreated():
             return (
                 f"{fact.by} brought {fact.work_rows:,} rows to label and {fact.known_rows:,} known."
@@ -67,6 +71,10 @@ def _of_evidence(fact: Fact) -> str | None:
                 f"The known rows were split: {plan.audition_rows} for auditions, "
                 f"{plan.check_rows} hidden checks and {plan.example_rows:,} examples."
             )
+        case f.EvidenceReused():
+            return f"The auditions of mission {fact.mission_id} were reused."
+        case f.ReuseDeclined():
+            return f"No auditions were reused, because {fact.why}."
         case f.RoundsDecided(rounds=[]):
             return "The auditions are over."
         case f.RoundsDecided():
@@ -89,6 +97,12 @@ def _of_evidence(fact: Fact) -> str | None:
                 f"({percent(quality.low_bp)} to {percent(quality.high_bp)}), and "
                 f"{'passed' if quality.passed else 'did not pass'}."
             )
+        case f.MistakesCounted(weakest_labels=[weakest, *_]):
+            return f"The weakest label had {weakest.correct} of {weakest.n} hidden rows right."
+        case f.MistakesCounted():
+            return "No delivered hidden row was wrong."
+        case f.FallbackDecided(fallback=fallback):
+            return f"{fallback.why[0].upper()}{fallback.why[1:]}."
         case f.OutcomeRemediated():
             claim = ", and a refund is claimed" if fact.remedy == "claim_refund" else ""
             return f"What was delivered is kept{claim} ({_words(fact.reason)})."

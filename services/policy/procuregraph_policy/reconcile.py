@@ -25,4 +25,5 @@ async def reconcile(step: Step[Exit]) -> Effects:
         record(MissionEnded.model_validate(ended))
         + call("policy.close_mission", mission_id=step.run_id)
         + send("narrate", Proceed())
+        + send("consider_fallback", Proceed())
     )

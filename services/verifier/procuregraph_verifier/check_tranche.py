@@ -1,16 +1,17 @@
 from procuregraph_shared.facts import TrancheChecked
 from procuregraph_shared.lookups import mandate_of
 from procuregraph_shared.messages import CheckTranche, Retire, WorkTranche
+from procuregraph_shared.outcomes import Tally
 from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send
-from procuregraph_verifier.decisions.stop_loss import RULE, Progress, Tally, should_stop
+from procuregraph_verifier.decisions.stop_loss import RULE, Progress, should_stop
 
 _CHECKS = """
     SELECT count(*) AS n, count(*) FILTER (WHERE given.answer = known.label) AS correct
     FROM verifier.results result, unnest(result.row_ids, result.answers) given (id, answer),
-        gateway.briefs brief, gateway.answers known
-    WHERE result.mission_id = $1 AND result.tranche = $2 AND brief.mission_id = $1
-        AND given.id >= brief.work_rows
-        AND known.workload_id = brief.workload_id AND known.id = given.id
+        evidence.check_rows checks, gateway.answers known
+    WHERE result.mission_id = $1 AND result.tranche = $2 AND checks.mission_id = $1
+        AND given.id = ANY(checks.row_ids)
+        AND known.workload_id = checks.workload_id AND known.id = given.id
 """
 
 

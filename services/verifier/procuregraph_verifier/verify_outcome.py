@@ -1,12 +1,16 @@
 from procuregraph_shared.facts import OutcomeVerified
-from procuregraph_shared.lookups import delivered_labels, mandate_of
+from procuregraph_shared.lookups import delivered_labels, mandate_of, work_ids_of
 from procuregraph_shared.messages import SUCCESS, Proceed
 from procuregraph_shared.runtime import Effects, Step, insert, record, send
 from procuregraph_shared.runtime.ledger import digest
+from procuregraph_verifier.decisions.mistakes import count_mistakes
 from procuregraph_verifier.decisions.verdict import RULE, Delivery, judge
 
 _CHECKS = """
-    SELECT known.id, known.label FROM evidence.check_rows checks, gateway.answers known
+    SELECT known.id, known.label, bought.id IS NOT NULL AS bought
+    FROM evidence.check_rows checks, gateway.answers known LEFT JOIN (
+        SELECT unnest(row_ids) AS id FROM verifier.results WHERE mission_id = $1
+    ) bought USING (id)
     WHERE checks.mission_id = $1 AND known.workload_id = checks.workload_id
         AND known.id = ANY(checks.row_ids)
 """
@@ -15,27 +19,25 @@ _CHECKS = """
 async def verify_outcome(step: Step[Proceed]) -> Effects:
     """Grade the check rows that were hidden in the very calls that delivered the work."""
     mandate = await mandate_of(step)
-    (work_rows,) = await step.row(
-        "SELECT work_rows FROM gateway.briefs WHERE mission_id = $1", step.run_id
-    )
     labels = await delivered_labels(step.db, step.run_id)
     checks = await step.db.fetch(_CHECKS, step.run_id)
-    work = [labels.get(row) for row in range(work_rows)]
+    work = [labels.get(row) for row in await work_ids_of(step)]
     delivery = Delivery(
         target_bp=mandate.quality_bp,
         must_be_conclusive=mandate.options.conclusive,
         check_rows=len(checks),
-        checks_labelled=sum(row in labels for row, _ in checks),
-        checks_correct=sum(labels.get(row) == label for row, label in checks),
-        work_rows=work_rows,
-        work_labelled=work_rows - work.count(None),
+        checks_labelled=sum(row in labels for row, _, _ in checks),
+        checks_correct=sum(labels.get(row) == label for row, label, _ in checks),
+        work_rows=len(work),
+        work_labelled=len(work) - work.count(None),
     )
     quality = judge(delivery)
     verified = OutcomeVerified(
         rule=RULE, inputs=delivery.model_dump(), quality=quality, labels_sha256=digest(work)
     )
+    mistakes = count_mistakes([(label, labels.get(row)) for row, label, bought in checks if bought])
     return (
-        record(verified)
+        record(verified, mistakes)
         + insert("verifier.verdicts", {"mission_id": step.run_id, "quality": quality})
         + (send("reconcile", SUCCESS) if quality.passed else send("remediate_outcome", Proceed()))
     )

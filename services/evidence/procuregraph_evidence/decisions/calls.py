@@ -35,12 +35,12 @@ def audition_calls(row_ids: Sequence[int], max_batch: int) -> list[PlannedCall]:
 
 
 def purchase_calls(
-    work_rows: int, check_ids: Sequence[int], max_batch: int, random: Random
+    work_ids: Sequence[int], check_ids: Sequence[int], max_batch: int, random: Random
 ) -> list[PlannedCall]:
     """Work rows are shuffled too: in a sorted file, check rows would stand out by their topic."""
-    work_ids = random.sample(range(work_rows), work_rows)
+    work_ids = random.sample(work_ids, len(work_ids))
     check_ids = random.sample(check_ids, len(check_ids))
-    work_counts, check_counts = zip(*tranches(work_rows, len(check_ids)), strict=True)
+    work_counts, check_counts = zip(*tranches(len(work_ids), len(check_ids)), strict=True)
     calls = []
     pairs = zip(_cut(work_ids, work_counts), _cut(check_ids, check_counts), strict=True)
     for tranche, (work, checks) in enumerate(pairs, 1):

@@ -7,7 +7,7 @@ from procuregraph_shared.grading import PERFECT_BP, chance_of_meeting_bp, score
 from procuregraph_shared.mandate import Goal, Mandate
 from procuregraph_shared.money import Micros
 
-RUNGS = (30, 60, 120, 240)
+RUNGS = (30, 60, 80, 100, 130, 160, 200, 250, 300)
 """How many rows an offer has seen after each round. A last round uses all the rest."""
 
 
@@ -22,6 +22,8 @@ class Standing(Contract):
     correct: int = 0
     seconds: int | None = None
     """How long the whole job would take at the best pace seen."""
+    seconds_least: int = 0
+    """How long it would take if a full call took no longer than an audition's."""
     failure: str | None = None
 
 
@@ -45,9 +47,10 @@ class Contest(Contract):
             return standing.failure
         if standing.exposure > self.funds and not self.compare_only:
             return "over_budget"
-        if self.seconds_left is not None and (standing.seconds or 0) > self.seconds_left:
-            return "too_slow"
-        return None
+        return None if self.has_time_for(standing.seconds or 0) else "too_slow"
+
+    def has_time_for(self, seconds: int) -> bool:
+        return self.seconds_left is None or seconds <= self.seconds_left
 
 
 def ladder(audition_rows: int) -> list[int]:

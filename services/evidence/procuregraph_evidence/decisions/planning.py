@@ -28,11 +28,11 @@ def examples_wanted(mandate: Mandate, offers: list[Offer]) -> int:
 def make_plan(mandate: Mandate, offers: list[Offer], work_rows: int, split: Split) -> Plan:
     _check_providers(mandate, offers)
     check_rows, audition_rows = len(split.checks), len(split.auditions)
-    if audition_rows < GRADED_ROWS_MIN:
+    if min(audition_rows, check_rows) < GRADED_ROWS_MIN:
         raise NoPlan(
             "too_few_known_rows",
-            f"only {audition_rows + check_rows} known rows can be graded, because earlier "
-            "missions shared the others with providers as examples; add newly labelled rows",
+            f"only {audition_rows} known rows are left for auditions and {check_rows} for checks, "
+            "because earlier missions showed the others to providers; add newly labelled rows",
         )
 
     quotes, left_out, exposures = [], {}, []

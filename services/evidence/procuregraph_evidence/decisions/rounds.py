@@ -7,14 +7,16 @@ from procuregraph_evidence.decisions.contest import (
     round_cost,
     round_reservation,
 )
-from procuregraph_evidence.decisions.selection import ADEQUATE_BP
-from procuregraph_shared.grading import PERFECT_BP, score
+from procuregraph_evidence.decisions.selection import ADEQUATE_BP, select
+from procuregraph_shared.grading import score
 from procuregraph_shared.outcomes import Round
 
 RULE = "rounds/1"
 
-HOPELESS_BP = 150
-"""An offer with less than this chance of meeting the target gets no more rows."""
+UNLIKELY_BP = 1_000
+"""An offer with less than this chance of meeting the target is set aside."""
+HOPELESS_BP = 100
+"""If that leaves nothing to choose, those with at least this chance get more rows after all."""
 PROVEN_BP = 9_750
 """An offer with at least this chance needs no more. Stopping early must be surer than choosing."""
 PROVEN_ROWS_MIN = 60
@@ -23,14 +25,22 @@ PROVEN_ROWS_MIN = 60
 def next_rounds(contest: Contest) -> list[Round]:
     """The auditions to run side by side now; none once the answer is clear."""
     running = sorted(
-        (standing for standing in contest.standings if not contest.obstacle(standing)),
+        (standing for standing in contest.standings if _is_in_the_running(contest, standing)),
         key=lambda standing: (standing.cost, standing.offer.provider),
     )
     if contest.compare_only:
         return _affordable(contest, running)
     if newcomers := _affordable(contest, [s for s in running if not s.rounds]):
         return newcomers
-    hopeful = [s for s in running if s.rounds and contest.chance_bp(s) >= HOPELESS_BP]
+    rounds = _further_rounds(contest, running, UNLIKELY_BP)
+    if rounds or select(contest).winner:
+        return rounds
+    return _further_rounds(contest, running, HOPELESS_BP)
+
+
+def _further_rounds(contest: Contest, running: list[Standing], floor_bp: int) -> list[Round]:
+    # No score makes a target of 100% likely, so a perfect one always stays in.
+    hopeful = [s for s in running if s.n and (s.correct == s.n or contest.chance_bp(s) >= floor_bp)]
     if contest.goal == "best":
         return _affordable(contest, _could_be_best(contest, hopeful))
     if contest.goal == "fastest":
@@ -41,24 +51,34 @@ def next_rounds(contest: Contest) -> list[Round]:
         rounds = _affordable(contest, [standing])
         if rounds and _could_pay_off(contest, standing, rounds[0], hopeful[place + 1 :]):
             return rounds
-        if contest.chance_bp(standing) >= ADEQUATE_BP:
+        if _is_adequate(contest, standing):
             break
     return []
 
 
+def _is_in_the_running(contest: Contest, standing: Standing) -> bool:
+    """Small calls exaggerate slowness, so a seemingly slow offer gets to show larger ones."""
+    obstacle = contest.obstacle(standing)
+    return not obstacle or (obstacle == "too_slow" and contest.has_time_for(standing.seconds_least))
+
+
+def _is_adequate(contest: Contest, standing: Standing, chance_bp: int = ADEQUATE_BP) -> bool:
+    return not contest.obstacle(standing) and contest.chance_bp(standing) >= chance_bp
+
+
 def _is_proven(contest: Contest, standing: Standing) -> bool:
-    return standing.n >= PROVEN_ROWS_MIN and contest.chance_bp(standing) >= PROVEN_BP
+    return standing.n >= PROVEN_ROWS_MIN and _is_adequate(contest, standing, PROVEN_BP)
 
 
 def _could_pay_off(
     contest: Contest, standing: Standing, round: Round, dearer: list[Standing]
 ) -> bool:
-    """Whether the round costs less than it can be expected to save over a proven offer."""
-    fallback = next((other for other in dearer if _is_proven(contest, other)), None)
-    if fallback is None or contest.goal != "cheapest":
+    """Whether the rows past its first round cost less than it could save over the next offer."""
+    rival = next((other for other in dearer if _is_adequate(contest, other)), None)
+    if rival is None or contest.goal != "cheapest":
         return True
-    saving = (fallback.cost - standing.cost) * contest.chance_bp(standing) // PERFECT_BP
-    return round_cost(standing.offer, round.end - round.start) <= saving
+    further_rows = round.end - ladder(contest.audition_rows)[0]
+    return round_cost(standing.offer, further_rows) <= rival.cost - standing.cost
 
 
 def _could_be_best(contest: Contest, hopeful: list[Standing]) -> list[Standing]:

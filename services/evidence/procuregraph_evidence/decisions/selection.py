@@ -36,7 +36,9 @@ def select(contest: Contest) -> Selection:
 
 
 def _judge(contest: Contest, standing: Standing) -> Ranked:
-    measured = score(standing.correct, standing.n, looks=len(ladder(contest.audition_rows)))
+    # Auditions stop when they look good, so the interval allows for every round that might have.
+    looks = 1 if contest.compare_only else len(ladder(contest.audition_rows))
+    measured = score(standing.correct, standing.n, looks=looks)
     rejected = contest.obstacle(standing)
     if not rejected and not standing.n:
         rejected = "not_auditioned"

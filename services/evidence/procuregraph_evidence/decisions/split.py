@@ -4,17 +4,19 @@ import hmac
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 GRADED_ROWS_MAX = 400
 """Of each kind. At 85% quality that many rows give an interval of about ±3.5 points."""
+
+Role = Literal["audition", "check", "example"]
 
 
 class KnownRow(NamedTuple):
     id: int
     label: str
     fingerprint: bytes
-    graded: bool | None
+    role: Role | None
     """The role that an earlier mission fixed for this text, if any."""
 
 
@@ -26,19 +28,27 @@ class Split:
 
 
 def split_rows(known: Iterable[KnownRow], examples_wanted: int, key: bytes) -> Split:
-    """A row that was ever graded is never an example, and the other way round."""
+    """A row keeps its role for good.
+
+    A provider would know the answer to a former example, and would know a former audition row
+    among the work for a check row.
+    """
     distinct = {row.fingerprint: row for row in sorted(known, reverse=True)}
     rows = sorted(distinct.values(), key=lambda row: hmac.digest(key, row.fingerprint, "sha256"))
+    checks = [row for row in rows if row.role == "check"][:GRADED_ROWS_MAX]
+    auditions = [row for row in rows if row.role == "audition"][:GRADED_ROWS_MAX]
 
     # Examples may take up to a third of a small key, and anything that grading does not need.
-    set_aside = min(examples_wanted, len(rows) // 3)
-    gradable = [row for row in rows if row.graded] + [row for row in rows if row.graded is None]
-    graded = gradable[: min(2 * GRADED_ROWS_MAX, len(rows) - set_aside)]
-    taken = {row.id for row in graded}
-    shareable = [row for row in rows if not row.graded and row.id not in taken]
+    graded_max = min(2 * GRADED_ROWS_MAX, len(rows) - min(examples_wanted, len(rows) // 3))
+    shareable = []
+    for row in rows:
+        if row.role is None and len(checks) + len(auditions) < graded_max:
+            min(checks, auditions, key=len).append(row)
+        elif row.role in (None, "example"):
+            shareable.append(row)
     return Split(
-        auditions=[row.id for row in graded[1::2]],
-        checks=[row.id for row in graded[0::2]],
+        auditions=[row.id for row in auditions],
+        checks=[row.id for row in checks],
         examples=_across_labels(shareable)[:examples_wanted],
     )
 

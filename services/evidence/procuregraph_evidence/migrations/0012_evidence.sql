@@ -22,10 +22,10 @@ CREATE TABLE evidence.secret (
 );
 INSERT INTO evidence.secret DEFAULT VALUES;
 
--- A known row is graded or shared as an example, and keeps that role in every later mission.
+-- A known row keeps its role in every later mission.
 CREATE TABLE evidence.roles (
     fingerprint bytea PRIMARY KEY,
-    graded boolean NOT NULL
+    role text NOT NULL CHECK (role IN ('audition', 'check', 'example'))
 );
 
 CREATE TABLE evidence.splits (
@@ -34,8 +34,13 @@ CREATE TABLE evidence.splits (
     auditions integer[] NOT NULL,
     checks integer[] NOT NULL,
     examples integer[] NOT NULL,
-    plan jsonb NOT NULL
+    plan jsonb NOT NULL,
+    conditions jsonb NOT NULL,
+    -- The grades taken from an earlier mission, if any.
+    reused jsonb NOT NULL,
+    planned_at timestamptz NOT NULL DEFAULT now()
 );
+CREATE INDEX ON evidence.splits ((conditions->>'agent'), planned_at);
 
 CREATE TABLE evidence.proposals (
     id uuid PRIMARY KEY,
@@ -58,11 +63,7 @@ CREATE TABLE evidence.calls (
 
 CREATE TABLE evidence.grades (
     proposal_id uuid PRIMARY KEY REFERENCES evidence.proposals,
-    n integer NOT NULL,
-    correct integer NOT NULL CHECK (correct BETWEEN 0 AND n),
-    latency_ms integer NOT NULL,
-    failure text,
-    graded_at timestamptz NOT NULL DEFAULT now()
+    grade jsonb NOT NULL
 );
 
 GRANT SELECT ON evidence.providers, evidence.secret, evidence.roles TO procuregraph_evidence;
@@ -75,12 +76,13 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = '' AS $$
 DECLARE
     wanted evidence.roles[];
 BEGIN
-    SELECT array_agg((known.fingerprint, chosen.graded)::evidence.roles) INTO wanted
+    SELECT array_agg((known.fingerprint, chosen.role)::evidence.roles) INTO wanted
     FROM evidence.splits split,
         LATERAL (
-            SELECT unnest(split.auditions || split.checks), true
-            UNION ALL SELECT unnest(split.examples), false
-        ) chosen (id, graded),
+            SELECT unnest(split.auditions), 'audition'
+            UNION ALL SELECT unnest(split.checks), 'check'
+            UNION ALL SELECT unnest(split.examples), 'example'
+        ) chosen (id, role),
         gateway.answers known
     WHERE split.mission_id = fix_roles.mission_id
         AND known.workload_id = split.workload_id AND known.id = chosen.id;
@@ -88,7 +90,7 @@ BEGIN
     INSERT INTO evidence.roles SELECT * FROM unnest(wanted) ORDER BY 1 ON CONFLICT DO NOTHING;
     IF EXISTS (
         SELECT FROM unnest(wanted) w JOIN evidence.roles r USING (fingerprint)
-        WHERE r.graded <> w.graded
+        WHERE r.role <> w.role
     ) THEN
         PERFORM runtime.refuse('roles_changed');
     END IF;
@@ -119,8 +121,9 @@ GRANT SELECT ON evidence.planned_calls
 CREATE VIEW evidence.examples WITH (security_barrier) AS
     SELECT split.mission_id, example.position, known.text, known.label
     FROM evidence.splits split, unnest(split.examples) WITH ORDINALITY example (id, position),
-        gateway.rows known JOIN evidence.roles role USING (fingerprint)
-    WHERE known.workload_id = split.workload_id AND known.id = example.id AND NOT role.graded;
+        gateway.rows known JOIN evidence.roles fixed USING (fingerprint)
+    WHERE known.workload_id = split.workload_id AND known.id = example.id
+        AND fixed.role = 'example';
 GRANT SELECT ON evidence.examples TO procuregraph_saga;
 
 CREATE VIEW evidence.check_rows AS

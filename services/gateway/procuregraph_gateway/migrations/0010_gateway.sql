@@ -55,7 +55,11 @@ CREATE TABLE gateway.missions (
     tags jsonb NOT NULL,
     requested_by text NOT NULL,
     admitted boolean NOT NULL DEFAULT false,
-    sponsor text CHECK (sponsor <> requested_by)
+    sponsor text CHECK (sponsor <> requested_by),
+    follows uuid UNIQUE REFERENCES gateway.missions,
+    -- A follow-on buys only these of its workload's work rows.
+    work_ids integer[] CHECK (cardinality(work_ids) > 0),
+    CHECK ((follows IS NULL) = (work_ids IS NULL))
 );
 CREATE INDEX ON gateway.missions (agent, number);
 
@@ -85,10 +89,53 @@ GRANT SELECT, INSERT, UPDATE, DELETE ON gateway.requests TO procuregraph_gateway
 
 CREATE VIEW gateway.briefs AS
     SELECT m.id AS mission_id, m.agent, m.brief, m.requested_by, m.sponsor, m.workload_id,
-        w.instructions, w.labels, w.work_rows
+        w.instructions, w.labels, m.work_ids,
+        coalesce(cardinality(m.work_ids), w.work_rows) AS work_rows
     FROM gateway.missions m JOIN gateway.workloads w ON w.id = m.workload_id;
 GRANT SELECT ON gateway.briefs TO procuregraph_mandate, procuregraph_evidence, procuregraph_policy,
     procuregraph_saga, procuregraph_verifier;
+
+-- Creates and admits the one follow-on of a mission that allowed it and has ended. The agent, the
+-- sponsor, the workload and the deadline are the first mission's, whatever the caller wants.
+CREATE FUNCTION gateway.open_follow_on(
+    first_id uuid, id uuid, brief jsonb, work_ids integer[], created text, admitted text, start text
+) RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = '' AS $$
+#variable_conflict use_variable
+DECLARE
+    first gateway.missions;
+    returned bigint;
+BEGIN
+    SELECT m.* INTO first FROM gateway.missions m
+    WHERE m.id = first_id AND m.follows IS NULL AND m.brief->'options'->'fallback' = 'true';
+    SELECT (body::jsonb->'data'->>'returned')::bigint INTO returned FROM runtime.ledger
+    WHERE run_id = first.id AND type = 'mission.ended';
+    IF NOT FOUND OR EXISTS (SELECT FROM runtime.run_states run WHERE run.id = id) THEN
+        PERFORM runtime.refuse('no_follow_on_allowed');
+    ELSIF ((brief->>'budget')::numeric * 1000000 <= returned) IS NOT TRUE THEN
+        PERFORM runtime.refuse('exceeds_unspent_budget');
+    END IF;
+
+    INSERT INTO gateway.missions
+        (id, agent, workload_id, brief, tags, requested_by, admitted, sponsor, follows, work_ids)
+    VALUES (
+        id, first.agent, first.workload_id, brief, first.tags, first.requested_by, true,
+        first.sponsor, first.id, work_ids
+    );
+    PERFORM runtime.commit_submission(id, jsonb_build_object(
+        'events', jsonb_build_array(
+            jsonb_build_object('type', 'mission.created', 'body', created),
+            jsonb_build_object('type', 'mission.admitted', 'body', admitted)
+        ),
+        'messages', jsonb_build_array(jsonb_build_object(
+            'id', start::jsonb->'id', 'node', 'compile_mandate', 'payload', start, 'seconds', 0
+        ))
+    ));
+    -- This also hands the message to the relay, as nobody else will publish it.
+    PERFORM runtime.set_deadline(
+        id, (SELECT deadline FROM runtime.run_states run WHERE run.id = first.id)
+    );
+END $$;
+GRANT EXECUTE ON FUNCTION gateway.open_follow_on TO procuregraph_mandate;
 
 CREATE VIEW gateway.workload_sizes AS SELECT id, work_rows FROM gateway.workloads;
 GRANT SELECT ON gateway.workload_sizes TO procuregraph_evidence;

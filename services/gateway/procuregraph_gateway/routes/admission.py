@@ -67,7 +67,8 @@ async def preview_mission(request: MissionRequest, door: TheDoor, caller: Buyer)
     question = PreviewMandate(workload_id=workload.id, brief=request.brief())
     match await door.ask("preview_mandate", question, seconds=120):
         case PreviewReady(mandate=mandate, plan=plan):
-            return Preview(workload=workload, **mandate.model_dump(), **plan.model_dump())
+            terms = mandate.model_dump() | plan.model_dump(exclude={"warnings"})
+            return Preview(workload=workload, warnings=workload.warnings + plan.warnings, **terms)
         case PreviewRefused(reason=reason, detail=detail):
             raise Problem(422, reason, detail)
         case answer:

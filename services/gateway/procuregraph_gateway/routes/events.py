@@ -10,8 +10,8 @@ from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from procuregraph_gateway.auth import Anyone
 from procuregraph_gateway.door import Door, TheDoor
-from procuregraph_gateway.missions import check_visible
-from procuregraph_shared.facts import Event, MissionEnded
+from procuregraph_gateway.missions import check_visible, show
+from procuregraph_shared.facts import Event, FallbackDecided, MandateCompiled, MissionEnded
 from procuregraph_shared.money import format_dollars
 from procuregraph_shared.runtime.ledger import canonical
 from procuregraph_shared.runtime.store import UNAVAILABLE
@@ -59,7 +59,11 @@ _OTHER_FIELDS = frozenset(
         "example_rows",
         "expires_at",
         "failure",
+        "fallback",
         "flags",
+        "follow_on",
+        "follows",
+        "grades",
         "high_bp",
         "id",
         "items",
@@ -70,6 +74,7 @@ _OTHER_FIELDS = frozenset(
         "mandate",
         "measured_bp",
         "mismatch",
+        "mission_id",
         "n",
         "number",
         "offers",
@@ -96,6 +101,7 @@ _OTHER_FIELDS = frozenset(
         "results",
         "round",
         "rounds",
+        "rows",
         "rule",
         "score",
         "security",
@@ -134,19 +140,27 @@ async def _stream(
     door: Door, mission_id: UUID, after: int, follow: bool
 ) -> AsyncIterator[ServerSentEvent]:
     with suppress(*UNAVAILABLE):  # The subscriber reconnects, and misses nothing.
-        ended = await door.db.fetchval(
-            "SELECT EXISTS (SELECT FROM runtime.ledger WHERE run_id = $1 AND type = $2)",
-            mission_id,
-            MissionEnded.type,
-        )
+        ended = (await show(door.db, mission_id)).ended_at is not None
         async with aclosing(door.follow(mission_id, after)) as batches:
             async for events in batches:
                 if not events and (ended or not follow):
                     return
                 story = await _story(door, mission_id, events) if ended else {}
                 for event in events:
-                    ended |= isinstance(event.fact, MissionEnded)
+                    ended = ended or await _is_last(door, mission_id, event)
                     yield _frame(event, story.get(event.seq))
+
+
+async def _is_last(door: Door, mission_id: UUID, event: Event) -> bool:
+    """Where the mandate allows a fallback, the stream stays open until that is decided."""
+    if not isinstance(event.fact, MissionEnded):
+        return isinstance(event.fact, FallbackDecided)
+    return not await door.db.fetchval(
+        "SELECT body::jsonb #> '{data,mandate,options,fallback}' FROM runtime.ledger"
+        " WHERE run_id = $1 AND type = $2",
+        mission_id,
+        MandateCompiled.type,
+    )
 
 
 async def _story(door: Door, mission_id: UUID, events: list[Event]) -> dict[int, str]:

@@ -39,10 +39,15 @@ async def get_mission(mission_id: UUID, door: TheDoor, caller: Anyone) -> Missio
 
 
 @router.get("/{mission_id}/result", response_class=Response)
-async def get_result(mission_id: UUID, door: TheDoor, caller: Buyer) -> Response:
-    """The data file with all labels delivered so far, whatever state the mission is in."""
+async def get_result(
+    mission_id: UUID, door: TheDoor, caller: Buyer, merged: bool = True
+) -> Response:
+    """The data file with all labels delivered so far, whatever state the mission is in.
+
+    A mission and its follow-on give one file. With `merged=false`, each gives its own labels.
+    """
     await check_visible(door.db, caller, mission_id)
-    file = await result_file(door.db, mission_id)
+    file = await result_file(door.db, mission_id, merged=merged)
     headers = {
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='')}",
         # The file keeps its own encoding, so no charset may be added here.

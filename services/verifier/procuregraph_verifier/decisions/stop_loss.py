@@ -2,16 +2,12 @@
 
 from procuregraph_shared.contract import Contract
 from procuregraph_shared.grading import chance_of_meeting_bp
+from procuregraph_shared.outcomes import Tally
 
 RULE = "stop_loss/1"
 
 DOUBT_BP = 10
 """Stop below this chance of meeting the target. It is tiny because there are many looks."""
-
-
-class Tally(Contract):
-    n: int
-    correct: int
 
 
 class Progress(Contract):

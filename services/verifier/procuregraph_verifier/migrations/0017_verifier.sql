@@ -20,3 +20,12 @@ GRANT SELECT, INSERT ON verifier.tranches, verifier.verdicts TO procuregraph_ver
 CREATE VIEW verifier.results AS
     SELECT mission_id, tranche, row_ids, answers FROM saga.deliveries WHERE purpose = 'purchase';
 GRANT SELECT ON verifier.results TO procuregraph_gateway, procuregraph_verifier;
+
+-- The work rows that came back with a label.
+CREATE VIEW verifier.labelled_rows AS
+    SELECT result.mission_id, result.tranche, given.id
+    FROM verifier.results result JOIN gateway.briefs brief USING (mission_id)
+        JOIN gateway.workload_sizes workload ON workload.id = brief.workload_id,
+        unnest(result.row_ids, result.answers) given (id, answer)
+    WHERE given.id < workload.work_rows AND given.answer IS NOT NULL;
+GRANT SELECT ON verifier.labelled_rows TO procuregraph_mandate;

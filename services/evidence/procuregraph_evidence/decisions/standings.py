@@ -1,0 +1,38 @@
+"""Sums up an offer's rounds, and projects them onto the whole job."""
+
+from collections.abc import Sequence
+from math import ceil
+
+from procuregraph_evidence.decisions.calls import purchase_sizes, tranches
+from procuregraph_evidence.decisions.contest import Standing
+from procuregraph_shared.catalogue import Offer
+from procuregraph_shared.outcomes import Grade, Plan
+
+
+def standing_of(offer: Offer, plan: Plan, all_grades: Sequence[Grade]) -> Standing:
+    grades = [grade for grade in all_grades if grade.provider == offer.provider]
+    sizes = purchase_sizes(plan.work_rows, plan.check_rows, offer.max_batch)
+    turns, items = _longest_path(offer, plan)
+    timed = [grade for grade in grades if grade.n]
+    failure = min((grade.failure for grade in grades if grade.failure), default=None)
+    return Standing(
+        offer=offer,
+        cost=offer.cost(sizes),
+        exposure=offer.exposure(sizes),
+        rounds=len(grades),
+        n=sum(grade.n for grade in grades),
+        correct=sum(grade.correct for grade in grades),
+        seconds=min((ceil(g.latency_ms * items / g.n / 1000) for g in timed), default=None),
+        seconds_least=min((g.latency_ms * turns // g.calls // 1000 for g in timed), default=0),
+        failure=plan.left_out.get(offer.provider) or failure,
+    )
+
+
+def _longest_path(offer: Offer, plan: Plan) -> tuple[int, int]:
+    """How many calls of the job must run one after another, and the items in them."""
+    turns = items = 0
+    for size in map(sum, tranches(plan.work_rows, plan.check_rows)):
+        calls = ceil(size / offer.max_batch)
+        in_turn = ceil(calls / offer.concurrency)
+        turns, items = turns + in_turn, items + in_turn * ceil(size / calls)
+    return turns, items

@@ -1,0 +1,80 @@
+"""Finds auditions that a mission with `reuse_prior` may use in place of its own."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from procuregraph_evidence.decisions.reuse import (
+    AGE_MAX,
+    Link,
+    NotReusable,
+    differences,
+    proven_evidence,
+)
+from procuregraph_evidence.decisions.split import Split
+from procuregraph_shared.facts import EvidenceReused, OutcomeRemediated, ProviderSelected
+from procuregraph_shared.mandate import Mandate
+from procuregraph_shared.runtime import Step
+from procuregraph_shared.runtime.ledger import digest
+
+# Row ids depend on the data file, so rows are named by their fingerprints.
+_SETTING = """
+    WITH known AS (
+        SELECT id, fingerprint, encode(fingerprint, 'hex') || md5(label) AS line
+        FROM gateway.answers
+        WHERE workload_id = (SELECT workload_id FROM gateway.briefs WHERE mission_id = $1)
+    )
+    SELECT agent, instructions, labels,
+        (SELECT encode(sha256(convert_to(string_agg(line, '' ORDER BY line), 'UTF8')), 'hex')
+            FROM known) AS answer_key,
+        ARRAY(SELECT entry FROM evidence.offers WHERE mission_id = $1 ORDER BY provider) AS offers,
+        ARRAY(SELECT line FROM known JOIN unnest($2::integer[]) id USING (id) ORDER BY line)
+            AS audition_rows,
+        ARRAY(SELECT line FROM known JOIN unnest($3::integer[]) id USING (id) ORDER BY line)
+            AS examples
+    FROM gateway.briefs WHERE mission_id = $1
+"""
+
+# This only finds a candidate: the closest match among missions that held their own auditions.
+_CANDIDATE = """
+    SELECT mission_id, conditions, planned_at FROM evidence.splits split
+    WHERE conditions->>'agent' = $1::jsonb->>'agent' AND planned_at > $2 AND reused = '[]'
+        AND EXISTS (SELECT FROM runtime.ledger WHERE run_id = split.mission_id AND type = $3)
+    ORDER BY conditions = $1 DESC, planned_at DESC LIMIT 1
+"""
+
+_DISAPPOINTED = """
+    SELECT mission_id FROM evidence.splits split JOIN runtime.ledger ON run_id = mission_id
+    WHERE conditions->>'agent' = $1::jsonb->>'agent' AND conditions = $1 AND planned_at >= $2
+        AND type = $3
+    LIMIT 1
+"""
+
+# One statement, so that the events and their head are of one moment.
+_LEDGER = """
+    SELECT seq, body, hash, last_hash FROM runtime.ledger JOIN runtime.run_states ON id = run_id
+    WHERE run_id = $1 ORDER BY seq
+"""
+
+
+async def conditions_of(step: Step[Any], mandate: Mandate, split: Split) -> dict[str, str]:
+    setting = await step.row(_SETTING, step.run_id, split.auditions, split.examples)
+    return {name: digest(value) for name, value in {"task": mandate.task, **setting}.items()}
+
+
+async def find_prior(step: Step[Any], conditions: Mapping[str, str]) -> EvidenceReused:
+    """Raises `NotReusable`, saying why."""
+    found = await step.db.fetchrow(
+        _CANDIDATE, conditions, step.now - AGE_MAX, ProviderSelected.type
+    )
+    if found is None:
+        raise NotReusable("this agent has finished no auditions in the last 24 hours")
+    id = found["mission_id"]
+    if changed := differences(conditions, found["conditions"]):
+        raise NotReusable(f"the latest auditions differ in their {', '.join(changed)}")
+    if failed := await step.db.fetchval(
+        _DISAPPOINTED, conditions, found["planned_at"], OutcomeRemediated.type
+    ):
+        raise NotReusable(f"the purchase in mission {failed} did not bear the auditions out")
+    rows: Sequence[Any] = await step.db.fetch(_LEDGER, id)
+    ledger = [Link(row["seq"], row["body"], row["hash"]) for row in rows]
+    return proven_evidence(id, ledger, rows[-1]["last_hash"], conditions, step.now)

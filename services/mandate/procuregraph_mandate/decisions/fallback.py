@@ -1,0 +1,110 @@
+"""Decides whether a purchase that went wrong gets a follow-on mission, and on what terms."""
+
+from itertools import accumulate
+
+from procuregraph_shared.catalogue import Offer
+from procuregraph_shared.contract import Contract
+from procuregraph_shared.grading import PERFECT_BP
+from procuregraph_shared.money import Micros, format_dollars
+from procuregraph_shared.outcomes import Fallback, Quality, Tally
+
+RULE = "fallback/1"
+
+PROVIDER_FAULTS = frozenset(
+    [
+        "authorization_too_long",
+        "busy",
+        "connection_lost",
+        "malformed_reply",
+        "paid_not_delivered",
+        "payment_not_accepted",
+        "price_too_high",
+        "provider_unavailable",
+        "quality_dropped",
+        "rejected",
+        "reply_too_large",
+        "server_error",
+        "settlement_unknown",
+        "timeout",
+        "unauthorized",
+        "unsupported_payment_terms",
+        "wrong_asset",
+        "wrong_currency",
+        "wrong_merchant",
+        "wrong_network",
+        "wrong_payee",
+        "wrong_quantity",
+    ]
+)
+"""Stops that another provider could make good. Any stop that is not listed spends no more."""
+
+
+class Aftermath(Contract):
+    """How a mission ended."""
+
+    reason: str | None
+    stop: str | None
+    """Why its purchase ended early, if it did."""
+    quality: Quality | None
+    paused: bool
+    target_bp: int
+    tranches: list[Tally]
+    labelled: list[int]
+    """How many work rows each of those tranches labelled."""
+    work_rows: int
+    check_rows: int
+    runners_up: list[Offer]
+    """The other offers that measured at the target, in the order of the selection."""
+    unspent: Micros
+    """Money that is still held is not part of it."""
+    seconds_left: int | None
+
+
+def decide(given: Aftermath) -> Fallback:
+    if why := _objection(given):
+        return Fallback(why=f"no follow-on, because {why}")
+    kept = tranches_kept(given.tranches, given.target_bp)
+    rows = given.work_rows - sum(given.labelled[:kept])
+    if not rows:
+        return Fallback(why="no follow-on, because no row is missing or suspect")
+
+    needs = [offer.exposure({rows + given.check_rows: 1}) for offer in given.runners_up]
+    for offer, need in zip(given.runners_up, needs, strict=True):
+        if need <= given.unspent and given.unspent:
+            return Fallback(
+                provider=offer.provider,
+                why=f"a follow-on buys {rows:,} missing or suspect rows from {offer.provider}, "
+                f"with the ${format_dollars(given.unspent)} that is left",
+                budget=given.unspent,
+                rows=rows,
+                tranches_kept=kept,
+            )
+    return Fallback(
+        why=f"no follow-on, because {rows:,} rows need ${format_dollars(min(needs))} "
+        f"and ${format_dollars(given.unspent)} is left"
+    )
+
+
+def tranches_kept(tranches: list[Tally], target_bp: int) -> int:
+    """Keep tranches up to the point at which the work stood furthest above the target."""
+    leads = (each.correct * PERFECT_BP - each.n * target_bp for each in tranches)
+    running = [0, *accumulate(leads)]
+    return max(range(len(running)), key=lambda count: (running[count], count))
+
+
+def _objection(given: Aftermath) -> str | None:
+    # A stopped purchase can still pass. A cancel or the deadline overrides the stop as the reason.
+    let_down = given.stop in PROVIDER_FAULTS and given.reason in (None, given.stop)
+    below_target = given.reason == "quality_below_target"
+    if below_target and not (given.quality and given.quality.conclusive):
+        return "the work may yet be as good as the target"
+    if not (let_down or below_target):
+        cause = given.reason or given.stop
+        return f"the provider is not at fault ({cause})" if cause else "the work was accepted"
+    if given.paused:
+        return "the mission was paused"
+    if given.seconds_left is not None and given.seconds_left < 1:
+        return "no time is left"
+    if not given.runners_up:
+        return "no other provider measured at the target"
+    return None

@@ -1,0 +1,30 @@
+"""Finds where delivered work goes wrong."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from procuregraph_shared.facts import MistakesCounted
+from procuregraph_shared.grading import score
+from procuregraph_shared.outcomes import Confusion, LabelTally
+
+SHOWN = 5
+
+
+def count_mistakes(graded: Sequence[tuple[str, str | None]]) -> MistakesCounted:
+    """`graded` holds each check row's known label and the provider's answer."""
+    rows = Counter(expected for expected, _ in graded)
+    right = Counter(expected for expected, given in graded if given == expected)
+    flawed = [
+        LabelTally(label=label, n=n, correct=right[label])
+        for label, n in rows.items()
+        if right[label] < n
+    ]
+    # By the top of the interval, so that 5 of 20 ranks as weaker than 0 of 1.
+    flawed.sort(key=lambda tally: (score(tally.correct, tally.n).high_bp, tally.label))
+    wrong = Counter(pair for pair in graded if pair[0] != pair[1])
+    confusions = [
+        Confusion(expected=expected, given=given, count=count)
+        for (expected, given), count in wrong.items()
+    ]
+    confusions.sort(key=lambda each: (-each.count, each.expected, each.given or ""))
+    return MistakesCounted(weakest_labels=flawed[:SHOWN], confusions=confusions[:SHOWN])
