@@ -178,7 +178,7 @@ class Deployment:
 
     async def dump(self):
         """Every row of every table as text, with binary columns left readable."""
-        query = "SELECT format('%I.%I', schemaname, tablename) FROM pg_tables WHERE schemaname = ANY($1)"
+        query = "SELECT schemaname || '.' || tablename FROM pg_tables WHERE schemaname = ANY($1)"
         tables = await self.db.fetch(query, ["runtime", *GRAPH.services])
         rows = [await self.db.fetch(f"SELECT * FROM {table}") for (table,) in tables]
         return "\n".join(str(value) for table in rows for row in table for value in row)

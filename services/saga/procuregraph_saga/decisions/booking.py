@@ -9,10 +9,11 @@ from procuregraph_shared.money import Micros
 
 def observed(payment: Payment, seen: Observation) -> Payment:
     newly_captured = max(0, seen.captured - payment.captured)
-    mismatch = payment.mismatch or seen.mismatch
-    if newly_captured > payment.held:
+    mismatch = payment.mismatch
+    if newly_captured and not payment.held:
         mismatch = mismatch or "forced_charge"
-    if seen.captured > payment.amount:
+    mismatch = mismatch or seen.mismatch
+    if newly_captured > payment.held or seen.captured > payment.amount:
         mismatch = mismatch or "overcharged"
     not_yet_taken = max(0, payment.held - newly_captured)
     covers_all = seen.captured >= payment.captured and seen.captured > 0
