@@ -66,7 +66,7 @@ def test_a_workbook_changes_only_in_its_label_cells():
     workload = read_workload(data, None, columns)
     assert (workload.work, workload.known) == (WORK, KNOWN)
 
-    out = fill(data, None, columns, {0: "=A1&<é>", 1: "NA"})
+    out = fill(data, None, columns, {0: "=A1&<é>", 1: "NA"}).content
     before, after = parts(data.content), parts(out)
     assert [name for name in before if before[name] != after[name]] == ["xl/worksheets/sheet2.xml"]
     sheet = openpyxl.load_workbook(io.BytesIO(out))["Tickets"]
@@ -77,7 +77,7 @@ def test_a_workbook_changes_only_in_its_label_cells():
 
 def test_a_workbook_gains_a_label_column():
     data = saved(workbook(Tickets=[["text"], *([text] for text in WORK)]))
-    out = fill(data, KEY, Columns(), {1: "NA"})
+    out = fill(data, KEY, Columns(), {1: "NA"}).content
     sheet = openpyxl.load_workbook(io.BytesIO(out), read_only=True)["Tickets"]
     assert list(sheet.values)[:3] == [("text", "label"), (WORK[0], None), (WORK[1], "NA")]
 
@@ -85,7 +85,7 @@ def test_a_workbook_gains_a_label_column():
 def test_workbooks_that_are_written_hold_no_time():
     data = saved(workbook(Tickets=ROWS))
     sample = sample_sheet(data, Columns(), 2, 0)
-    for out in (fill(data, None, Columns(), {0: "NA"}), sample):
+    for out in (fill(data, None, Columns(), {0: "NA"}).content, sample):
         assert {m.date_time[0] for m in zipfile.ZipFile(io.BytesIO(out)).infolist()} == {1980}
     assert openpyxl.load_workbook(io.BytesIO(sample)).properties.modified.year == 2000
 
@@ -145,8 +145,8 @@ def test_parquet_keeps_its_types(kind, values, answer, written):
     assert workload.work == WORK and len(workload.labels) == 2
 
     answers = dict.fromkeys(range(len(WORK)), answer)
-    out = fill(data, None, Columns(), answers)
-    assert out == fill(data, None, Columns(), answers)
+    out = fill(data, None, Columns(), answers).content
+    assert out == fill(data, None, Columns(), answers).content
     result = pq.read_table(io.BytesIO(out))
     assert result.schema == table.schema
     assert result.drop_columns("label") == table.drop_columns("label")
@@ -160,7 +160,7 @@ def test_parquet_keeps_its_types(kind, values, answer, written):
 )
 def test_a_parquet_column_that_cannot_hold_the_labels_becomes_text(blank):
     data = parquet(text=WORK, **blank)
-    out = pq.read_table(io.BytesIO(fill(data, KEY, Columns(), {1: "NA"})))
+    out = pq.read_table(io.BytesIO(fill(data, KEY, Columns(), {1: "NA"}).content))
     assert out.to_pydict() == {"text": WORK, "label": [None, "NA", None, None, None]}
     sample = pq.read_table(io.BytesIO(sample_sheet(data, Columns(), 2, 0))).to_pydict()
     assert set(sample["text"]) < set(WORK) and sample["label"] == [None, None]

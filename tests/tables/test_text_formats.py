@@ -49,7 +49,7 @@ def test_however_it_was_saved_it_reads_the_same_and_only_labels_change(save):
     workload = read_workload(save(ROWS), None, Columns())
     assert (workload.work, workload.known, workload.labels) == (WORK, KNOWN, LABELS)
     assert (workload.data_rows, workload.warnings) == (50, [])
-    assert fill(save(ROWS), None, Columns(), ANSWERS) == save(FILLED).content
+    assert fill(save(ROWS), None, Columns(), ANSWERS).content == save(FILLED).content
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_other_scripts_and_encodings(encoding, text):
     workload = read_workload(data, KEY, Columns())
     assert workload.work[0] == f"{text} 0"
     assert any(encoding in warning for warning in workload.warnings) == (encoding != "utf-8")
-    assert f"{text} 0".encode(encoding) in fill(data, KEY, Columns(), {0: "NA"})
+    assert f"{text} 0".encode(encoding) in fill(data, KEY, Columns(), {0: "NA"}).content
     if encoding != "utf-8":
         assert "UTF-8" in refusal(data, KEY, extra_labels=("환불",))
 
@@ -88,7 +88,7 @@ def test_splicing_leaves_awkward_neighbours_alone(cells, quoting):
         return [["text", "x", "label", "y"], ["Help me", cells[0], label, cells[1]]]
 
     data = csv_file(rows(" "), quoting=quoting, lineterminator="\r\n")
-    assert csv_rows(fill(data, KEY, Columns(), {0: "NA"})) == rows("NA")
+    assert csv_rows(fill(data, KEY, Columns(), {0: "NA"}).content) == rows("NA")
 
 
 def test_a_label_never_becomes_a_formula_in_csv():
@@ -96,7 +96,7 @@ def test_a_label_never_becomes_a_formula_in_csv():
     columns = Columns(extra_labels=labels)
     data = csv_file([["text"], *([text] for text in [*WORK, "one more", "and the last"])])
     assert "apostrophe" in read_workload(data, KEY, columns).warnings[0]
-    out = fill(data, KEY, columns, dict(enumerate(labels)))
+    out = fill(data, KEY, columns, dict(enumerate(labels))).content
     assert [row[1] for row in csv_rows(out)[1:7]] == ["'=1+1", "'@home", "'-cmd", "-1", "+", "a;=b"]
     assert b',"a;=b"' in out
     assert set(labels) < set(read_workload(File("out.csv", out), KEY, Columns()).labels)
@@ -112,7 +112,7 @@ def test_json_lines_keep_every_other_byte():
     template = "".join(lines)
     data = File("data.jsonl", (template % ("null", "", "NaN")).encode())
     assert read_workload(data, KEY, Columns()).work == ["café one", "half pair two", "three"]
-    out = fill(data, KEY, Columns(), {0: "NA", 1: "None", 2: "refund"})
+    out = fill(data, KEY, Columns(), {0: "NA", 1: "None", 2: "refund"}).content
     assert out.decode() == (template % ('"NA"', ' , "Label": "None"', '"refund"')).replace(
         '"None" }', '"None"}'
     )
@@ -122,12 +122,12 @@ def test_numeric_labels_in_json_lines_stay_numbers():
     known = [{"text": text, "label": [0, 1, 1.0][i % 3]} for i, (text, _) in enumerate(KNOWN)]
     data = jsonl_file([*known, {"text": "new", "label": None}])
     assert read_workload(data, None, Columns()).labels == ["0", "1"]
-    assert fill(data, None, Columns(), {0: "1"}).endswith(b'{"text": "new", "label": 1}\n')
+    assert fill(data, None, Columns(), {0: "1"}).content.endswith(b'{"text": "new", "label": 1}\n')
 
 
 def test_json_lines_gain_a_label_key():
     data = jsonl_file([{"text": "one"}, {"text": "two"}])
-    out = fill(data, KEY, Columns(), {0: "NA"})
+    out = fill(data, KEY, Columns(), {0: "NA"}).content
     assert [json.loads(line)["label"] for line in out.splitlines()] == ["NA", None]
     assert sample_sheet(data, Columns(), 1, 0).endswith(b'", "label": ""}\n')
 

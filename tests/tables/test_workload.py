@@ -28,7 +28,7 @@ def test_repeats_are_bought_once_and_rows_in_the_key_are_not_bought():
     workload = read(data, KEY)
     assert (workload.work, workload.filled_from_key) == (["café order", "other", "unanswered"], 1)
     labels = ["refund", "NA", "refund", KNOWN[1][1], ""]
-    assert csv_rows(fill(data, KEY, Columns(), {0: "refund", 1: "NA"})) == [
+    assert csv_rows(fill(data, KEY, Columns(), {0: "refund", 1: "NA"}).content) == [
         ["text", "category"],
         *map(list, zip(texts, labels, strict=True)),
     ]
@@ -90,7 +90,7 @@ def test_columns_with_unfamiliar_names_are_inferred_from_their_contents():
 
 def test_the_two_files_may_name_their_columns_differently():
     data = csv_file([["question", "label"], ["Help me", ""]])
-    assert fill(data, KEY, Columns(), {0: "NA"}) == b"question,label\nHelp me,NA\n"
+    assert fill(data, KEY, Columns(), {0: "NA"}).content == b"question,label\nHelp me,NA\n"
 
 
 def widened(name, value):
@@ -172,4 +172,4 @@ def test_banking77():
 
     label_of = {" ".join(text.split()): label for text, label in truth}
     answers = {index: label_of[text] for index, text in enumerate(workload.work)}
-    assert csv_rows(fill(data, key, Columns(), answers)) == truth
+    assert csv_rows(fill(data, key, Columns(), answers).content) == truth

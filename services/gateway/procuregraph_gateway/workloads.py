@@ -106,7 +106,7 @@ async def workload_for(db: Database, caller: Caller, source: Source) -> Workload
     return workload
 
 
-async def result_file(db: Database, mission_id: UUID, *, merged: bool = True) -> tables.File:
+async def result_file(db: Database, mission_id: UUID, *, merged: bool = True) -> tables.Filled:
     """The mission's data file, with every label that is known or has been delivered filled in.
 
     Merged, it is the same for a mission and its follow-on, whose labels replace the first's.
@@ -122,8 +122,7 @@ async def result_file(db: Database, mission_id: UUID, *, merged: bool = True) ->
         delivered |= await delivered_labels(db, id)
     answers = {row: label for row, label in delivered.items() if row < stored["work_rows"]}
     columns = Reading.model_validate(stored["columns"]).columns()
-    content = await asyncio.to_thread(tables.fill, data, answer_key, columns, answers)
-    return tables.File(data.name, content)
+    return await asyncio.to_thread(tables.fill, data, answer_key, columns, answers)
 
 
 async def _visible(db: Database, caller: Caller, dataset_id: UUID) -> str:

@@ -45,10 +45,12 @@ async def get_result(
     """The data file with all labels delivered so far, whatever state the mission is in.
 
     A mission and its follow-on give one file. With `merged=false`, each gives its own labels.
+    The header `Blank-Rows` counts the rows that have text and still no label.
     """
     await check_visible(door.db, caller, mission_id)
     file = await result_file(door.db, mission_id, merged=merged)
     headers = {
+        "Blank-Rows": str(file.blank_rows),
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='')}",
         # The file keeps its own encoding, so no charset may be added here.
         "Content-Type": tables.media_type(file.name),

@@ -3,12 +3,13 @@
 from .formats import media_type
 from .inputs import BadFile, Columns, File
 from .sample import sample_sheet
-from .workload import Workload, fill, read_workload
+from .workload import Filled, Workload, fill, read_workload
 
 __all__ = [
     "BadFile",
     "Columns",
     "File",
+    "Filled",
     "Workload",
     "fill",
     "media_type",

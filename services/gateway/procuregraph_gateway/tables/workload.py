@@ -23,6 +23,13 @@ class Workload:
     warnings: list[str]  # They are stored, so they never quote a row.
 
 
+@dataclass(frozen=True)
+class Filled:
+    name: str
+    content: bytes = field(repr=False)
+    blank_rows: int  # Rows that have text and still no label.
+
+
 def read_workload(data: File, answer_key: File | None, columns: Columns) -> Workload:
     rows = _Rows(data, answer_key, columns)
     labels = sorted(rows.spelling.values())
@@ -67,7 +74,7 @@ def read_workload(data: File, answer_key: File | None, columns: Columns) -> Work
 
 def fill(
     data: File, answer_key: File | None, columns: Columns, answers: Mapping[int, str]
-) -> bytes:
+) -> Filled:
     """The data file with its blank labels filled. `answers` is keyed by index into `work`."""
     rows = _Rows(data, answer_key, columns)
     by_position = rows.labels_by_position(answers)
@@ -77,7 +84,8 @@ def fill(
         for number, position in zip(rows.blank_numbers, rows.blank_positions, strict=True)
         if (label := by_position[position])
     }
-    return rows.layout.table.filled(rows.layout.label, labels)
+    content = rows.layout.table.filled(rows.layout.label, labels)
+    return Filled(data.name, content, len(rows.blank_numbers) - len(labels))
 
 
 class _Rows:
