@@ -3,7 +3,7 @@ from dataclasses import asdict
 from procuregraph_evidence.decisions.planning import NoPlan
 from procuregraph_evidence.decisions.reuse import NotReusable, check_complete
 from procuregraph_evidence.prior_evidence import conditions_of, find_prior
-from procuregraph_evidence.queries import contest_from, offers_of, split_and_plan
+from procuregraph_evidence.queries import contest_from, known_rows, offers_of, split_and_plan
 from procuregraph_shared.facts import EvidencePlanned, ReuseDeclined
 from procuregraph_shared.lookups import mandate_of
 from procuregraph_shared.messages import Proceed
@@ -17,12 +17,13 @@ async def plan_evidence(step: Step[Proceed]) -> Effects:
     workload_id, work_rows = await step.row(
         "SELECT workload_id, work_rows FROM gateway.briefs WHERE mission_id = $1", step.run_id
     )
+    known = await known_rows(step.db, workload_id)
     try:
-        split, plan = await split_and_plan(step, workload_id, work_rows, mandate, offers)
+        split, plan = await split_and_plan(step, known, work_rows, mandate, offers)
     except NoPlan as refusal:
         return send("reconcile", Exit(reason=refusal.reason, detail=refusal.detail))
 
-    conditions = await conditions_of(step, mandate, split)
+    conditions = await conditions_of(step, mandate, known, split)
     reused: list[Grade] = []
     onward = send("assess_evidence_quorum", Proceed())
     if mandate.options.reuse_prior:

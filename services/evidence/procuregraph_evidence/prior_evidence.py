@@ -1,5 +1,6 @@
 """Finds auditions that a mission with `reuse_prior` may use in place of its own."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,29 +9,17 @@ from procuregraph_evidence.decisions.reuse import (
     Link,
     NotReusable,
     differences,
+    digest_conditions,
     proven_evidence,
 )
-from procuregraph_evidence.decisions.split import Split
+from procuregraph_evidence.decisions.split import KnownRow, Split
 from procuregraph_shared.facts import EvidenceReused, OutcomeRemediated, ProviderSelected
 from procuregraph_shared.mandate import Mandate
 from procuregraph_shared.runtime import Step
-from procuregraph_shared.runtime.ledger import digest
 
-# Row ids depend on the data file, so rows are named by their fingerprints.
 _SETTING = """
-    WITH known AS (
-        SELECT id, fingerprint, encode(fingerprint, 'hex') || md5(label) AS line
-        FROM gateway.answers
-        WHERE workload_id = (SELECT workload_id FROM gateway.briefs WHERE mission_id = $1)
-    )
     SELECT agent, instructions, labels,
-        (SELECT encode(sha256(convert_to(string_agg(line, '' ORDER BY line), 'UTF8')), 'hex')
-            FROM known) AS answer_key,
-        ARRAY(SELECT entry FROM evidence.offers WHERE mission_id = $1 ORDER BY provider) AS offers,
-        ARRAY(SELECT line FROM known JOIN unnest($2::integer[]) id USING (id) ORDER BY line)
-            AS audition_rows,
-        ARRAY(SELECT line FROM known JOIN unnest($3::integer[]) id USING (id) ORDER BY line)
-            AS examples
+        ARRAY(SELECT entry FROM evidence.offers WHERE mission_id = $1 ORDER BY provider) AS offers
     FROM gateway.briefs WHERE mission_id = $1
 """
 
@@ -56,9 +45,11 @@ _LEDGER = """
 """
 
 
-async def conditions_of(step: Step[Any], mandate: Mandate, split: Split) -> dict[str, str]:
-    setting = await step.row(_SETTING, step.run_id, split.auditions, split.examples)
-    return {name: digest(value) for name, value in {"task": mandate.task, **setting}.items()}
+async def conditions_of(
+    step: Step[Any], mandate: Mandate, known: Sequence[KnownRow], split: Split
+) -> dict[str, str]:
+    setting = {"task": mandate.task, **await step.row(_SETTING, step.run_id)}
+    return await asyncio.to_thread(digest_conditions, setting, known, split)
 
 
 async def find_prior(step: Step[Any], conditions: Mapping[str, str]) -> EvidenceReused:
@@ -75,6 +66,6 @@ async def find_prior(step: Step[Any], conditions: Mapping[str, str]) -> Evidence
         _DISAPPOINTED, conditions, found["planned_at"], OutcomeRemediated.type
     ):
         raise NotReusable(f"the purchase in mission {failed} did not bear the auditions out")
-    rows: Sequence[Any] = await step.db.fetch(_LEDGER, id)
+    rows = await step.db.fetch(_LEDGER, id)
     ledger = [Link(row["seq"], row["body"], row["hash"]) for row in rows]
     return proven_evidence(id, ledger, rows[-1]["last_hash"], conditions, step.now)

@@ -45,18 +45,21 @@ async def offer_of(step: Step[Any], provider: str) -> Offer:
     return Offer.model_validate((await step.row(query, step.run_id, provider))["offer"])
 
 
-async def split_and_plan(
-    step: Step[Any], workload_id: UUID, work_rows: int, mandate: Mandate, offers: list[Offer]
-) -> tuple[Split, Plan]:
-    """Raises `NoPlan` if the mission cannot go ahead."""
-    (key,) = await step.row("SELECT key FROM evidence.secret")
-    known = await step.db.fetch(
+async def known_rows(db: Database, workload_id: UUID) -> list[KnownRow]:
+    rows = await db.fetch(
         "SELECT id, label, fingerprint, role FROM gateway.answers"
         " LEFT JOIN evidence.roles USING (fingerprint) WHERE workload_id = $1",
         workload_id,
     )
-    rows, wanted = (KnownRow(*row) for row in known), examples_wanted(mandate, offers)
-    split = await asyncio.to_thread(split_rows, rows, wanted, key)
+    return [KnownRow(*row) for row in rows]
+
+
+async def split_and_plan(
+    step: Step[Any], known: list[KnownRow], work_rows: int, mandate: Mandate, offers: list[Offer]
+) -> tuple[Split, Plan]:
+    """Raises `NoPlan` if the mission cannot go ahead."""
+    (key,) = await step.row("SELECT key FROM evidence.secret")
+    split = await asyncio.to_thread(split_rows, known, examples_wanted(mandate, offers), key)
     return split, make_plan(mandate, offers, work_rows, split)
 
 

@@ -6,13 +6,13 @@ script. The cut-off for "unfamiliar" is set so that a tenth of the set's own row
 
 from collections import Counter
 from collections.abc import Sequence
+from math import sqrt
 from random import Random
 from statistics import median
 
 SAMPLE_ROWS = 1000
 ROWS_MIN = 40
 CHARACTERS_READ = 400
-UNFAMILIAR_PERCENT = 40
 LENGTH_RATIO = 2
 
 
@@ -21,11 +21,13 @@ def unlike_warnings(known: Sequence[str], work: Sequence[str]) -> list[str]:
         return []
     known, work = (Random(0).sample(rows, min(len(rows), SAMPLE_ROWS)) for rows in (known, work))
     lengths = [round(median(map(len, rows))) for rows in (known, work)]
+    # Five points above the usual tenth, and six standard errors for the luck of small samples.
+    limit = 15 + 6 * sqrt(10 * 90 * (1 / len(known) + 1 / len(work)))
     if max(lengths) > LENGTH_RATIO * min(lengths):
         sign = "a typical known row has {} characters and a typical work row {}".format(*lengths)
-    elif (share := _unfamiliar_percent(work, known)) >= UNFAMILIAR_PERCENT:
+    elif (share := _unfamiliar_percent(work, known)) > limit:
         sign = f"{share}% of work rows have wording that is rare in them, where 10% is usual"
-    elif (share := _unfamiliar_percent(known, work)) >= UNFAMILIAR_PERCENT:
+    elif (share := _unfamiliar_percent(known, work)) > limit:
         sign = f"{share}% of them have wording that is rare in the work, where 10% is usual"
     else:
         return []

@@ -2,10 +2,10 @@ from datetime import datetime
 from typing import Any, TypeVar
 from uuid import UUID, uuid4, uuid5
 
-from procuregraph_mandate.decisions.fallback import RULE, Aftermath, decide
+from procuregraph_mandate.decisions.fallback import RULE, Aftermath, decide, is_runner_up
 from procuregraph_shared import facts as f
 from procuregraph_shared.lookups import events_of
-from procuregraph_shared.mandate import Brief, Mandate
+from procuregraph_shared.mandate import DEADLINE_SECONDS_MAX, Brief, Mandate
 from procuregraph_shared.messages import Proceed
 from procuregraph_shared.money import format_dollars
 from procuregraph_shared.outcomes import Fallback, Tally
@@ -88,7 +88,7 @@ async def _aftermath(step: Step[Proceed], mandate: Mandate, facts: list[Fact]) -
         labelled=[labelled.get(each.tranche, 0) for each in checked],
         work_rows=_all(f.MissionCreated, facts)[0].work_rows,
         check_rows=sum(planned.plan.check_rows for planned in _all(f.EvidencePlanned, facts)),
-        runners_up=[offers[ranked.provider] for ranked in others if not ranked.rejected],
+        runners_up=[offers[r.provider] for r in others if is_runner_up(r, mandate.quality_bp)],
         unspent=ended.returned,
         seconds_left=int((deadline - step.now).total_seconds()) if deadline else None,
     )
@@ -100,7 +100,8 @@ def _all(kind: type[F], facts: list[Fact]) -> list[F]:
 
 def _narrowed(brief: dict[str, Any], fallback: Fallback, seconds_left: int | None) -> Brief:
     options = {"providers": [fallback.provider], "fallback": False, "attack": False}
-    terms = {"budget": format_dollars(fallback.budget), "deadline_seconds": seconds_left}
+    seconds = seconds_left and min(seconds_left, DEADLINE_SECONDS_MAX)
+    terms = {"budget": format_dollars(fallback.budget), "deadline_seconds": seconds}
     return Brief.model_validate(brief | terms | {"options": brief["options"] | options})
 
 

@@ -45,6 +45,8 @@ def _of_people(fact: Fact) -> str | None:
             return f"{fact.by} {'approved' if fact.approved else 'rejected'} the proposal."
         case f.MessageRetried():
             return f"{fact.by} retried a step that had kept failing."
+        case f.Administered():
+            return f"{fact.by} made a change: {_words(fact.action)}."
         case f.MandateCompiled(mandate=mandate):
             return (
                 f"The mandate is at least {percent(mandate.quality_bp)} right, "
@@ -71,6 +73,10 @@ def _of_evidence(fact: Fact) -> str | None:
                 f"The known rows were split: {plan.audition_rows} for auditions, "
                 f"{plan.check_rows} hidden checks and {plan.example_rows:,} examples."
             )
+        case f.PreviewReady(plan=plan):
+            return f"A preview found {len(plan.quotes)} providers that fit the budget."
+        case f.PreviewRefused():
+            return f"A preview was refused ({_words(fact.reason)})."
         case f.EvidenceReused():
             return f"The auditions of mission {fact.mission_id} were reused."
         case f.ReuseDeclined():
@@ -160,6 +166,9 @@ def _of_rails(fact: Fact) -> str | None:
                 "outside the card's scope" if fact.probe == "outside_scope" else "after retirement"
             )
             return f"A test charge {when} was {'declined' if fact.declined else 'APPROVED'}."
+        case f.RailsAudited():
+            found = len(fact.problems)
+            return f"An audit of {fact.payments_checked:,} payments found {found} problems."
         case f.ReservationRetired():
             early = f" early ({_words(fact.stop)})" if fact.stop else ""
             return f"The reservation ended{early}, and what it did not need was released."

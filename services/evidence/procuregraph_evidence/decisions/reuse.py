@@ -8,8 +8,9 @@ from uuid import UUID
 from procuregraph_evidence.decisions.contest import Contest
 from procuregraph_evidence.decisions.rounds import next_rounds
 from procuregraph_evidence.decisions.selection import select
+from procuregraph_evidence.decisions.split import KnownRow, Split
 from procuregraph_shared import facts as f
-from procuregraph_shared.runtime.ledger import first_hash, next_hash
+from procuregraph_shared.runtime.ledger import digest, first_hash, next_hash
 
 AGE_MAX = timedelta(hours=24)
 
@@ -22,6 +23,20 @@ class Link(NamedTuple):
     seq: int
     body: str
     hash: bytes
+
+
+def digest_conditions(
+    setting: Mapping[str, object], known: Sequence[KnownRow], split: Split
+) -> dict[str, str]:
+    """Row ids depend on the data file, so known rows are named by their fingerprints."""
+    lines = {row.id: row.fingerprint.hex() + row.label for row in known}
+    parts = {
+        "answer_key": list(lines),
+        "audition_rows": split.auditions,
+        "examples": split.examples,
+    }
+    rows = {name: sorted(lines[id] for id in ids) for name, ids in parts.items()}
+    return {name: digest(value) for name, value in {**setting, **rows}.items()}
 
 
 def differences(ours: Mapping[str, str], theirs: Mapping[str, str]) -> list[str]:

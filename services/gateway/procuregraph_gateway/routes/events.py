@@ -76,6 +76,7 @@ _OTHER_FIELDS = frozenset(
         "mismatch",
         "mission_id",
         "n",
+        "network",
         "number",
         "offers",
         "passed",

@@ -6,7 +6,7 @@ from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.contract import Contract
 from procuregraph_shared.grading import PERFECT_BP
 from procuregraph_shared.money import Micros, format_dollars
-from procuregraph_shared.outcomes import Fallback, Quality, Tally
+from procuregraph_shared.outcomes import Fallback, Quality, Ranked, Tally
 
 RULE = "fallback/1"
 
@@ -85,6 +85,11 @@ def decide(given: Aftermath) -> Fallback:
     )
 
 
+def is_runner_up(ranked: Ranked, target_bp: int) -> bool:
+    """An offer that was too dear for the whole job may yet be affordable for the rest."""
+    return ranked.rejected in (None, "over_budget") and ranked.score.measured_bp >= target_bp
+
+
 def tranches_kept(tranches: list[Tally], target_bp: int) -> int:
     """Keep tranches up to the point at which the work stood furthest above the target."""
     leads = (each.correct * PERFECT_BP - each.n * target_bp for each in tranches)
@@ -106,5 +111,5 @@ def _objection(given: Aftermath) -> str | None:
     if given.seconds_left is not None and given.seconds_left < 1:
         return "no time is left"
     if not given.runners_up:
-        return "no other provider measured at the target"
+        return "no other provider passed its audition"
     return None

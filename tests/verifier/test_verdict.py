@@ -1,0 +1,93 @@
+import pytest
+
+from procuregraph_shared.outcomes import Tally
+from procuregraph_verifier.decisions.mistakes import count_mistakes
+from procuregraph_verifier.decisions.stop_loss import Progress, should_stop
+from procuregraph_verifier.decisions.verdict import Delivery, Shortfall, judge, remedy
+
+
+def verdict(correct, *, labelled=400, work=1000, conclusive=False):
+    return judge(
+        Delivery(
+            target_bp=8500,
+            must_be_conclusive=conclusive,
+            check_rows=400,
+            checks_labelled=labelled,
+            checks_correct=correct,
+            work_rows=1000,
+            work_labelled=work,
+        )
+    )
+
+
+def stops(*correct, n=38, target_bp=8500):
+    tallies = [Tally(n=n, correct=each) for each in correct]
+    return should_stop(Progress(target_bp=target_bp, tranches=tallies))
+
+
+def test_358_of_400_is_a_conclusive_pass():
+    quality = verdict(358)
+    assert (quality.low_bp, quality.measured_bp, quality.high_bp) == (8611, 8950, 9214)
+    assert quality.passed and quality.conclusive
+
+
+def test_the_target_itself_passes_unless_the_pass_must_be_conclusive():
+    assert verdict(340).passed and not verdict(340).conclusive
+    assert not verdict(339).passed
+    assert [verdict(n, conclusive=True).passed for n in (340, 353, 354)] == [False, False, True]
+
+
+def test_an_unlabelled_check_row_is_wrong():
+    assert verdict(320, labelled=320).measured_bp == 8000
+
+
+def test_unlabelled_work_is_wrong_even_if_every_check_row_is_right():
+    quality = verdict(400, work=800)
+    assert (quality.measured_bp, quality.passed, quality.conclusive) == (8000, False, True)
+
+
+def test_gaps_in_both_are_counted_once():
+    assert verdict(360, labelled=360, work=900).measured_bp == 9000
+
+
+def test_nothing_delivered_is_a_conclusive_failure():
+    quality = verdict(0, labelled=0, work=0)
+    assert (quality.high_bp, quality.passed, quality.conclusive) == (0, False, True)
+
+
+@pytest.mark.parametrize(
+    ("quality", "stop", "expected"),
+    [
+        (verdict(300), None, ("claim_refund", "quality_below_target")),
+        (verdict(335), None, ("keep_result", "quality_below_target")),
+        (verdict(345, conclusive=True), None, ("keep_result", "quality_inconclusive")),
+        (verdict(100), "quality_dropped", ("claim_refund", "quality_dropped")),
+        (verdict(100), "timeout", ("keep_result", "timeout")),
+    ],
+)
+def test_a_refund_is_claimed_only_for_work_that_is_surely_bad(quality, stop, expected):
+    assert remedy(Shortfall(quality=quality, stop=stop)) == expected
+
+
+def test_a_good_start_does_not_hide_a_fall():
+    assert stops(*[38] * 8, 19)
+
+
+def test_one_poor_tranche_is_borne_and_a_run_of_them_is_not():
+    assert not stops(34, 28)
+    assert stops(34, 28, 28, 28)
+
+
+def test_stop_loss_needs_a_mistake_to_act_on():
+    assert not stops(0, n=0)
+    assert not stops(38, 38, target_bp=10_000)
+    assert stops(38, 37, target_bp=10_000)
+
+
+def test_the_weakest_label_is_the_most_surely_weak_and_confusions_are_counted():
+    graded = [("a", "a")] * 5 + [("a", "b")] * 12 + [("a", None)] * 3 + [("c", "a"), ("b", "b")]
+    found = count_mistakes(graded)
+    assert [(w.label, w.correct, w.n) for w in found.weakest_labels] == [("a", 5, 20), ("c", 0, 1)]
+    confusions = [(c.expected, c.given, c.count) for c in found.confusions]
+    assert confusions == [("a", "b", 12), ("a", None, 3), ("c", "a", 1)]
+    assert count_mistakes(graded[::-1]) == found
