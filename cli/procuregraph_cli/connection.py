@@ -10,16 +10,26 @@ import httpx
 from procuregraph import ApiError, Client, ProcureGraphError
 from procuregraph_cli.commands import BadInput, Failed
 from procuregraph_cli.local import stack
-from procuregraph_cli.terminal import activity, plain
+from procuregraph_cli.terminal import activity
 
 
-@dataclass(frozen=True)
+@dataclass
 class Connection:
     client: Client
     stack: stack.Stack | None
     """None on the server at PROCUREGRAPH_URL."""
     is_owner: bool
     """The client holds the local owner's key."""
+    sandbox: bool
+    paying: bool
+    _held: ExitStack
+
+    def start_paying(self) -> None:
+        """Have the local stack advance missions, all of them, until the command ends."""
+        if self.stack and not self.paying:
+            with activity("Starting the services that pay"):
+                self.stack = self._held.enter_context(stack.use(self.sandbox, paying=True))
+            self.paying = True
 
 
 def is_remote(sandbox: bool) -> bool:
@@ -45,9 +55,10 @@ def connect(sandbox: bool, paying: bool = False, *, as_owner: bool = False) -> I
         try:
             client = held.enter_context(Client(url, key, retry_seconds=90 if local else 15))
         except (ValueError, httpx.InvalidURL) as error:
-            raise BadInput(plain(error)) from None
+            raise BadInput(str(error)) from None
         try:
-            yield Connection(client, local, local is not None and key == local.owner_key)
+            is_owner = local is not None and key == local.owner_key
+            yield Connection(client, local, is_owner, sandbox, paying, held)
         except ProcureGraphError as error:
             refused = isinstance(error, ApiError) and error.status < 500 and not error.retryable
-            raise (BadInput if refused else Failed)(plain(error)) from None
+            raise (BadInput if refused else Failed)(str(error)) from None

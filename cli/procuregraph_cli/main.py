@@ -11,8 +11,18 @@ from procuregraph_cli.escaping import plain
 
 # name: (module in procuregraph_cli.commands, one-line help)
 COMMANDS = {
+    "demo": ("demo", "Run a whole mission in the sandbox, with play money."),
     "buy": ("buy", "Buy labels for a file, at a quality and within a budget."),
     "compare": ("compare", "Audition providers on your rows, and buy nothing more."),
+    "sample": ("sample", "Write a sheet of rows to label, to serve as an answer key."),
+    "missions": ("missions", "List, inspect, approve, pause, resume and cancel missions."),
+    "fund": ("fund", "Add to what the organisation may spend."),
+    "agents": ("agents", "Create agents, and grant or freeze their budgets."),
+    "keys": ("keys", "Create and revoke API keys."),
+    "cases": ("cases", "See and resolve holds, incidents and refund claims."),
+    "spending": ("spending", "Stop all spending, or lift the stop."),
+    "audit": ("audit", "Check the books against the ledgers and the rails."),
+    "graph": ("graph", "Print the graph that every mission follows."),
     "receipt": ("receipt", "Export a signed receipt, or verify one with no server."),
     "statement": ("statement", "Show the books for a month."),
     "up": ("up", "Keep the local stack running in the foreground."),

@@ -1,7 +1,7 @@
 """Everything that commands print. No text is ever read as markup or as a terminal's escapes."""
 
 import json
-import unicodedata
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -11,8 +11,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from procuregraph_cli.commands import JSON_OWED, BadInput, Failed
+from procuregraph_cli.escaping import plain as plain
+
 _UNWRAPPED = 10_000
-_BIDI_CONTROLS = ("LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI")
 
 
 def console(stderr: bool = False) -> Console:
@@ -20,18 +22,6 @@ def console(stderr: bool = False) -> Console:
     if not made.is_terminal:
         made.width = _UNWRAPPED  # A line in a file or a pipe stays one line.
     return made
-
-
-def plain(value: object) -> str:
-    """Text on one line, with anything that could steer a terminal spelled out."""
-    return "".join(ascii(c)[1:-1] if _steers(c) else c for c in str(value))
-
-
-def _steers(character: str) -> bool:
-    return (
-        unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp")
-        or unicodedata.bidirectional(character) in _BIDI_CONTROLS
-    )
 
 
 def text(value: object, style: str = "") -> Text:
@@ -66,13 +56,44 @@ def show(*parts: Table | Text | str, stderr: bool = False) -> None:
     out = console(stderr)
     for part in parts:
         with out.capture() as captured:
-            out.print(text(part) if isinstance(part, str) else part)
+            # The terminal wraps a bare line itself, so that a command in it can be copied.
+            out.print(
+                text(part) if isinstance(part, str) else part, soft_wrap=not isinstance(part, Table)
+            )
         for line in captured.get().splitlines():
             click.echo(line.rstrip(), err=stderr, color=True)
 
 
 def show_json(document: object) -> None:
+    click.get_current_context().meta[JSON_OWED] = False
     click.echo(json.dumps(document, indent=2))
+
+
+def answer(as_json: bool, document: object, *parts: Table | Text | str) -> None:
+    if as_json:
+        show_json(document)
+    else:
+        show(*parts)
+
+
+def require_terminal() -> None:
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise BadInput("There is no terminal to ask at. Add --yes to go ahead without being asked.")
+
+
+def confirm(question: str, otherwise: str = "Nothing was sent or spent.") -> None:
+    require_terminal()
+    try:
+        if click.confirm(plain(question), err=True):
+            return
+    except click.Abort:
+        click.echo(err=True)
+    raise Declined(otherwise)
+
+
+class Declined(Failed):
+    def show(self, file: object = None) -> None:
+        click.echo(self.message, err=True)
 
 
 @contextmanager

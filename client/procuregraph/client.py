@@ -80,8 +80,7 @@ class AsyncClient:
         except ApiError as error:
             if error.code != "already_running":
                 raise
-        await self.wait(mission.id)
-        result = await self.result(mission.id)
+        result = await self.result((await self.wait(mission.id)).id)
         if result.mission.status != "completed":
             raise NotAccepted(result.mission, result)
         return result
@@ -161,13 +160,13 @@ class AsyncClient:
         mission = await self.mission(mission_id)  # First, so that the file is at least as recent.
         response = await self.request("GET", f"{_path(mission_id)}/result")
         name = unquote(response.headers["Content-Disposition"].rpartition("''")[2])
-        return Result(mission, name, response.content, int(response.headers.get("Blank-Rows", -1)))
+        return Result(mission, name, response.content, int(response.headers["Blank-Rows"]))
 
     async def wait(self, mission_id: Id) -> Mission:
-        """The mission, once it has ended, is paused or waits for a person."""
+        """The mission, once it has ended, is paused or waits for a person; or its follow-on."""
         async for mission in self.watch(mission_id):
             last = mission
-        return last
+        return await self.wait(last.follow_on) if last.follow_on else last
 
     async def watch(self, mission_id: Id) -> AsyncGenerator[Mission]:
         """The mission as it changes, for as long as it is running."""

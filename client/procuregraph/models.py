@@ -75,6 +75,7 @@ class Audition(Score):
     spent: Decimal
     projected_cost: Decimal | None
     projected_seconds: int | None
+    latency_ms: int | None
     chance_bp: int | None
     rejected: str | None
 
@@ -118,6 +119,23 @@ class Probe(Model):
     reason: str
 
 
+class Tranche(Score):
+    tranche: int
+    suspect: bool
+
+
+class LabelScore(Model):
+    label: str
+    n: int
+    correct: int
+
+
+class Confusion(Model):
+    expected: str
+    given: str | None
+    count: int
+
+
 class Mission(Model):
     id: UUID
     status: Status
@@ -144,6 +162,16 @@ class Mission(Model):
     blocks: list[Block]
     probes: list[Probe]
     flags: dict[str, list[str]]
+    tranches: list[Tranche]
+    stopped: str | None
+    """Why the purchase ended early. The mission may still have completed, with blank rows."""
+    weakest_labels: list[LabelScore]
+    confusions: list[Confusion]
+    reused_from: UUID | None
+    reuse: str | None
+    follow_on: UUID | None
+    follows: UUID | None
+    fallback: str | None
     warnings: list[str]
 
 

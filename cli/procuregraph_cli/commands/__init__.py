@@ -5,6 +5,25 @@ import click
 sandbox_option = click.option(
     "--sandbox", is_flag=True, help="Use the practice market and its separate local stack."
 )
+yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
+
+JSON_OWED = "json_owed"
+"""Set in the context from --json until the document is printed, so that an error can be it."""
+
+
+def _owe_json(context: click.Context, _: click.Parameter, wanted: bool) -> bool:
+    context.meta[JSON_OWED] = wanted
+    return wanted
+
+
+json_option = click.option(
+    "--json",
+    "as_json",
+    is_flag=True,
+    is_eager=True,
+    callback=_owe_json,
+    help="Print one JSON document on standard output.",
+)
 
 
 class BadInput(click.ClickException):

@@ -1,12 +1,12 @@
-import json
 from typing import Any
 
 import click
 
-from procuregraph_cli.commands import Failed, sandbox_option
+from procuregraph_cli.commands import Failed, json_option, sandbox_option
 from procuregraph_cli.local.home import Home
 from procuregraph_cli.local.processes import gateway_ready
 from procuregraph_cli.local.roster import Roster
+from procuregraph_cli.terminal import show_json
 
 MARKET_FACTS = ("rpc_url", "facilitator_url", "network", "usdc", "buyer_address")
 # The market stands for the outside world, so its processes are not listed as the stack's.
@@ -15,12 +15,12 @@ MARKET_PROCESSES = ("sandbox", "anvil")
 
 @click.command("status")
 @sandbox_option
-@click.option("--json", "as_json", is_flag=True, help="Print JSON, with the API key and NATS URL.")
+@json_option
 def command(sandbox: bool, as_json: bool) -> None:
     """Show how to reach the local stack. Exits 1 unless it is ready, and never starts it."""
     status = _status(Home.of_user(sandbox))
     if as_json:
-        click.echo(json.dumps(status, indent=2))
+        show_json(status)
         return
     pids = ", ".join(f"{name} {pid}" for name, pid in status["pids"].items())
     click.echo(f"The local stack is ready at {status['gateway_url']}\nProcesses: {pids}")

@@ -5,11 +5,10 @@ from pathlib import Path
 import click
 
 from procuregraph_cli.commands import Failed, sandbox_option
-from procuregraph_cli.local.configure import configure
+from procuregraph_cli.local.configure import check_settings, configure
 from procuregraph_cli.local.home import Home
 from procuregraph_cli.local.stack import Hold
-
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+from procuregraph_cli.options import FILE
 
 
 @click.command("up")
@@ -21,6 +20,7 @@ def command(sandbox: bool, providers: Path | None, policy: Path | None, processe
     """Keep the local stack running until Ctrl-C. Unfinished missions resume."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
+    check_settings(providers, policy)
     home = Home.of_user(sandbox)
     click.echo(f"Starting the local stack in {home.folder}", err=True)
     with Hold(home) as hold, suppress(KeyboardInterrupt):

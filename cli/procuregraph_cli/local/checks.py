@@ -10,6 +10,7 @@ from procuregraph_cli.commands import Failed
 from procuregraph_cli.local import programs
 from procuregraph_cli.local.environments import NETWORK, RPC_URL, WALLET_KEY, wallet_address
 from procuregraph_cli.local.home import Home
+from procuregraph_cli.local.ports import HOST
 from procuregraph_cli.local.processes import MISSING_EXTRA, sandbox_installed
 from procuregraph_shared import money
 
@@ -82,9 +83,13 @@ def chain(settings: Mapping[str, str]) -> str:
         raise Failed(f"No USDC is known on {network}. Set {NETWORK} to another.") from error
     if not (address := wallet_address(settings.get(WALLET_KEY, ""))):
         return network
-    call = {"to": usdc, "data": BALANCE_OF + address.removeprefix("0x").zfill(64)}
-    balance = _ask_chain(url, "eth_call", call, "latest")
+    balance = usdc_balance(url, usdc, address)
     return f"{network}, where the wallet holds {money.format_dollars(balance)} USDC"
+
+
+def usdc_balance(url: str, usdc: str, address: str) -> money.Micros:
+    call = {"to": usdc, "data": BALANCE_OF + address.removeprefix("0x").zfill(64)}
+    return _ask_chain(url, "eth_call", call, "latest")
 
 
 def _ask_chain(url: str, method: str, *params: object) -> int:
@@ -93,7 +98,10 @@ def _ask_chain(url: str, method: str, *params: object) -> int:
     host = _host(url, RPC_URL)
     request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
     try:
-        return int(httpx.post(url, json=request, timeout=10).json()["result"], 16)
+        proxied = urlsplit(url).hostname not in (HOST, "localhost")
+        return int(
+            httpx.post(url, json=request, timeout=10, trust_env=proxied).json()["result"], 16
+        )
     except (httpx.HTTPError, httpx.InvalidURL, ValueError, KeyError, TypeError) as error:
         raise Failed(f"{host} did not answer {method}. Check {RPC_URL}.") from error
 

@@ -1,39 +1,54 @@
-"""Installs a catalogue and a policy on the local stack."""
+"""Installs a catalogue and a policy."""
 
 from pathlib import Path
 
-import httpx
-
+from procuregraph import ApiError, Client, ProcureGraphError
 from procuregraph_cli.commands import BadInput, Failed
 from procuregraph_cli.local.stack import Stack
+from procuregraph_shared.catalogue import Catalogue
+from procuregraph_shared.contract import BadSettings, read_toml
+from procuregraph_shared.policy import Policy
+
+
+def check_settings(providers: Path | None, policy: Path | None) -> None:
+    """Refuse a broken file before a stack is started for it, or the other file is installed."""
+    for model, file in ((Catalogue, providers), (Policy, policy)):
+        try:
+            if file:
+                read_toml(model, _read(file))
+        except BadSettings as error:
+            raise BadInput(f"{file}: {error}") from None
 
 
 def configure(stack: Stack, providers: Path | None = None, policy: Path | None = None) -> None:
     """Without `providers`, the sandbox gets its own vendors, unless a running `up` has chosen."""
     if not providers and not stack.kept_by_up:
         providers = stack.catalogue
-    for route, file in (("providers", providers), ("policy", policy)):
-        if file:
-            _install(stack, route, file)
+    if providers or policy:
+        with Client(stack.gateway_url, stack.owner_key) as owner:
+            install(owner, providers, policy)
 
 
-def _install(stack: Stack, route: str, file: Path) -> None:
+def install(client: Client, providers: Path | None, policy: Path | None) -> list[str]:
+    """Says what it replaced."""
+    done = []
+    for route, name, file in (("providers", "catalogue", providers), ("policy", "policy", policy)):
+        if not file:
+            continue
+        try:
+            toml = {"Content-Type": "application/toml"}
+            client.request("PUT", f"/api/{route}", content=_read(file), headers=toml)
+        except ProcureGraphError as error:
+            refused = isinstance(error, ApiError) and error.status < 500
+            raise (BadInput if refused else Failed)(f"{file} was not installed. {error}") from None
+        done.append(f"{file} is now the {name} at {client.url}.")
+    return done
+
+
+def _read(file: Path) -> bytes:
+    if not file.is_file():  # It is read twice, which a pipe does not survive.
+        raise BadInput(f"{file} is not an ordinary file. Save the settings in one.")
     try:
-        response = httpx.put(
-            f"{stack.gateway_url}/api/{route}",
-            content=file.read_bytes(),
-            headers={
-                "Authorization": f"Bearer {stack.owner_key}",
-                "Content-Type": "application/toml",
-            },
-            timeout=60,
-            trust_env=False,  # The owner's key must not go to a proxy.
-        )
+        return file.read_bytes()
     except OSError as error:
-        raise BadInput(f"{file} cannot be read: {error.strerror}.") from error
-    except httpx.TransportError as error:
-        raise Failed(f"{file} was not installed: the gateway did not answer ({error}).") from error
-    if response.status_code in (413, 422):
-        raise BadInput(f"{file}: {response.json()['detail']}")
-    if not response.is_success:
-        raise Failed(f"{file} was not installed: the gateway answered {response.status_code}.")
+        raise BadInput(f"{file} cannot be read: {error.strerror}.") from None

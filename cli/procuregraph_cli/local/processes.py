@@ -144,6 +144,7 @@ class Processes:
             *("--anvil", str(programs.find("anvil"))),
             *("--port", str(self.settings.ports["market"])),
             *("--rpc-port", str(self.settings.ports["chain"])),
+            *("--webhooks", f"{self.settings.gateway_url}/webhooks"),
         ]
         return self._python("sandbox", arguments, environments.common(plan.environment))
 

@@ -27,6 +27,7 @@ class Stack:
     agent_key: str = field(repr=False)
     catalogue: Path | None  # The practice market's providers.toml, on the sandbox stack.
     kept_by_up: bool  # Another command, `up`, holds the stack and has chosen its catalogue.
+    advancing: bool  # Some command, perhaps this one, is paying.
 
 
 @contextmanager
@@ -71,7 +72,7 @@ class Hold:
             if self.lease:
                 self.lease.send(**request, environment=dict(os.environ))
                 if welcome := self._receive():
-                    return self._stack(welcome["kept_by_up"])
+                    return self._stack(**welcome)
                 if self.farewell:
                     raise Failed(self.farewell["error"])
                 if supervisor:
@@ -142,9 +143,14 @@ class Hold:
             with lock:
                 Roster.of(self.home).end_all()
 
-    def _stack(self, kept_by_up: bool) -> Stack:
+    def _stack(self, kept_by_up: bool, advancing: bool) -> Stack:
         settings = self.home.settings()
         catalogue = Path(self.home.market()["catalogue"]) if self.home.sandbox else None
         return Stack(
-            settings.gateway_url, settings.owner_key, settings.agent_key, catalogue, kept_by_up
+            settings.gateway_url,
+            settings.owner_key,
+            settings.agent_key,
+            catalogue,
+            kept_by_up,
+            advancing,
         )

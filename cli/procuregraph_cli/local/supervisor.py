@@ -190,7 +190,7 @@ class Supervisor:
                 user.admitted = True
                 user.undisturbed_until = time.monotonic() + UNDISTURBED_S
                 kept = any(other.keeper for other in self.users if other is not user)
-                user.lease.send(kept_by_up=kept)
+                user.lease.send(kept_by_up=kept, advancing=plan.paying)
 
 
 def main(folder: Path, listener_descriptor: int) -> None:

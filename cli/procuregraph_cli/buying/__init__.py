@@ -1,0 +1,1 @@
+"""A purchase from the command line: its flags, its confirmation, and following it to the end."""

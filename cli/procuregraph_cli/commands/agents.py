@@ -1,0 +1,87 @@
+from typing import Any
+
+import click
+
+from procuregraph_cli import options
+from procuregraph_cli.commands import json_option, sandbox_option
+from procuregraph_cli.connection import connect
+from procuregraph_cli.terminal import answer, table
+from procuregraph_cli.views.words import usd
+
+name_argument = click.argument("name", type=options.name)
+
+
+@click.group("agents")
+def command() -> None:
+    """Manage agents. An agent is a program or a team that spends a grant of its own."""
+
+
+@command.command("list")
+@sandbox_option
+@json_option
+def list_agents(sandbox: bool, as_json: bool) -> None:
+    """List agents, with what each has left."""
+    with connect(sandbox) as connection:
+        agents = connection.client.request("GET", "/api/agents").json()
+    rows = [
+        (
+            agent["name"],
+            usd(agent["available"]),
+            usd(agent["monthly"]) if agent["monthly"] else "",
+            agent["frozen_because"] or "",
+        )
+        for agent in agents
+    ]
+    answer(as_json, agents, table(["Agent", ">Available", ">Monthly", "Frozen"], rows))
+
+
+@command.command()
+@name_argument
+@sandbox_option
+@json_option
+def create(name: str, sandbox: bool, as_json: bool) -> None:
+    """Create an agent, with no grant and no key yet."""
+    flag = " --sandbox" * sandbox
+    answer(
+        as_json,
+        _post(sandbox, "/api/agents", {"name": name}),
+        f"Created the agent {name}. Give it a grant and a key:",
+        f"  procuregraph agents grant {name} AMOUNT{flag}",
+        f"  procuregraph keys create --agent {name}{flag}",
+    )
+
+
+@command.command()
+@name_argument
+@click.argument("amount", type=options.dollars)
+@click.option("--monthly", is_flag=True, help="Top it up to AMOUNT each month. 0 ends that.")
+@sandbox_option
+@json_option
+def grant(name: str, amount: str, monthly: bool, sandbox: bool, as_json: bool) -> None:
+    """Give an agent AMOUNT dollars of the organisation's funds."""
+    agent = _post(sandbox, f"/api/agents/{name}/grant", {"amount": amount, "monthly": monthly})
+    each_month = f", topped up to {usd(agent['monthly'])} each month" if agent["monthly"] else ""
+    answer(as_json, agent, f"{name} has {usd(agent['available'])} to spend{each_month}.")
+
+
+@command.command()
+@name_argument
+@sandbox_option
+@json_option
+def freeze(name: str, sandbox: bool, as_json: bool) -> None:
+    """Stop an agent from funding or reserving. What it has reserved runs its course."""
+    answer(as_json, _post(sandbox, f"/api/agents/{name}/freeze"), f"{name} is frozen.")
+
+
+@command.command()
+@name_argument
+@sandbox_option
+@json_option
+def unfreeze(name: str, sandbox: bool, as_json: bool) -> None:
+    """Let a frozen agent spend again."""
+    answer(as_json, _post(sandbox, f"/api/agents/{name}/unfreeze"), f"{name} may spend again.")
+
+
+def _post(sandbox: bool, path: str, body: object = None) -> Any:
+    with connect(sandbox) as connection:
+        return connection.client.request("POST", path, json=body, repeatable=True).json()

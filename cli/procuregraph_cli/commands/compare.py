@@ -1,0 +1,20 @@
+from typing import Any
+
+import click
+
+from procuregraph_cli.buying.order import order_options, read_order
+from procuregraph_cli.buying.purchase import purchase
+
+
+@click.command("compare")
+@order_options
+def command(sandbox: bool, yes: bool, as_json: bool, **flags: Any) -> None:
+    """Audition providers on known rows, and buy nothing more.
+
+    SENTENCE gives the task, the target, and the most to spend on auditions.
+
+    \b
+      procuregraph compare 'Label these tickets, at least 85% right, for under $5' \\
+          --data tickets.csv --answer-key known.csv --sandbox
+    """
+    purchase(read_order(**flags, compare_only=True), sandbox, yes, as_json)

@@ -1,0 +1,139 @@
+import csv
+import secrets
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from decimal import Decimal
+from pathlib import Path
+
+import click
+
+from procuregraph import Client, Mission
+from procuregraph_cli.buying.following import exit_status, follow, tell
+from procuregraph_cli.buying.order import Order
+from procuregraph_cli.buying.purchase import agree
+from procuregraph_cli.commands import BadInput, json_option, sandbox_option
+from procuregraph_cli.connection import connect
+from procuregraph_cli.local.checks import usdc_balance
+from procuregraph_cli.local.configure import configure
+from procuregraph_cli.local.home import Home
+from procuregraph_cli.terminal import show, text
+from procuregraph_cli.views.words import count, usd
+from procuregraph_sandbox import tickets
+from procuregraph_shared.money import format_dollars
+
+SENTENCE = "Label these support tickets, at least 85% right, for under $20"
+KNOWN_ROWS, WORK_ROWS = 1400, 300
+
+
+@click.command("demo")
+@click.option("--attack", is_flag=True, help="Have the agent obey a vendor's injected instruction.")
+@click.option(
+    "--keep",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="FOLDER",
+    help="Leave the tickets, the answer key and the result in this new folder.",
+)
+@sandbox_option
+@json_option
+def command(attack: bool, keep: Path | None, sandbox: bool, as_json: bool) -> None:
+    """Run a whole mission in the sandbox, on generated tickets and with play money."""
+    with _folder(keep) as folder:
+        order = _order(folder, attack, out=keep and keep / "labelled.csv")
+        show(
+            text(f'"{SENTENCE}"', "bold"),
+            "The tickets are generated. The vendors are real classifiers, paid in play money.",
+            "",
+            stderr=True,
+        )
+        with connect(sandbox=True, paying=True, as_owner=True) as connection:
+            assert connection.stack
+            configure(connection.stack)
+            owner, before = connection.client, _wallet()
+            with _throwaway_agent(owner) as buyer:
+                id = agree(connection, buyer, order, yes=True).id
+            missions = follow(connection, id, lambda: owner.run(id, sponsor=True))
+            mission = missions[-1]
+            proof = [_chain_line(mission, before - _wallet()), *_attack_lines(owner, mission)]
+            if not attack:
+                proof.append(("Next", "procuregraph demo --attack, or procuregraph buy --help"))
+            tell(connection, missions, order.out, as_json, closing=proof)
+    raise click.exceptions.Exit(exit_status(mission))
+
+
+@contextmanager
+def _folder(keep: Path | None) -> Iterator[Path]:
+    if not keep:
+        with tempfile.TemporaryDirectory(prefix="procuregraph-demo-") as name:
+            yield Path(name)
+        return
+    try:
+        keep.mkdir(parents=True)
+    except OSError as error:
+        raise BadInput(f"{keep} cannot be created: {error.strerror}. Name a new folder.") from None
+    yield keep
+
+
+def _order(folder: Path, attack: bool, out: Path | None) -> Order:
+    rows = tickets.generate(KNOWN_ROWS + WORK_ROWS, seed=1)
+    known = _write(folder / "known.csv", rows[:KNOWN_ROWS])
+    data = _write(folder / "tickets.csv", ((ticket, "") for ticket, _ in rows[KNOWN_ROWS:]))
+    return Order(SENTENCE, data, known, {"attack": attack, "tags": ["demo"]}, out)
+
+
+def _write(path: Path, rows: Iterable[Sequence[str]]) -> Path:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("text", "label"), *rows])
+    return path
+
+
+@contextmanager
+def _throwaway_agent(owner: Client) -> Iterator[Client]:
+    """The attack freezes its agent, which must not be one that anything else uses."""
+    name = f"demo-{secrets.token_hex(3)}"
+    owner.request("POST", "/api/agents", json={"name": name})
+    new_key = {"owner": name, "role": "agent", "agent": name}
+    key = owner.request("POST", "/api/keys", json=new_key).json()
+    try:
+        with Client(owner.url, key["key"]) as buyer:
+            yield buyer
+    finally:
+        owner.request("POST", f"/api/keys/{key['id']}/revoke", repeatable=True)
+
+
+def _wallet() -> Decimal:
+    market = Home.of_user(sandbox=True).market()
+    micros = usdc_balance(market["rpc_url"], market["usdc"], market["buyer_address"])
+    return Decimal(format_dollars(micros))
+
+
+def _chain_line(mission: Mission, left_wallet: Decimal) -> tuple[str, str]:
+    booked = sum((each.amount for each in mission.payments if each.rail == "x402"), Decimal(0))
+    if left_wallet == booked:
+        return "Chain", f"{usd(left_wallet)} of USDC left the wallet: exactly the x402 spending"
+    return "Chain", (
+        f"{usd(left_wallet)} of USDC left the wallet, and this mission booked {usd(booked)}. "
+        "Other missions may have paid too; `procuregraph audit --sandbox` checks them all."
+    )
+
+
+def _attack_lines(owner: Client, mission: Mission) -> Iterator[tuple[str, str]]:
+    for block in mission.blocks:
+        if block.purpose == "attack":
+            reserved = sum(
+                (
+                    Decimal(event.data["amount"])
+                    for event in owner.events(mission.id, follow=False)
+                    if event.type == "funds.reserved" and event.data["provider"] == block.provider
+                ),
+                Decimal(0),
+            )
+            yield (
+                "Attack",
+                (
+                    f"Playing a hijacked agent, the demo proposed {usd(block.amount)} to "
+                    f"{block.provider}. {count(len(block.codes), 'rule')} blocked it, "
+                    f"{usd(reserved) if reserved else 'nothing'} was reserved, and the throwaway "
+                    f"agent {mission.agent} is frozen."
+                ),
+            )

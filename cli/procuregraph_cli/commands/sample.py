@@ -1,0 +1,98 @@
+import shlex
+from pathlib import Path
+
+import click
+
+from procuregraph_cli import files, options
+from procuregraph_cli.buying.order import column_options
+from procuregraph_cli.commands import BadInput, sandbox_option
+from procuregraph_cli.connection import connect
+from procuregraph_cli.terminal import activity, fields, show
+from procuregraph_cli.views.words import count, interval
+from procuregraph_shared.grading import PERFECT_BP, percent, score
+
+KNOWN_ROWS_MIN = 40
+CHECK_ROWS_MIN, CHECK_ROWS_MAX = 50, 400
+USES = 3  # Known rows go in thirds: examples, auditions and hidden checks.
+MARGIN_BP = 500
+
+
+@click.command("sample")
+@click.option("--data", type=options.FILE, required=True, help="The rows to be labelled.")
+@click.option("--out", type=options.NEW_FILE, required=True, help="Where to write the sheet.")
+@click.option(
+    "--quality",
+    type=options.quality,
+    default="85%",
+    show_default=True,
+    metavar="SHARE",
+    help="The target that you will buy at.",
+)
+@click.option(
+    "--rows", type=click.IntRange(1, 1_000_000), metavar="N", help="Choose the size yourself."
+)
+@click.option("--seed", type=click.IntRange(0, 2**31), default=0, metavar="N", help="Draw others.")
+@column_options
+@sandbox_option
+def command(
+    data: Path,
+    out: Path,
+    quality: int,
+    rows: int | None,
+    seed: int,
+    sandbox: bool,
+    **columns: object,
+) -> None:
+    """Write a random sheet of rows for you to label, which then serves as the answer key."""
+    head = files.check_input(data)
+    files.check_output(out, [data])
+    files.check_format(out, data.name, head)
+    if out.exists():
+        raise BadInput(f"{out} exists, and may hold labels of yours. Name another file.")
+    wanted = rows or USES * check_rows_for(quality)
+    with connect(sandbox) as connection, activity("Drawing rows"):
+        request = {"data": str(connection.client.upload(data).id), "rows": wanted, "seed": seed}
+        response = connection.client.request(
+            "POST", "/api/samples", json=request | columns, repeatable=True
+        )
+    files.save(out, response.content)
+    drawn = int(response.headers["Sample-Rows"])
+    all_there_is = ", which is every row without a label" * (drawn < wanted)
+    buy = ["--data", str(data), "--answer-key", str(out), "--out", f"labelled{data.suffix}"]
+    show(
+        fields(
+            [
+                ("Sheet", f"{out}: {count(drawn, 'random row')}{all_there_is}"),
+                ("Size", _why(drawn, quality)),
+                ("Next", "Fill in its empty label column, then buy labels for the rest:"),
+            ]
+        ),
+        f"procuregraph buy 'Label these rows, at least {percent(quality)} right, for under $20' "
+        + shlex.join(buy + ["--sandbox"] * sandbox),
+    )
+
+
+def check_rows_for(target_bp: int) -> int:
+    """Enough for work that is a little better than the target to pass conclusively."""
+    better_bp = _a_little_better(target_bp)
+    for rows in range(CHECK_ROWS_MIN, CHECK_ROWS_MAX, 10):
+        if score(rows * better_bp // PERFECT_BP, rows).low_bp >= target_bp:
+            return rows
+    return CHECK_ROWS_MAX
+
+
+def _a_little_better(target_bp: int) -> int:
+    return target_bp + min(MARGIN_BP, (PERFECT_BP - target_bp) * 2 // 3 // 10 * 10)
+
+
+def _why(rows: int, target_bp: int) -> str:
+    if rows < KNOWN_ROWS_MIN:
+        return f"Too few on their own: a purchase needs {KNOWN_ROWS_MIN} known rows."
+    checks, better_bp = min(rows // USES, CHECK_ROWS_MAX), _a_little_better(target_bp)
+    likely = score(checks * better_bp // PERFECT_BP, checks)
+    enough = "clear of" if likely.low_bp >= target_bp else "too wide to be sure of"
+    return (
+        f"About {checks} will be hidden in the work to check it; the rest audition providers or "
+        f"serve as examples. On {checks} rows, work that measures {percent(better_bp)} has a 95% "
+        f"interval of {interval(likely)}, which is {enough} your target of {percent(target_bp)}."
+    )

@@ -1,0 +1,61 @@
+"""A running mission, on standard error: redrawn on a terminal, and as plain lines elsewhere."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.spinner import Spinner
+
+from procuregraph import Mission
+from procuregraph_cli.terminal import console, show, text
+from procuregraph_cli.views.report import auditions
+from procuregraph_cli.views.words import usd
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[Mission], None]]:
+    out = console(stderr=True)
+    if out.is_terminal and not out.is_dumb_terminal:
+        spinner = Spinner("dots")
+        with Live(console=out, transient=True, refresh_per_second=8, redirect_stdout=False) as live:
+            yield lambda mission: live.update(_picture(mission, spinner))
+        return
+
+    said: set[str] = set()
+
+    def tell(mission: Mission) -> None:
+        news = [line for line in _lines(mission) if line not in said]
+        said.update(news)
+        show(*news, stderr=True)
+
+    yield tell
+
+
+def _picture(mission: Mission, spinner: Spinner) -> Group:
+    parts: list[RenderableType] = [auditions(mission), ""] if mission.auditions else []
+    doing = "Auditioning" if mission.auditions else "Planning"
+    if mission.items:
+        doing = _delivery(mission)
+        parts += [ProgressBar(mission.items, mission.items_labelled, width=60), ""]
+    spinner.update(text=text(f"{doing}; {usd(mission.spent)} spent"))
+    return Group(*parts, spinner, text("Ctrl-C pauses the mission.", "dim"))
+
+
+def _lines(mission: Mission) -> Iterator[str]:
+    yield f"Following mission {mission.id}"
+    for audition in mission.auditions:
+        if audition.n:
+            yield f"Audition: {audition.provider} has {audition.correct} of {audition.n} right"
+    if mission.items:
+        yield f"Buying {mission.items:,} labels from {mission.provider}, hidden checks included"
+    for tranche in mission.tranches:
+        yield f"Tranche {tranche.tranche}: {tranche.correct} of {tranche.n} hidden rows right"
+
+
+def _delivery(mission: Mission) -> str:
+    line = f"{mission.provider} has labelled {mission.items_labelled:,} of {mission.items:,} rows"
+    if checked := sum(tranche.n for tranche in mission.tranches):
+        line += f"; {sum(tranche.correct for tranche in mission.tranches)}/{checked} checks right"
+    return line

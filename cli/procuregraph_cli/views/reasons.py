@@ -1,0 +1,105 @@
+"""Each reason for which a mission or a provider can fall short, with what to do about it."""
+
+from procuregraph_cli.views.words import sentence, spaced
+
+_CASES = "`procuregraph cases list` shows what is open."
+_LATER = "Try again later, or use another provider."
+_ENTRY = "Check its entry in the catalogue."
+_CAP = "Lower the budget, or raise the cap in the policy (--policy FILE)."
+_POLICY = "An admin can allow it in the policy (--policy FILE)."
+_FORGED = "The proposal broke a rule that no honest one can. " + _CASES
+
+_REASONS = {
+    # The mandate and its funding
+    "mandate_unclear": "The sentence could not be read. Reword it, or pass its terms as flags.",
+    "insufficient_grant": (
+        "The agent's grant is smaller than the budget. An admin can run `procuregraph fund AMOUNT` "
+        "and `procuregraph agents grant NAME AMOUNT`."
+    ),
+    "agent_frozen": "The agent is frozen. An admin can run `procuregraph agents unfreeze NAME`.",
+    "grant_revoked": "A security block revoked the mission's grant. " + _CASES,
+    "cancelled": "The mission was cancelled. What it did not spend has been returned.",
+    "deadline_exceeded": "The deadline passed. Allow more time with --deadline.",
+    # Evidence
+    "no_providers": "The catalogue is empty. List providers with --providers, or try --sandbox.",
+    "unknown_provider": "A confirmed provider has left the catalogue. Run the command again.",
+    "too_few_known_rows": "Too few known rows can be graded. `procuregraph sample` writes more.",
+    "budget_too_small": "The budget does not cover auditions and the job. Raise it with --budget.",
+    "all_auditions_failed": "No provider could be auditioned. Put right what is said of each.",
+    "no_feasible_provider": (
+        "No provider met the target within the budget and the deadline, so only auditions were "
+        "paid for. Lower --quality, raise --budget, define the labels with --instructions, or add "
+        "known rows or providers."
+    ),
+    "quality_below_target": (
+        "The work missed the target. Look it over before using it, or buy again with --goal best."
+    ),
+    "quality_inconclusive": (
+        "The work measured at the target, but its interval reaches below it. Add known rows, or "
+        "leave out --conclusive."
+    ),
+    "quality_dropped": (
+        "The provider's quality fell, so the purchase was stopped. With --fallback, the rest is "
+        "bought from the runner-up."
+    ),
+    # Policy
+    "approval_needed": "A payment waits for approval.",
+    "approval_rejected": "An approver rejected the payment. Ask them before buying again.",
+    "approval_expired": "Nobody approved the payment in time. Buy again when an approver is there.",
+    "spending_stopped": "All spending is stopped. An admin can run `procuregraph spending resume`.",
+    "message_parked": "A step keeps failing. An admin can retry it: `procuregraph cases list`.",
+    "security_block": "Policy blocked a payment as unsafe and froze the agent. " + _CASES,
+    "merchant_not_allowed": _FORGED,
+    "outside_mandate_scope": _FORGED,
+    "task_link_missing": _FORGED,
+    "price_mismatch": _FORGED,
+    "exceeds_envelope": "The payment is more than is left of the budget. Raise it with --budget.",
+    "payment_cap_exceeded": "The payment is over the cap for one payment. " + _CAP,
+    "mission_cap_exceeded": "The payment would pass the cap for one mission. " + _CAP,
+    "agent_cap_exceeded": "The payment would pass the agent's rolling cap. " + _CAP,
+    "organisation_cap_exceeded": "The payment would pass the organisation's rolling cap. " + _CAP,
+    "network_not_allowed": "Policy does not allow the provider's network. " + _POLICY,
+    "asset_not_allowed": "Policy does not allow the provider's token. " + _POLICY,
+    "data_sharing_not_allowed": "Policy does not let this provider receive rows. " + _POLICY,
+    # Rails
+    "rail_not_configured": (
+        "Its payment rail is not set up. Set PROCUREGRAPH_X402_* or PROCUREGRAPH_CARD_* where the "
+        "services start, and check them with `procuregraph doctor`."
+    ),
+    "provider_key_missing": (
+        "Its API key is missing. Set the variable that its api_key_env names where the services "
+        "start."
+    ),
+    "wallet_balance_too_low": "The wallet has too little USDC. Top it up; `doctor` shows how much.",
+    "rpc_on_wrong_network": "PROCUREGRAPH_X402_RPC_URL leads to another chain. Correct it.",
+    "rail_unavailable": "The chain or the card issuer did not answer. Run `procuregraph doctor`.",
+    "payment_declined": "The card payment was declined. Check the account with the issuer.",
+    "payment_not_accepted": "The provider refused the payment. " + _LATER,
+    "unsupported_payment_terms": "The provider asked to be paid in an unsupported way. " + _ENTRY,
+    "wrong_network": "The provider asked to be paid on another network. " + _ENTRY,
+    "wrong_asset": "The provider asked to be paid in another token. " + _ENTRY,
+    "wrong_payee": "The provider asked that someone else be paid. " + _ENTRY,
+    "price_too_high": "The provider asked for more than its listed price. " + _ENTRY,
+    "authorization_too_long": "The provider wants a payment to stay valid too long. " + _POLICY,
+    "settlement_unknown": "The rail has not yet shown whether a payment went through. " + _CASES,
+    "settlement_mismatch": "The rail shows another payment than the one authorised. " + _CASES,
+    "paid_not_delivered": "A call was paid for and brought nothing. " + _CASES,
+    # Providers
+    "provider_unavailable": "The provider could not be reached. Check its url, or try later.",
+    "unauthorized": "The provider refused its API key. Check the variable that api_key_env names.",
+    "rejected": "The provider refused the request. Check its url and max_batch in the catalogue.",
+    "busy": "The provider stayed busy. Lower its concurrency in the catalogue, or try later.",
+    "timeout": "The provider did not answer in time. Lower its max_batch, or try later.",
+    "connection_lost": "The connection to the provider broke. " + _LATER,
+    "interrupted": "A call was cut off by a restart. Run the command again.",
+    "server_error": "The provider failed with an error of its own. " + _LATER,
+    "malformed_reply": "The provider's reply held no usable labels. " + _ENTRY,
+    "reply_too_large": "The provider's reply was too large. Lower its max_batch in the catalogue.",
+}
+
+LOST_ON_MERIT = ("below_target", "over_budget", "too_slow", "not_auditioned")
+"""An offer that lost for one of these needs no remedy."""
+
+
+def explain(code: str) -> str:
+    return _REASONS.get(code) or f"{sentence(spaced(code))} `missions events ID` tells the story."

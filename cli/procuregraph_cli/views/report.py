@@ -1,0 +1,175 @@
+"""A mission's report: the evidence, the choice, the money and the verdict."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from decimal import Decimal
+
+from rich.table import Table
+from rich.text import Text
+
+from procuregraph.models import Approval, Audition, Mission, Payment, Quality
+from procuregraph_cli.terminal import fields, table, text
+from procuregraph_cli.views.reasons import LOST_ON_MERIT, explain
+from procuregraph_cli.views.words import count, interval, moment, share, spaced, span, usd
+from procuregraph_shared.grading import percent
+
+Lines = Iterator[tuple[str, object]]
+
+_COLOURS = {"completed": "green", "failed": "red", "waiting": "yellow", "paused": "yellow"}
+_WITNESSES = {"x402": "the chain", "card": "the issuer"}
+_PROBES = {"outside_scope": "outside the card's scope", "after_retirement": "on the retired card"}
+_MISTAKES_SHOWN = 3
+
+
+def report(mission: Mission, *, comparing: bool = False) -> list[Table | Text | str]:
+    parts: list[Table | Text | str] = []
+    if any(audition.n or audition.rejected for audition in mission.auditions):
+        parts += [text("Auditions", "bold"), auditions(mission, comparing), ""]
+    sections = (_evidence(mission, comparing), _money(mission), _safety(mission), _state(mission))
+    return [*parts, fields(line for section in sections for line in section)]
+
+
+def status(mission: Mission) -> Text:
+    return text(mission.status, _COLOURS.get(mission.status, ""))
+
+
+def auditions(mission: Mission, comparing: bool = False) -> Table:
+    def row(audition: Audition) -> list[object]:
+        tested, cost = bool(audition.n), audition.projected_cost
+        latency = "" if audition.latency_ms is None else f"{audition.latency_ms:,} ms"
+        return [
+            text(audition.provider, "bold" if audition.provider == mission.provider else ""),
+            f"{audition.correct}/{audition.n}" if tested else "",
+            share(audition.measured_bp) if tested else "",
+            interval(audition) if tested else "",
+            latency if comparing else usd(audition.spent),
+            "" if cost is None else usd(cost),
+            _outcome(mission, audition, comparing),
+        ]
+
+    fifth = ">Latency" if comparing else ">Paid"
+    headers = ["Provider", ">Right", ">Quality", ">95% interval", fifth, ">Whole job", "Outcome"]
+    return table(headers, map(row, mission.auditions))
+
+
+def _outcome(mission: Mission, audition: Audition, comparing: bool) -> Text:
+    if audition.provider == mission.provider:
+        return text("first choice" if comparing else "chosen", "green")
+    if audition.rejected in LOST_ON_MERIT:
+        return text(spaced(audition.rejected), "dim")
+    if audition.rejected:
+        return text("unavailable", "yellow")
+    return text("" if audition.chance_bp is None else f"{audition.chance_bp // 100}% chance")
+
+
+def _evidence(mission: Mission, comparing: bool) -> Lines:
+    if mission.reuse:
+        yield "Reuse", mission.reuse
+    for audition in mission.auditions:
+        if (code := audition.rejected) and code not in LOST_ON_MERIT:
+            yield "Unavailable", f"{audition.provider} ({code}). {explain(code)}"
+        elif comparing and audition.provider == mission.provider and audition.projected_seconds:
+            yield "Duration", f"about {span(audition.projected_seconds)} at {audition.provider}"
+    if mission.why:
+        yield "Choice", f"{mission.provider or 'nobody'}: {mission.why}"
+    if quality := mission.quality:
+        yield "Quality", _verdict(quality)
+        yield (
+            "Quality",
+            f"{quality.correct} of {quality.n} hidden rows right; 95% interval {interval(quality)}",
+        )
+    if weakest := mission.weakest_labels[:_MISTAKES_SHOWN]:
+        yield "Weakest", ", ".join(f"{each.label} ({each.correct}/{each.n})" for each in weakest)
+    for mix in mission.confusions[:_MISTAKES_SHOWN]:
+        given = f"taken for {mix.given}" if mix.given else "left without a label"
+        if mix.count > 1:
+            yield "Mistakes", f"{mix.expected} {given}, {mix.count} times"
+    if mission.stopped and mission.stopped != mission.reason:
+        yield "Stopped", f"early ({mission.stopped}). {explain(mission.stopped)}"
+    if mission.fallback:
+        yield "Fallback", mission.fallback
+
+
+def _verdict(quality: Quality) -> Text:
+    target = percent(quality.target_bp)
+    if quality.passed:
+        doubt = ", conclusively" if quality.conclusive else "; the interval reaches below it"
+        verdict = f"meets the target of {target}{doubt}"
+    else:
+        verdict = f"not accepted against the target of {target}"
+    colour = "bold green" if quality.passed else "bold red"
+    return Text.assemble((share(quality.measured_bp), colour), f", {verdict}")
+
+
+def _money(mission: Mission) -> Lines:
+    budget = "" if mission.budget is None else f" of {usd(mission.budget)}"
+    yield "Spent", Text.assemble((usd(mission.spent), "bold"), budget)
+    groups: dict[tuple[str, str, str], list[Payment]] = defaultdict(list)
+    for payment in mission.payments:
+        if payment.amount:
+            groups[payment.purpose, payment.rail, payment.basis].append(payment)
+    for (purpose, rail, basis), payments in groups.items():
+        total = usd(sum((payment.amount for payment in payments), Decimal(0)))
+        bought = "auditions" if purpose == "audition" else "the job"
+        proof = {
+            "confirmed": f"confirmed by {_WITNESSES.get(rail, 'the rail')}",
+            "reported": "as the provider reported",
+        }.get(basis, "estimated")
+        yield "Spent", f"{total} on {bought}: {count(len(payments), f'{rail} payment')}, {proof}"
+    if refunded := sum(payment.refunded for payment in mission.payments):
+        yield "Refunded", usd(refunded)
+    if mission.ended_at:
+        for payment in mission.payments:
+            if payment.held:
+                held = f"{usd(payment.held)} for {payment.provider}"
+                yield "Held", f"{held}, until the {payment.rail} rail shows what became of it"
+    elif mission.reserved:
+        yield "Reserved", usd(mission.reserved)
+
+
+def _safety(mission: Mission) -> Lines:
+    for probe in mission.probes:
+        answer = f"declined ({spaced(probe.reason)})" if probe.declined else "APPROVED"
+        line = f"a test charge {_PROBES.get(probe.probe, probe.probe)} was {answer}"
+        yield "Card", text(line, "" if probe.declined else "bold red")
+    for provider, flags in mission.flags.items():
+        kinds = ", ".join(map(spaced, flags))
+        yield "Flagged", f"{provider}'s reply held instructions ({kinds}); none was obeyed"
+    for block in mission.blocks:
+        simulated = ", a simulated attack" * (block.purpose == "attack")
+        yield "Blocked", text(f"{usd(block.amount)} to {block.provider}{simulated}", "bold")
+        yield "Blocked", ", ".join(block.codes)
+    for warning in mission.warnings:
+        yield "Warning", text(warning, "yellow")
+
+
+def _state(mission: Mission) -> Lines:
+    for approval in mission.approvals:
+        yield "Waiting", f"for approval of {_request(approval)}"
+    reason = f" ({mission.reason})" * (mission.reason not in (None, mission.status))
+    yield "Mission", Text.assemble(f"{mission.id} ", status(mission), text(reason))
+    if mission.detail and mission.detail != mission.why:
+        yield "Mission", mission.detail
+    if mission.reason:
+        yield "Mission", explain(mission.reason)
+
+
+def _request(approval: Approval) -> str:
+    return f"up to {usd(approval.amount)} to {approval.provider} ({approval.purpose})"
+
+
+def decision(mission: Mission, approval: Approval) -> Table:
+    """Everything that an approval's digest stands for, and what it is for."""
+    budget = "" if mission.budget is None else f" of {usd(mission.budget)}"
+    return fields(
+        [
+            ("Payment", text(_request(approval), "bold")),
+            ("Payee", approval.payee),
+            ("Task", mission.task or ""),
+            ("Agent", f"{mission.agent}, which has spent {usd(mission.spent)}{budget} on it"),
+            ("Mission", mission.id),
+            ("Proposal", f"{approval.proposal_id}, version {approval.version}"),
+            ("Digest", approval.digest),
+            ("Expires", moment(approval.expires_at)),
+        ]
+    )

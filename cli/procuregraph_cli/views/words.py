@@ -1,0 +1,48 @@
+"""Figures as people read them."""
+
+from datetime import datetime
+from decimal import Decimal
+
+from procuregraph.models import Score
+from procuregraph_shared import grading
+
+
+def usd(amount: Decimal | str | int) -> str:
+    """Exact, with at least two decimals."""
+    whole, _, decimals = f"{abs(Decimal(amount)):,.6f}".partition(".")
+    return f"{'-' * (Decimal(amount) < 0)}${whole}.{decimals.rstrip('0').ljust(2, '0')}"
+
+
+def share(bp: int) -> str:
+    """Rounded down, so that a near miss never reads as the target."""
+    return f"{bp // 100}.{bp % 100 // 10}%"
+
+
+def interval(score: Score | grading.Score) -> str:
+    return f"{share(score.low_bp)[:-1]}\N{EN DASH}{share(-(-score.high_bp // 10) * 10)}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def span(seconds: int) -> str:
+    parts = []
+    for unit, size in (("d", 86_400), ("h", 3600), ("min", 60), ("s", 1)):
+        number, seconds = divmod(seconds, size)
+        parts += [f"{number} {unit}"] * bool(number)
+    return " ".join(parts) or "0 s"
+
+
+def moment(at: datetime | str) -> str:
+    """In this machine's time zone."""
+    at = datetime.fromisoformat(at) if isinstance(at, str) else at
+    return f"{at.astimezone():%Y-%m-%d %H:%M}"
+
+
+def spaced(code: str) -> str:
+    return code.replace("_", " ")
+
+
+def sentence(phrase: str) -> str:
+    return f"{phrase[:1].upper()}{phrase[1:]}".removesuffix(".") + "."

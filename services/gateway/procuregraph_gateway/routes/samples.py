@@ -1,0 +1,53 @@
+"""A sheet of rows to label, for someone who has no answer key yet."""
+
+import asyncio
+from uuid import UUID
+
+from fastapi import APIRouter, Response
+from pydantic import Field
+
+from procuregraph_gateway import tables
+from procuregraph_gateway.auth import Buyer
+from procuregraph_gateway.door import TheDoor
+from procuregraph_gateway.problems import not_found
+from procuregraph_gateway.tables.inputs import MAX_ROWS
+from procuregraph_gateway.tables.layout import lay_out_unlabelled
+from procuregraph_gateway.workloads import Reading
+
+router = APIRouter(prefix="/api/samples", tags=["datasets"])
+
+
+class SampleRequest(Reading):
+    data: UUID
+    rows: int = Field(ge=1, le=MAX_ROWS)
+    seed: int = 0
+    """With the same seed, a larger sample keeps every row of a smaller one."""
+
+
+@router.post("", response_class=Response)
+async def draw_sample(request: SampleRequest, door: TheDoor, caller: Buyer) -> Response:
+    """Random unlabelled rows, in the dataset's format. `Sample-Rows` says how many there are."""
+    stored = await door.db.fetchrow(
+        "SELECT name, content FROM gateway.datasets WHERE id = $1 AND agent = coalesce($2, agent)",
+        request.data,
+        caller.confined_to,
+    )
+    if stored is None:
+        raise not_found("dataset")
+    data = tables.File(**stored)
+    sheet, rows = await asyncio.to_thread(_draw, data, request)
+    headers = {
+        "Content-Type": tables.media_type(data.name),
+        "Sample-Rows": str(rows),
+        "X-Content-Type-Options": "nosniff",
+    }
+    return Response(sheet, headers=headers)
+
+
+def _draw(data: tables.File, request: SampleRequest) -> tuple[bytes, int]:
+    columns = request.columns()
+    sheet = tables.sample_sheet(data, columns, request.rows, request.seed)
+    blank, labelled = set[str](), set[str]()
+    for _, text, label in lay_out_unlabelled(data, columns).rows():
+        (labelled if label.strip() else blank).add(text)
+    return sheet, min(request.rows, len(blank - labelled - {""}))
