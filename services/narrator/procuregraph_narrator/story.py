@@ -9,9 +9,8 @@ from procuregraph_shared.runtime.ledger import Fact
 
 
 def tell(fact: Fact) -> str:
-    return (
-        _of_people(fact) or _of_evidence(fact) or _of_policy(fact) or _of_rails(fact) or fact.type
-    )
+    tellers = (_of_people, _of_evidence, _of_policy, _of_rails, _of_models)
+    return next(filter(None, (teller(fact) for teller in tellers)), fact.type)
 
 
 def _usd(amount: Micros) -> str:
@@ -139,6 +138,21 @@ def _of_policy(fact: Fact) -> str | None:
             )
         case f.CaseClosed():
             return f"{fact.by} closed a case." if fact.by else "The rail's proof closed a case."
+    return None
+
+
+def _of_models(fact: Fact) -> str | None:
+    match fact:
+        case f.ModelCalled(failure=str(failure)):
+            return f"The {_words(fact.role)} model gave no usable answer ({_words(failure)})."
+        case f.ModelCalled():
+            return f"The {_words(fact.role)} model was asked, and answered."
+        case f.PromptGenerated():
+            return "A new prompt version was generated."
+        case f.PromptEvaluated():
+            return f"A prompt version {'passed' if fact.passed else 'failed'} its evaluation."
+        case f.PromptRefused():
+            return f"A prompt request was refused ({_words(fact.reason)})."
     return None
 
 
