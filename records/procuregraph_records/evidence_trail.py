@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from uuid import UUID
 
-from procuregraph_evidence.decisions.contest import Contest, Standing, aim_bp
+from procuregraph_evidence.decisions.contest import Contest, aim_bp
+from procuregraph_evidence.decisions.standings import standing_of
+from procuregraph_mandate.decisions.fallback import Aftermath
 from procuregraph_policy.decisions.engine import Situation
 from procuregraph_records.recompute import GRADED_ROWS_MAX
 from procuregraph_shared import facts as f
@@ -26,6 +28,7 @@ _ONLY_ONCE = (
     f.ProviderSelected,
     f.OutcomeVerified,
     f.MissionEnded,
+    f.FallbackDecided,
 )
 
 
@@ -47,7 +50,7 @@ class EvidenceTrail:
         self.tallies: list[tuple[int, int]] = []
         self.stop: str | None = None
         self.quality: Quality | None = None
-        self.status: str | None = None
+        self.end: f.MissionEnded | None = None
 
     def read(self, fact: Fact, inputs: object) -> Iterator[str]:
         if not self.seen and not isinstance(fact, f.MissionCreated):
@@ -92,7 +95,7 @@ class EvidenceTrail:
             case f.OutcomeVerified():
                 self.quality = fact.quality
             case f.MissionEnded():
-                self.status = fact.status
+                self.end = fact
                 if fact.status == "completed" and not self._has_succeeded():
                     yield "the mission is called complete without a verdict that passed"
 
@@ -102,7 +105,8 @@ class EvidenceTrail:
         return bool(self.quality and self.quality.passed)
 
     def _inputs(self, fact: Fact, inputs: object) -> Iterator[str]:
-        if not isinstance(inputs, Contest | Situation | Progress | Delivery | Shortfall):
+        if isinstance(inputs, Aftermath):
+            yield from self._aftermath(inputs)
             return
         mandate, plan = self.mandate, self.plan
         if mandate is None or plan is None:
@@ -138,17 +142,9 @@ class EvidenceTrail:
         if {each.offer.provider: each.offer for each in contest.standings} != self.offers:
             yield "its offers are not those that were discovered"
         for standing in contest.standings:
-            yield from self._standing(standing, plan)
-
-    def _standing(self, standing: Standing, plan: Plan) -> Iterator[str]:
-        provider = standing.offer.provider
-        grades = [grade for grade in self.grades if grade.provider == provider]
-        graded = sum(grade.n for grade in grades), sum(grade.correct for grade in grades)
-        failures = {plan.left_out.get(provider), *(grade.failure for grade in grades)} - {None}
-        if (standing.n, standing.correct) != graded or standing.failure not in (failures or {None}):
-            yield f"the standing of {provider} is not the sum of its graded auditions"
-        if any(quote.cost != standing.cost for quote in plan.quotes if quote.provider == provider):
-            yield f"the cost of {provider} is not the one that it quoted"
+            if standing != standing_of(standing.offer, plan, self.grades):
+                provider = standing.offer.provider
+                yield f"the standing of {provider} does not follow from its graded auditions"
 
     def _delivery(self, delivery: Delivery, mandate: Mandate, plan: Plan) -> Iterator[str]:
         terms = (mandate.quality_bp, mandate.options.conclusive, plan.check_rows, plan.work_rows)
@@ -166,3 +162,12 @@ class EvidenceTrail:
             yield "its count of right answers is not the tranches'"
         if delivery.checks_labelled + delivery.work_labelled > self.labels_delivered:
             yield "it counts more labels than the purchase's calls brought"
+
+    def _aftermath(self, given: Aftermath) -> Iterator[str]:
+        tallies = [(tally.n, tally.correct) for tally in given.tranches]
+        if (
+            self.end is None
+            or (given.reason, given.unspent) != (self.end.reason, self.end.returned)
+            or (given.quality, given.stop, tallies) != (self.quality, self.stop, self.tallies)
+        ):
+            yield "it rests on another ending than the mission's"

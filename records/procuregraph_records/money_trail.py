@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from uuid import UUID
 
+from procuregraph_evidence.decisions.contest import Contest
 from procuregraph_policy.decisions.engine import Situation
 from procuregraph_shared import facts as f
 from procuregraph_shared.money import Micros, format_dollars
@@ -65,6 +66,8 @@ class MoneyTrail:
         )
 
     def read(self, fact: Fact, inputs: object) -> Iterator[str]:
+        if isinstance(inputs, Contest) and inputs.funds > self.budget - self.committed:
+            yield "it counts on more funds than the mission had left"
         match fact:
             case f.MissionCreated():
                 self.requester = fact.by

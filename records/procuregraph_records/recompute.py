@@ -6,6 +6,7 @@ from typing import Any
 
 from procuregraph_evidence.decisions import rounds, selection
 from procuregraph_evidence.decisions.contest import Contest
+from procuregraph_mandate.decisions import fallback
 from procuregraph_policy.decisions import engine
 from procuregraph_shared import facts as f
 from procuregraph_shared.contract import Contract
@@ -47,6 +48,9 @@ RULES: dict[type[f.Decided], Rule] = {
         verdict.Shortfall,
         verdict.remedy,
         lambda fact: (fact.remedy, fact.reason),
+    ),
+    f.FallbackDecided: Rule(
+        fallback.RULE, fallback.Aftermath, fallback.decide, lambda fact: fact.fallback
     ),
 }
 

@@ -52,7 +52,9 @@ def verify(content: bytes, public_key: str | None = None, result: bytes | None =
         events=len(receipt.events),
     )
     if not is_signed(document):
-        report.problems.append("the signature does not match: the receipt was changed after signing")
+        report.problems.append(
+            "the signature does not match: the receipt was changed after signing"
+        )
     if public_key is not None and public_key.lower() != receipt.public_key:
         report.problems.append(f"it names the key {receipt.public_key}, not the key that was given")
     if result is not None and hashlib.sha256(result).hexdigest() != receipt.result_sha256:
@@ -90,13 +92,17 @@ def _check_events(receipt: Receipt, events: list[f.Event], report: Report) -> No
                 recomputed[fact.rule] += 1
                 if not again.agrees:
                     found.append(f"the rule {fact.rule} decides otherwise on these inputs")
-        found += [*evidence.read(fact, inputs), *money.read(fact, inputs)]
+        try:
+            found += [*money.read(fact, inputs), *evidence.read(fact, inputs)]
+        except (ArithmeticError, ValueError):
+            found.append("it rests on figures that no mission can have")
         report.problems += [f"{name(event.seq, fact.type)}: {problem}" for problem in found]
 
     report.recomputed, report.totals = dict(recomputed), money.totals()
-    report.status, report.provider = evidence.status, evidence.winner
-    report.quality = evidence.quality
-    if report.status is None:
+    report.provider, report.quality = evidence.winner, evidence.quality
+    if evidence.end:
+        report.status = evidence.end.status
+    else:
         report.problems.append("the ledger stops before the mission's end")
     for total, amount in report.totals:
         if (stated := getattr(receipt.totals, total)) != amount:
