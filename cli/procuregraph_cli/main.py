@@ -18,6 +18,7 @@ COMMANDS = {
     "missions": ("missions", "List, inspect, approve, pause, resume and cancel missions."),
     "fund": ("fund", "Add to what the organisation may spend."),
     "agents": ("agents", "Create agents, and grant or freeze their budgets."),
+    "prompts": ("prompts", "Generate, evaluate and activate an agent's model prompts."),
     "keys": ("keys", "Create and revoke API keys."),
     "cases": ("cases", "See and resolve holds, incidents and refund claims."),
     "spending": ("spending", "Stop all spending, or lift the stop."),

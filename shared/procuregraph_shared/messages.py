@@ -5,6 +5,7 @@ from uuid import UUID
 
 from procuregraph_shared.mandate import Brief, Mandate
 from procuregraph_shared.policy import Proposal
+from procuregraph_shared.prompts import EvalLimits, RoleName
 from procuregraph_shared.runtime.topology import Exit, Message
 
 SUCCESS = Exit(reason="completed")
@@ -95,9 +96,23 @@ class AnnounceApproval(Message):
     tries: int = 0
 
 
+class GeneratePrompt(Message):
+    request_id: UUID
+    agent: str
+    role: RoleName
+
+
+class EvaluatePrompt(Message):
+    request_id: UUID
+    version_id: UUID
+    limits: EvalLimits
+
+
 class PreviewMandate(Message):
     workload_id: UUID
     brief: Brief
+    agent: str | None = None
+    """Whose prompt reads the brief, if a model has to."""
 
 
 class PreviewPlan(Message):
