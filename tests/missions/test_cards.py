@@ -3,12 +3,15 @@
 import asyncio
 import logging
 import re
+from datetime import UTC, datetime
+from uuid import uuid4
 
 import pytest
 from opentelemetry import trace
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
+from procuregraph_saga.cards import CardSettings, Scope, open_issuer
 from procuregraph_shared.money import CENT, DOLLAR, parse_dollars
 from tests.support.waiting import eventually
 
@@ -224,13 +227,16 @@ async def test_the_webhook_inbox(shop, cards):
     assert await shop.db.fetchval(query) == 1
 
 
-async def test_the_audit_reports_a_charge_that_the_books_lack(shop, cards):
+async def test_the_audit_reports_a_charge_and_a_card_that_the_books_lack(shop, cards):
     await cards.switch_issuer(webhooks="drop")
     await shop.buy()
     await put_off_reviews(shop)
     await cards.happen("force_capture", 1)
-    (problem,) = (await shop.call("POST", "/api/audit"))["problems"]
-    assert problem.endswith("is booked at $0.16, and the issuer shows $0.17")
+    async with open_issuer(CardSettings()) as issuer:
+        await issuer.issue(uuid4(), datetime.now(UTC), DOLLAR, Scope("STRAY", "7374"))
+    charge, stray = (await shop.call("POST", "/api/audit"))["problems"]
+    assert charge.endswith("is booked at $0.16, and the issuer shows $0.17")
+    assert stray.endswith("is still open, and no payment names it")
 
 
 async def test_the_card_number_is_in_no_table_stream_log_or_trace(shop, cards, nats, caplog):

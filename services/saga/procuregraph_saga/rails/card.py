@@ -12,11 +12,11 @@ from uuid import UUID, uuid5
 
 from pydantic import SecretStr
 
+from procuregraph_saga.apis import Request
 from procuregraph_saga.bookkeeping import noting, opening, remarking
 from procuregraph_saga.cards import Issuer, Refused, Scope, Unknown, exposure
 from procuregraph_saga.cards.checkout import Checkout, order_headers
 from procuregraph_saga.decisions.records import Observation, Order, Payment
-from procuregraph_saga.labels_api import Request
 from procuregraph_saga.rails.rail import (
     RAIL_UNAVAILABLE,
     LoadPayments,
@@ -57,7 +57,7 @@ class Card(Rail):
         if payment is None:
             raise LookupError("a card order is sent only after its checkout")
         headers = order_headers(payment.details["order_id"])
-        return await self.transport.post(order.url, request.body, headers), {}
+        return await self.transport.post(order, request.body, headers), {}
 
     async def observe(self, order: Order, payment: Payment) -> Observation:
         details = payment.details
@@ -88,13 +88,17 @@ class Card(Rail):
         problems = []
         with _as_rail_errors():
             cards = await self.issuer.cards()
-            payments = {p.details["card_id"]: p for p in await load() if "card_id" in p.details}
+            stored = await load()
+            payments = {p.details["card_id"]: p for p in stored if "card_id" in p.details}
+            issuing = any(p.held and "card_id" not in p.details for p in stored)
             for card_id in dict.fromkeys([*payments, *(card.id for card in cards)]):
                 payment = payments.get(card_id)
                 if payment and payment.details["issuer"] != self.issuer.name:
                     problems.append(f"card {card_id} was not checked: it is from another issuer")
                     continue
                 seen = await self.issuer.activity(card_id)
+                if payment is None and seen.state != "closed" and not issuing:
+                    problems.append(f"card {card_id} is still open, and no payment names it")
                 captured, refunded, held = (
                     (payment.captured, payment.refunded, payment.held) if payment else (0, 0, 0)
                 )
