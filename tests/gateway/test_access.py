@@ -26,6 +26,15 @@ ALLOWED = {
     "POST /api/missions/{mission_id}/extend": BUYERS,
     "POST /api/missions/{mission_id}/approve": {"approver", "admin"},
     "POST /api/missions/{mission_id}/reject": {"approver", "admin"},
+    "GET /api/missions/{mission_id}/steps": EVERYONE,
+    "GET /api/datasets/{dataset_id}/head": BUYERS,
+    "POST /api/workloads": BUYERS,
+    "GET /api/approvals": EVERYONE,
+    "GET /api/graph": EVERYONE,
+    "GET /api/track-record": STAFF,
+    "POST /api/sign-in-links": EVERYONE,
+    "GET /api/session": EVERYONE,
+    "DELETE /api/session": EVERYONE,
     "GET /api/agents": EVERYONE,
     "GET /api/statements/{month}": EVERYONE,
     "GET /api/providers": EVERYONE,
@@ -38,7 +47,7 @@ ALLOWED = {
 
 async def routes(product):
     paths = (await product.http.get("/openapi.json")).json()["paths"]
-    del paths["/api/receipt-key"]  # It is public.
+    del paths["/api/receipt-key"], paths["/api/session"]["post"]  # These are public.
     return [(m.upper(), path) for path in paths for m in paths[path] if path.startswith("/api/")]
 
 

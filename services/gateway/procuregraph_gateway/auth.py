@@ -1,14 +1,16 @@
-"""Bearer keys. Each is long and random, so a plain SHA-256 is enough to store it by."""
+"""Keys and sessions. Each is long and random, so a plain SHA-256 is enough to store it by."""
 
 import hashlib
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 from uuid import UUID, uuid4
 
-from fastapi import Depends
+from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from procuregraph_gateway.browsers import check_same_origin, cookie_name
 from procuregraph_gateway.door import ORGANISATION, Door, TheDoor
 from procuregraph_gateway.problems import Problem
 from procuregraph_shared.runtime import Refusal, call
@@ -17,6 +19,17 @@ Role = Literal["agent", "approver", "admin", "viewer"]
 
 LOCAL_AGENT = "local"
 
+_BY_KEY = "SELECT id, owner, role, agent FROM gateway.keys WHERE sha256 = $1 AND revoked_at IS NULL"
+_BY_COOKIE = """
+    SELECT used.id, used.owner, used.role, used.agent, requester.owner AS requester
+    FROM gateway.sessions s
+    JOIN gateway.keys own ON own.id = s.key_id AND own.revoked_at IS NULL
+    LEFT JOIN gateway.keys requester
+        ON requester.id = s.requester_key_id AND requester.revoked_at IS NULL
+    JOIN gateway.keys used ON used.id = CASE WHEN $2 THEN requester.id ELSE own.id END
+    WHERE s.sha256 = $1 AND s.kind = 'cookie' AND s.expires_at > now()
+"""
+
 
 @dataclass(frozen=True)
 class Caller:
@@ -24,6 +37,9 @@ class Caller:
     owner: str
     role: Role
     agent: str | None
+    in_session: bool = False
+    requester: str | None = None
+    """The owner of a session's second key, which `Session-Key: requester` selects."""
 
     @property
     def confined_to(self) -> str | None:
@@ -35,24 +51,37 @@ def key_hash(key: str) -> bytes:
     return hashlib.sha256(key.encode()).digest()
 
 
+async def holder_of(door: Door, key: str) -> Caller | None:
+    row = await door.db.fetchrow(_BY_KEY, key_hash(key))
+    return Caller(**row) if row else None
+
+
+async def _session_of(door: Door, request: Request) -> Caller | None:
+    if not (cookie := request.cookies.get(cookie_name(request))):
+        return None
+    if request.method != "GET":
+        check_same_origin(request)
+    as_requester = request.headers.get("Session-Key") == "requester"
+    row = await door.db.fetchrow(_BY_COOKIE, key_hash(cookie), as_requester)
+    return Caller(**row, in_session=True) if row else None
+
+
 def _having(*roles: Role) -> Any:
-    async def caller(
+    async def check(
+        request: Request,
         door: TheDoor,
         bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)],
     ) -> Caller:
-        row = bearer and await door.db.fetchrow(
-            "SELECT id, owner, role, agent FROM gateway.keys"
-            " WHERE sha256 = $1 AND revoked_at IS NULL",
-            key_hash(bearer.credentials),
-        )
-        if not row:
+        finding = holder_of(door, bearer.credentials) if bearer else _session_of(door, request)
+        if not (caller := await finding):
             detail = "The API key is missing, unknown or revoked. Send it as a bearer token."
             raise Problem(401, "unauthorized", detail, {"WWW-Authenticate": "Bearer"})
-        if roles and row["role"] not in roles:
+        request.app.state.rate_limit.admit(caller.id, time.monotonic())
+        if roles and caller.role not in roles:
             raise Problem(403, "forbidden", f"This needs a key with the role {' or '.join(roles)}.")
-        return Caller(**row)
+        return caller
 
-    return Depends(caller)
+    return Depends(check)
 
 
 _bearer = HTTPBearer(auto_error=False)

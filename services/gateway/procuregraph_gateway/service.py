@@ -2,35 +2,51 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
+from pathlib import Path
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
 
 from procuregraph_gateway import problems
 from procuregraph_gateway.auth import create_first_keys
 from procuregraph_gateway.body_limit import BodyLimit
+from procuregraph_gateway.browsers import SafeHeaders
 from procuregraph_gateway.door import Door
+from procuregraph_gateway.openapi import describe_problems
+from procuregraph_gateway.rate_limit import RateLimit
 from procuregraph_gateway.routes import (
     admission,
+    approvals,
     budgets,
     cases,
     checks,
+    columns,
     configuration,
     controls,
     datasets,
     events,
     keys,
+    progress,
     reads,
     receipts,
+    samples,
+    sessions,
     statements,
+    track_record,
     webhooks,
 )
 from procuregraph_gateway.settings import GatewaySettings
 from procuregraph_shared.runtime.broker import Broker
 from procuregraph_shared.runtime.store import Store
 
+CONSOLE = Path(__file__).with_name("console")
+
 _ROUTES = (
     datasets,
+    samples,
     admission,
     reads,
     events,
@@ -41,21 +57,35 @@ _ROUTES = (
     keys,
     configuration,
     cases,
+    columns,
+    approvals,
+    progress,
+    track_record,
+    sessions,
     webhooks,
     checks,
 )
 
 
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        if not self.openapi_schema:
+            describe_problems(super().openapi())
+        return super().openapi()
+
+
 def create_app(door: Door) -> FastAPI:
     # The interactive pages are off because they load their scripts from elsewhere.
-    app = FastAPI(
-        title="ProcureGraph", version=version("procuregraph"), docs_url=None, redoc_url=None
-    )
+    app = _App(title="ProcureGraph", version=version("procuregraph"), docs_url=None, redoc_url=None)
     app.state.door = door
+    app.state.rate_limit = RateLimit(door.settings.requests_per_minute)
     app.add_middleware(BodyLimit)
     problems.install(app)
+    app.add_middleware(SafeHeaders)
     for routes in _ROUTES:
         app.include_router(routes.router)
+    app.mount("/console", StaticFiles(directory=CONSOLE))
+    app.add_route("/", lambda _: FileResponse(CONSOLE / "index.html"), include_in_schema=False)
     return app
 
 

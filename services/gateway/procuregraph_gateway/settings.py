@@ -15,5 +15,15 @@ class GatewaySettings(Settings):
     """Likewise, a key for the agent named `local`."""
     receipt_key: SecretStr | None = None
     """The Ed25519 seed that signs receipts, as 64 hexadecimal digits."""
+    requests_per_minute: int = Field(18_000, ge=1)
+    """What each key may ask of each replica."""
+    banner: str = ""
+    """Shown above every page of the console, to tell deployments apart."""
+    explorers: dict[str, str] = {
+        "eip155:8453": "https://basescan.org/tx/",
+        "eip155:84532": "https://sepolia.basescan.org/tx/",
+        "eip155:10143": "https://testnet.monadexplorer.com/tx/",
+    }
+    """For each network, the address to which the console appends a transaction's hash."""
     rain_webhook_secret: SecretStr = SecretStr("")
     lithic_webhook_secret: SecretStr = SecretStr("")

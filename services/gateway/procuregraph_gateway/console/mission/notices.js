@@ -1,0 +1,59 @@
+// What a person should know before reading the figures.
+
+import { sentence, usd, words } from "../format.js";
+import { callout, missionLink } from "../widgets.js";
+
+const ADVICE = {
+  insufficient_grant: "Add funds and a grant under Agents, then start a new mission.",
+  budget_too_small: "Start again with a larger budget.",
+  no_feasible_provider:
+    "Only auditions were paid for. Lower the target, raise the budget, define the labels, or " +
+    "add known rows.",
+  quality_below_target: "The result can be downloaded. Look it over before using it.",
+  quality_inconclusive: "The interval reaches below the target. More known rows would narrow it.",
+  quality_dropped: "The purchase was stopped early. What was delivered can be downloaded.",
+  message_parked: "An admin can retry it under Cases.",
+};
+
+export function notices(mission) {
+  const { reason, stopped, follow_on, follows, warnings } = mission;
+  return [
+    reason && !["approval_needed", "cancelled"].includes(reason) && obstacle(mission),
+    stopped &&
+      stopped !== reason &&
+      callout("warn", "The purchase ended early", `${words(stopped)}. Some rows have no label.`),
+    Object.entries(mission.flags).map(injection),
+    mission.blocks.map(block),
+    follow_on &&
+      callout("accent", "A follow-on mission took over", [
+        `${sentence(mission.fallback)} `,
+        missionLink(follow_on, "Open it"),
+      ]),
+    !follow_on &&
+      mission.fallback &&
+      mission.status === "failed" &&
+      callout("accent", "There is no follow-on mission", sentence(mission.fallback)),
+    follows && callout("accent", ["This makes good the purchase of ", missionLink(follows)]),
+    mission.reuse && callout("accent", sentence(mission.reuse)),
+    warnings.length > 0 && callout("warn", "Worth knowing", ...warnings.map(sentence)),
+  ];
+}
+
+function obstacle({ status, reason, detail }) {
+  const tone = status === "failed" ? "bad" : "warn";
+  return callout(tone, words(reason), detail && sentence(detail), ADVICE[reason]);
+}
+
+function injection([provider, flags]) {
+  const text = `${flags.map(words).join(". ")}. It was treated as data, and decided nothing.`;
+  return callout("warn", `The reply from ${provider} held instructions`, text);
+}
+
+function block({ provider, amount, purpose, codes, security }) {
+  return callout(
+    "bad",
+    `Blocked: ${usd(amount)} to ${provider} (${purpose === "attack" ? "simulated attack" : purpose})`,
+    `${codes.map(words).join(". ")}.`,
+    security && "The mission's grant was revoked and its agent frozen.",
+  );
+}

@@ -1,0 +1,74 @@
+// The ledger, newest first. Until the narrator has written, each event shows its main figures.
+
+import { h, region } from "../dom.js";
+import { clock, count, percent, target, usd, words } from "../format.js";
+import { checkbox } from "../forms.js";
+import { button, card } from "../widgets.js";
+
+const AT_FIRST = 10;
+const ROUTINE = /^(call\.|payment\.|card\.changed|policy\.|funds\.|reservation\.|auditions\.|mistakes\.)/;
+const TONES = {
+  "provider.selected": "accent",
+  "approval.requested": "warn",
+  "injection.flagged": "warn",
+  "case.opened": "warn",
+  "proposal.blocked": "bad",
+  completed: "good",
+  failed: "bad",
+};
+
+export function timelineView() {
+  let limit = AT_FIRST;
+  let state;
+  const filter = checkbox("Every event", { onchange: redraw });
+  const showMore = () => redraw((limit += 100));
+  const content = region((lines, hidden) => [
+    h("ol.timeline", lines.map(line)),
+    hidden > 0 && h("div.more", button("small", count(hidden, "earlier event"), showMore)),
+  ]);
+
+  function redraw() {
+    const [events, story] = state;
+    const wanted = events.filter(({ type }) => filter.firstChild.checked || !ROUTINE.test(type));
+    const lines = wanted.slice(-limit).map((e) => ({ ...e, narration: story[e.seq] ?? e.narration }));
+    content.show(lines.reverse(), wanted.length - limit);
+  }
+
+  const element = card("Timeline", filter, content);
+  element.show = (...latest) => redraw((state = latest));
+  return element;
+}
+
+function line({ seq, at, type, data, narration }) {
+  const tone = TONES[type] ?? TONES[data.status] ?? "";
+  return h(
+    `li.${tone}`,
+    { "data-seq": seq },
+    h("time", { datetime: at }, clock(at)),
+    h("i"),
+    h("div", h("b", words(type)), h("p.muted", narration ?? gist(data))),
+  );
+}
+
+function gist(data) {
+  const d = { ...data, ...data.proposal, ...data.mandate, ...data.selection, ...data.quality };
+  const amount = d.amount ?? d.captured ?? d.budget ?? d.spent;
+  const code = d.failure ?? d.decision?.verdict ?? d.code ?? d.state ?? d.status;
+  const parts = [
+    d.by,
+    d.provider ?? d.winner,
+    d.offers?.map((offer) => offer.provider).join(", "),
+    d.rounds?.map((round) => round.provider).join(", "),
+    d.approved !== undefined && (d.approved ? "approved" : "rejected"),
+    d.work_rows && `${count(d.work_rows, "row")} to label`,
+    d.plan && `${d.plan.audition_rows} audition rows, ${d.plan.check_rows} hidden checks`,
+    d.n && `${d.correct} of ${d.n} right`,
+    d.measured_bp && percent(d.measured_bp),
+    d.quality_bp && `target ${target(d.quality_bp)}`,
+    amount && usd(amount),
+    (d.items ?? d.answered) && count(d.items ?? d.answered, "row"),
+    code && words(code),
+    d.why,
+  ];
+  return parts.filter(Boolean).join(" · ");
+}

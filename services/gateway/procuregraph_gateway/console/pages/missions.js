@@ -1,0 +1,43 @@
+import { fill, h } from "../dom.js";
+import { moment, percent, target, usd, words } from "../format.js";
+import { icon } from "../icons.js";
+import { mayBuy } from "../roles.js";
+import { empty, heading, missionLink, note, statusBadge, table } from "../widgets.js";
+import { liveList } from "./list.js";
+
+const COLUMNS = [
+  ["Mission", title, "lead"],
+  ["Status", (m) => [statusBadge(m.status), reason(m) && note(words(m.reason))]],
+  ["Provider", (m) => m.provider ?? "—"],
+  ["Quality", quality, "number"],
+  ["Spent", (m) => [usd(m.spent), m.budget && note(`of ${usd(m.budget)}`)], "number"],
+  ["Created", (m) => h("span.muted", moment(m.created_at)), "number"],
+];
+
+export function missionsPage(root, { session, signal }) {
+  const start = (text) =>
+    mayBuy(session) && h("a.button.primary", { href: "#/missions/new" }, icon("plus"), text);
+  const advice = "Bring a file, some rows whose labels you know, and a sentence.";
+  const [list, updating] = liveList(
+    signal,
+    () => "/missions",
+    (missions) =>
+      missions.length
+        ? h("div.card.flush", table(COLUMNS, missions))
+        : empty("missions", "No missions yet", advice, start("Start the first")),
+  );
+  const about = "Each one auditions providers, buys from one, and checks the work.";
+  fill(root, heading("Missions", about, start("New mission")), list);
+  return updating;
+}
+
+const reason = (mission) => mission.reason && mission.reason !== mission.status;
+
+function title({ id, task, agent, tags }) {
+  return [missionLink(id, task || "Mission"), note([id.slice(0, 8), agent, ...tags].join(" · "))];
+}
+
+function quality({ quality, target_bp }) {
+  const aim = target_bp && note(`target ${target(target_bp)}`);
+  return [quality ? percent(quality.measured_bp) : "—", aim];
+}

@@ -1,0 +1,54 @@
+import { h } from "../dom.js";
+import { usd } from "../format.js";
+import { checkbox, field, form, select, submitButton } from "../forms.js";
+import { isAdmin } from "../roles.js";
+
+const EXAMPLE = "Label these tickets, at least 85% right, for under $20";
+
+const GOALS = [
+  ["cheapest", "The cheapest that is likely to pass"],
+  ["best", "The most accurate"],
+  ["fastest", "The fastest that is likely to pass"],
+];
+
+const OPTIONS = {
+  compare_only: "Only compare providers, and buy nothing more",
+  conclusive: "Require the whole 95% interval to reach the target",
+  fallback: "If the purchase fails, buy the rest from the runner-up",
+  reuse_prior: "Reuse the same auditions from the last 24 hours",
+};
+
+export function briefForm(session, agents, review) {
+  const sentence = { name: "sentence", required: true, maxlength: 2000, placeholder: EXAMPLE };
+  const grants = agents.map(({ name, available }) => [name, `${name} (${usd(available)} left)`]);
+  const submit = ({ sentence, instructions, agent, goal, ...ticked }) => {
+    const options = Object.fromEntries(Object.keys(ticked).map((name) => [name, true]));
+    return review({ sentence, instructions, agent, options: { goal, ...options } });
+  };
+  return form(
+    submit,
+    [
+      field(
+        "What do you want?",
+        h("textarea.sentence", { ...sentence, rows: 2 }),
+        "Give the task, the share that must be right, the budget and, if you like, a deadline.",
+      ),
+      h(
+        "details",
+        h("summary", "More options"),
+        h(
+          "div.form",
+          field(
+            "Label definitions",
+            h("textarea", { name: "instructions", maxlength: 20_000, rows: 4 }),
+            "Providers receive these with every call.",
+          ),
+          field("Choose", select({ name: "goal" }, GOALS)),
+          isAdmin(session) && field("Agent", select({ name: "agent" }, grants, session.agent)),
+          Object.entries(OPTIONS).map(([name, label]) => checkbox(label, { name })),
+        ),
+      ),
+    ],
+    submitButton("Review the mandate"),
+  );
+}

@@ -1,0 +1,73 @@
+import { idempotencyKey, post } from "../api.js";
+import { h } from "../dom.js";
+import { count, duration, micros, number, sentence, target, usd, words } from "../format.js";
+import { checkbox, form, submitButton } from "../forms.js";
+import { callout, facts, note, stat, table } from "../widgets.js";
+
+const RECIPIENTS = [
+  ["Receives rows", (quote) => h("b", quote.provider), "lead"],
+  ["Rail", (quote) => quote.rail],
+  ["Audition, at most", (quote) => usd(quote.audition_cost_max), "number"],
+  ["Whole job", (quote) => usd(quote.cost), "number"],
+];
+
+/** Previews the request, and gives the form that starts a mission bound to what it shows. */
+export async function mandateForm(request, session, agents) {
+  const preview = await post("/previews", request);
+  const agent = agents.find(({ name }) => name === (request.agent ?? session.agent));
+  // Nobody approves their own request. As with `buy`, the local agent asks and the owner sponsors.
+  const sponsor = session.role === "admin" && session.requester && agent.name === session.agent;
+  const headers = { ...idempotencyKey(), ...(sponsor && { "Session-Key": "requester" }) };
+
+  async function start({ sponsored }) {
+    const { id } = await post("/missions", boundTo(preview, request), headers);
+    await post(`/missions/${id}/run`, { sponsor: Boolean(sponsored) }).catch((error) => {
+      if (error.code !== "already_running") throw error;
+    });
+    location.hash = `#/missions/${id}`;
+  }
+
+  const isShort = !sponsor && micros(agent.available) < micros(preview.budget);
+  const shortfall = `${agent.name} had ${usd(agent.available)} left when this page was opened.`;
+  const funding = "Fund this mission and approve its payments now, within the budget";
+  return form(
+    start,
+    [
+      terms(preview),
+      preview.warnings.length > 0 && callout("warn", "Before you start", ...preview.warnings),
+      isShort && callout("warn", "The grant is smaller than the budget", shortfall),
+      sponsor && checkbox(funding, { name: "sponsored", checked: true }),
+    ],
+    submitButton(`Send rows and spend up to ${usd(preview.budget)}`),
+  );
+}
+
+function boundTo({ budget, quality_bp, deadline_seconds, quotes, example_rows }, request) {
+  const providers = quotes.map((quote) => quote.provider);
+  const options = { ...request.options, providers, examples: example_rows };
+  return { ...request, budget, quality_bp, deadline_seconds, options };
+}
+
+function terms(preview) {
+  const { deadline_seconds: seconds, options } = preview;
+  const leftOut = Object.entries(preview.left_out);
+  return [
+    h(
+      "div.stats.boxed",
+      stat("Budget", usd(preview.budget)),
+      stat("Target", target(preview.quality_bp)),
+      stat("Rows to label", options.compare_only ? "None" : number(preview.workload.work_rows)),
+      stat("Deadline", seconds ? duration(seconds) : "None"),
+    ),
+    facts([
+      ["Task, as providers see it", preview.task],
+      [
+        "Known rows",
+        `${preview.audition_rows} for auditions, ${preview.check_rows} as hidden checks, and ` +
+          `${count(preview.example_rows, "example")} shared with their answers`,
+      ],
+    ]),
+    table(RECIPIENTS, preview.quotes),
+    leftOut.map(([name, why]) => note(`${name} receives nothing. ${sentence(words(why))}`)),
+  ];
+}

@@ -1,0 +1,72 @@
+"""Payments that wait for a person, each with what that person should know."""
+
+from uuid import UUID
+
+from fastapi import APIRouter
+
+from procuregraph_gateway.auth import Anyone
+from procuregraph_gateway.door import Door, TheDoor
+from procuregraph_gateway.paging import Cursor, Limit, Page, next_cursor
+from procuregraph_shared.facts import ApprovalRequested
+from procuregraph_shared.lookups import events_of
+from procuregraph_shared.money import ShownDollars
+from procuregraph_shared.summary import Approval, Audition, summarise
+
+router = APIRouter(prefix="/api/approvals", tags=["controls"])
+
+_WAITING = """
+    SELECT id, number, requested_by FROM gateway.missions
+    WHERE id IN (SELECT run_id FROM runtime.pending WHERE node = 'escalate')
+        AND agent = coalesce($1, agent) AND id = coalesce($2, id) AND number > $3
+    ORDER BY number LIMIT $4
+"""
+
+
+class Waiting(Approval):
+    requested_by: str
+    agent: str
+    task: str | None
+    target_bp: int | None
+    budget: ShownDollars | None
+    spent: ShownDollars
+    rail: str
+    network: str | None
+    items: int
+    audition: Audition | None
+    """What this mission has measured of the provider so far."""
+
+
+@router.get("")
+async def list_approvals(
+    door: TheDoor,
+    caller: Anyone,
+    mission_id: UUID | None = None,
+    cursor: Cursor = None,
+    limit: Limit = 50,
+) -> Page[Waiting]:
+    """Oldest mission first. `limit` counts missions, each of which may wait for several."""
+    rows = await door.db.fetch(_WAITING, caller.confined_to, mission_id, cursor or 0, limit)
+    items = [each for row in rows for each in await _waiting(door, row["id"], row["requested_by"])]
+    return Page(items=items, next_cursor=next_cursor([row["number"] for row in rows], limit))
+
+
+async def _waiting(door: Door, mission_id: UUID, requested_by: str) -> list[Waiting]:
+    events = await events_of(door.db, mission_id)
+    mission = summarise(mission_id, events)
+    facts = (event.fact for event in events)
+    proposals = {f.proposal.id: f.proposal for f in facts if isinstance(f, ApprovalRequested)}
+    measured = {audition.provider: audition for audition in mission.auditions if audition.n}
+    return [
+        Waiting(
+            **dict(approval),
+            **proposals[approval.proposal_id].model_dump(include={"rail", "network", "items"}),
+            requested_by=requested_by,
+            agent=mission.agent,
+            task=mission.task,
+            target_bp=mission.target_bp,
+            budget=mission.budget,
+            spent=mission.spent,
+            audition=measured.get(approval.provider),
+        )
+        for approval in mission.approvals
+    ]
