@@ -3,7 +3,7 @@
 from typing import Literal
 from uuid import UUID
 
-from pydantic import Field
+from pydantic import Field, StrictInt
 
 from procuregraph_shared.catalogue import USDC, Address, Network, RailName, Url
 from procuregraph_shared.contract import Contract, Name
@@ -19,21 +19,21 @@ class Caps(Contract):
     per_mission: Dollars = 1000 * DOLLAR
     per_agent: Dollars = 1000 * DOLLAR
     organisation: Dollars = 5000 * DOLLAR
-    window_hours: int = Field(24, ge=1, le=744)
+    window_hours: StrictInt = Field(24, ge=1, le=744)
     """How far back the agent's and the organisation's caps look."""
 
 
 class Approvals(Contract):
     threshold: Dollars = 25 * DOLLAR
     unlisted_threshold: Dollars = 1 * DOLLAR
-    expire_seconds: int = Field(24 * 3600, ge=1, le=90 * 24 * 3600)
+    expire_seconds: StrictInt = Field(24 * 3600, ge=1, le=90 * 24 * 3600)
     webhook_url: Url | None = None
 
 
 class X402Limits(Contract):
     assets: dict[Network, Address] = USDC
     """The allowed networks, each with the one token that may be spent on it."""
-    authorization_seconds: int = Field(600, ge=1, le=24 * 3600)
+    authorization_seconds: StrictInt = Field(600, ge=1, le=24 * 3600)
 
 
 class DataLimits(Contract):

@@ -5,7 +5,7 @@ import os
 from datetime import timedelta
 
 import httpx
-from standardwebhooks import Webhook
+from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
 
 from procuregraph_shared.messages import AnnounceApproval
 from procuregraph_shared.money import format_dollars
@@ -26,10 +26,14 @@ async def announce_approval(step: Step[AnnounceApproval]) -> Effects:
         step.message.proposal_id,
     )
     url = Policy.model_validate(request["settings"]).approvals.webhook_url
-    if url is None or step.halt or request["approved"] is not None:
+    still_waits = request["approved"] is None and request["expires_at"] > step.now
+    if url is None or step.halt or not still_waits:
         return NOTHING
-    if not (secret := os.environ.get(SECRET_SETTING)):
-        log.error("approvers were not told of mission %s: set %s", step.run_id, SECRET_SETTING)
+    try:
+        webhook = Webhook(os.environ.get(SECRET_SETTING, ""))
+    except (ValueError, EmptyWebhookSecretError):
+        problem = "approvers were not told of mission %s: set %s to a secret in base64"
+        log.error(problem, step.run_id, SECRET_SETTING)
         return NOTHING
 
     proposal = Proposal.model_validate(request["proposal"])
@@ -49,7 +53,7 @@ async def announce_approval(step: Step[AnnounceApproval]) -> Effects:
         # The same id on every try lets the receiver drop repeats.
         "webhook-id": str(proposal.id),
         "webhook-timestamp": str(int(step.now.timestamp())),
-        "webhook-signature": Webhook(secret).sign(str(proposal.id), step.now, body.decode()),
+        "webhook-signature": webhook.sign(str(proposal.id), step.now, body.decode()),
     }
     tries = step.message.tries + 1
     if await _post(url, body, headers):
@@ -68,5 +72,5 @@ async def _post(url: str, body: bytes, headers: dict[str, str]) -> bool:
             http.stream("POST", url, content=body, headers=headers) as reply,
         ):
             return reply.is_success
-    except httpx.HTTPError:
+    except (httpx.HTTPError, httpx.InvalidURL):
         return False

@@ -54,14 +54,18 @@ CREATE FUNCTION policy.home(reservation policy.reservations) RETURNS text LANGUA
 $$;
 
 -- What a monthly grant lacks of this month's amount. Unspent money does not roll over, so what
--- open missions may still return counts as part of the grant.
+-- may still come back counts as part of the grant: open missions' pools, and every reservation.
 CREATE FUNCTION policy.renewal_due(agent policy.agents) RETURNS bigint LANGUAGE sql STABLE AS $$
     SELECT CASE
         WHEN agent.monthly IS NULL
             OR agent.renewed_for = date_trunc('month', now() AT TIME ZONE 'UTC') THEN 0
         ELSE greatest(0, agent.monthly - policy.balance('grant:' || agent.name) - (
-            SELECT coalesce(sum(m.budget - policy.balance('spent:' || m.id)), 0)::bigint
-            FROM policy.missions m WHERE m.agent = agent.name AND NOT m.closed
+            SELECT coalesce(sum(balance), 0)::bigint FROM policy.accounts WHERE name IN (
+                SELECT pool || m.id FROM policy.missions m, unnest('{audition:,purchase:}'::text[]) pool
+                WHERE m.agent = agent.name AND NOT m.closed
+                UNION ALL
+                SELECT 'reserved:' || r.id FROM policy.reservations r WHERE r.agent = agent.name
+            )
         ))
     END
 $$;
