@@ -55,11 +55,10 @@ def fields(rows: Iterable[tuple[str, object]]) -> Table:
 def show(*parts: Table | Text | str, stderr: bool = False) -> None:
     out = console(stderr)
     for part in parts:
+        # The terminal itself wraps a command or a key, so that it can be copied whole.
+        whole = isinstance(part, str) and ("procuregraph " in part or " " not in part)
         with out.capture() as captured:
-            # The terminal wraps a bare line itself, so that a command in it can be copied.
-            out.print(
-                text(part) if isinstance(part, str) else part, soft_wrap=not isinstance(part, Table)
-            )
+            out.print(text(part) if isinstance(part, str) else part, soft_wrap=whole)
         for line in captured.get().splitlines():
             click.echo(line.rstrip(), err=stderr, color=True)
 

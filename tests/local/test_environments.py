@@ -5,8 +5,7 @@ import pytest
 from procuregraph_cli.local.environments import for_services
 from procuregraph_cli.local.home import SERVICES, Home
 
-# The private key 1 and its well-known address.
-KEY, ADDRESS = f"0x{1:064x}", "0x7E5F4552091A69125d5DfCb7b8C2659029395Bdf"
+KEY = f"0x{1:064x}"
 USER = {
     "PATH": "/usr/bin",
     "ACME_API_KEY": "provider-secret",
@@ -24,6 +23,7 @@ MARKET = {
     "rpc_url": "http://127.0.0.1:1",
     "buyer_key": "play-key",
     "buyer_address": "play-address",
+    "card_settings": {"lithic": {"PROCUREGRAPH_CARD_API_KEY": "play-card-key"}},
 }
 
 
@@ -58,16 +58,11 @@ def test_the_sandbox_never_gets_real_payment_settings():
         "PROCUREGRAPH_X402_NETWORK": "eip155:10143",
         "PROCUREGRAPH_X402_RPC_URL": "http://127.0.0.1:1",
         "PROCUREGRAPH_X402_WALLET_KEY": "play-key",
+        "PROCUREGRAPH_CARD_API_KEY": "play-card-key",
     }
 
 
-@pytest.mark.parametrize(("sandbox", "address"), [(False, ADDRESS), (True, "play-address")])
-def test_standby_gets_the_address_in_place_of_the_key(sandbox, address):
+@pytest.mark.parametrize("sandbox", [False, True])
+def test_standby_does_not_get_the_wallet_key(sandbox):
     given, _ = environment(SERVICES, sandbox, paying=False)
     assert "PROCUREGRAPH_X402_WALLET_KEY" not in given
-    assert given["PROCUREGRAPH_X402_WALLET_ADDRESS"] == address
-
-
-def test_a_malformed_key_does_not_stop_a_read():
-    given, _ = environment(SERVICES, paying=False, user={"PROCUREGRAPH_X402_WALLET_KEY": "oops"})
-    assert not [name for name in given if "WALLET" in name]

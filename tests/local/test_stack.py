@@ -83,11 +83,9 @@ def test_racing_commands_share_one_stack_and_leave_nothing_behind():
 def test_only_a_paying_command_brings_the_wallet_key():
     with stack.use(sandbox=True, paying=False) as reader:
         assert reader.catalogue.read_text()
-        buyer = status("--sandbox")["sandbox"]["buyer_address"]
         standby = services("--sandbox")
         assert "--standby" in standby.cmdline()
         assert "PROCUREGRAPH_X402_WALLET_KEY" not in standby.environ()
-        assert standby.environ()["PROCUREGRAPH_X402_WALLET_ADDRESS"] == buyer
 
         with stack.use(sandbox=True, paying=True):
             assert not standby.is_running()

@@ -148,11 +148,12 @@ def tell(
         if out:
             lines.append(("Output", _save(connection, missions, out)))
     finally:
-        for mission in missions:
-            show(*report(mission, comparing=comparing), "", stderr=as_json)
         if as_json:
             both = {"first_mission": first.model_dump(mode="json"), "total_spent": f"{total:f}"}
             show_json(last.model_dump(mode="json") | ({} if last is first else both))
+        for mission in missions:
+            events = connection.client.events(mission.id, follow=False)
+            show(*report(mission, events, comparing), "", stderr=as_json)
     if lines:
         show(fields(lines), stderr=as_json)
     show(*next_steps(connection, last, out), stderr=as_json)

@@ -30,8 +30,8 @@ def command(sandbox: bool, providers: Path | None, policy: Path | None, processe
         flag = " --sandbox" if sandbox else ""
         click.echo(
             f"ProcureGraph is ready at {stack.gateway_url}\n"
-            f"  Commands on this machine find it by themselves: procuregraph missions list{flag}\n"
-            f"  The API key for other clients:                  procuregraph status{flag} --json\n"
+            f"  Commands find it by themselves: procuregraph missions list{flag}\n"
+            f"  The key for other clients:      procuregraph status{flag} --json\n"
             f"  Logs: {home.log('supervisor').parent}\n"
             "Press Ctrl-C to stop."
         )

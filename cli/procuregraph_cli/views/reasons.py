@@ -18,7 +18,7 @@ _REASONS = {
     ),
     "agent_frozen": "The agent is frozen. An admin can run `procuregraph agents unfreeze NAME`.",
     "grant_revoked": "A security block revoked the mission's grant. " + _CASES,
-    "cancelled": "The mission was cancelled. What it did not spend has been returned.",
+    "cancelled": "The mission was cancelled.",
     "deadline_exceeded": "The deadline passed. Allow more time with --deadline.",
     # Evidence
     "no_providers": "The catalogue is empty. List providers with --providers, or try --sandbox.",

@@ -1,13 +1,14 @@
 """A mission's report: the evidence, the choice, the money and the verdict."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from itertools import chain
 
 from rich.table import Table
 from rich.text import Text
 
-from procuregraph.models import Approval, Audition, Mission, Payment, Quality
+from procuregraph.models import Approval, Audition, Event, Mission, Payment, Quality
 from procuregraph_cli.terminal import fields, table, text
 from procuregraph_cli.views.reasons import LOST_ON_MERIT, explain
 from procuregraph_cli.views.words import count, interval, moment, share, spaced, span, usd
@@ -21,12 +22,18 @@ _PROBES = {"outside_scope": "outside the card's scope", "after_retirement": "on 
 _MISTAKES_SHOWN = 3
 
 
-def report(mission: Mission, *, comparing: bool = False) -> list[Table | Text | str]:
+def report(mission: Mission, events: Iterable[Event], comparing: bool) -> list[Table | Text | str]:
     parts: list[Table | Text | str] = []
     if any(audition.n or audition.rejected for audition in mission.auditions):
         parts += [text("Auditions", "bold"), auditions(mission, comparing), ""]
-    sections = (_evidence(mission, comparing), _money(mission), _safety(mission), _state(mission))
-    return [*parts, fields(line for section in sections for line in section)]
+    lines = chain(
+        _evidence(mission, comparing),
+        _money(mission),
+        _safety(mission),
+        _cases(events),
+        _state(mission),
+    )
+    return [*parts, fields(lines)]
 
 
 def status(mission: Mission) -> Text:
@@ -143,15 +150,27 @@ def _safety(mission: Mission) -> Lines:
         yield "Warning", text(warning, "yellow")
 
 
+def _cases(events: Iterable[Event]) -> Lines:
+    still_open = {}
+    for event in events:
+        if event.type == "case.opened":
+            still_open[event.data["case_id"]] = event.data
+        elif event.type == "case.closed":
+            still_open.pop(event.data["case_id"], None)
+    for id, case in still_open.items():
+        what = f"{spaced(case['kind'])} for {usd(case['amount'])} ({spaced(case['code'])})"
+        yield "Open case", f"{id[:8]}: {what}"
+
+
 def _state(mission: Mission) -> Lines:
     for approval in mission.approvals:
         yield "Waiting", f"for approval of {_request(approval)}"
     reason = f" ({mission.reason})" * (mission.reason not in (None, mission.status))
     yield "Mission", Text.assemble(f"{mission.id} ", status(mission), text(reason))
     if mission.detail and mission.detail != mission.why:
-        yield "Mission", mission.detail
-    if mission.reason:
-        yield "Mission", explain(mission.reason)
+        yield "Detail", mission.detail
+    if mission.reason and mission.status != "cancelled":
+        yield "Advice", explain(mission.reason)
 
 
 def _request(approval: Approval) -> str:
