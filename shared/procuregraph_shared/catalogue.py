@@ -8,10 +8,19 @@ from math import ceil
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from procuregraph_shared.contract import Contract, Name
 from procuregraph_shared.money import CENT, DOLLAR, Micros
+from procuregraph_shared.shapes import JsonTable, Shape
+from procuregraph_shared.tokens import ASKS_MAX, TokenCounts, Usage
 
 RailName = Literal["x402", "card", "metered"]
 
@@ -30,6 +39,9 @@ CARD_EXPOSURE = Fraction(6, 5)
 SPARE_CALLS = 2
 """How many metered calls with an unknown outcome a reservation leaves room to buy again."""
 
+CHAT_PATH = "/chat/completions"
+PROVIDERS_MAX = 200
+
 
 def _price(value: object) -> str:
     if not isinstance(value, str) or not re.fullmatch(r"[0-9]{1,6}(\.[0-9]{1,12})?", value):
@@ -46,6 +58,18 @@ def _url(value: str) -> str:
     return value
 
 
+def origin_of(url: str) -> str:
+    parts = urlsplit(url)
+    host = f"[{parts.hostname}]" if ":" in (parts.hostname or "") else parts.hostname
+    return f"{parts.scheme}://{host}:{parts.port or {'http': 80, 'https': 443}[parts.scheme]}"
+
+
+def _origin(value: str) -> str:
+    if urlsplit(_url(value)).path.strip("/"):
+        raise ValueError("an origin has no path; write it like http://10.0.0.5:8402")
+    return origin_of(value)
+
+
 def _key_variable(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise ValueError("give the name of an environment variable, not the key itself")
@@ -58,6 +82,7 @@ Price = Annotated[str, BeforeValidator(_price)]
 Url = Annotated[str, AfterValidator(_url)]
 Address = Annotated[str, Field(pattern=r"^0x[0-9a-fA-F]{40}$")]
 Network = Annotated[str, Field(pattern=r"^eip155:[1-9][0-9]{0,17}$")]
+ModelName = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
 
 
 class Offer(Contract):
@@ -68,7 +93,13 @@ class Offer(Contract):
     payee: str
     network: str | None = None
     asset: str | None = None
-    price_per_item: Price
+    price_per_item: Price | None = None
+    price_per_call: Price | None = None
+    input_price: Price | None = None
+    """Dollars per million tokens, as is `output_price`."""
+    output_price: Price | None = None
+    tokens: TokenCounts | None = None
+    """Fixed for each mission when it discovers an offer that is priced by the token."""
     max_batch: int
     max_examples: int = 0
     concurrency: int = 1
@@ -76,8 +107,19 @@ class Offer(Contract):
     listed: bool = True
     """The operator put it in the catalogue."""
 
+    def charge(self, items: int, usage: Usage | None) -> Micros:
+        """For one call. Dollars per million tokens are millionths of a dollar per token."""
+        total = (_exact(self.price_per_item) * items + _exact(self.price_per_call)) * DOLLAR
+        if usage:
+            total += _exact(self.input_price) * usage.input
+            total += _exact(self.output_price) * usage.output
+        return ceil(total)
+
     def price(self, items: int) -> Micros:
-        return ceil(Fraction(self.price_per_item) * items * DOLLAR)
+        return self.charge(items, self.tokens.likely(items) if self.tokens else None)
+
+    def price_max(self, items: int) -> Micros:
+        return self.charge(items, self.tokens.at_most(items) if self.tokens else None)
 
     def cost(self, calls: CallSizes) -> Micros:
         """What these calls cost if all goes well."""
@@ -85,52 +127,126 @@ class Offer(Contract):
             return _whole_cents(self.price(sum(size * count for size, count in calls.items())))
         return sum(self.price(size) * count for size, count in calls.items())
 
+    def cost_max(self, calls: CallSizes) -> Micros:
+        """What they cost if each of them reaches its bound."""
+        if not self.tokens:
+            return self.cost(calls)
+        return sum(self.price_max(size) * count for size, count in calls.items())
+
     def exposure(self, calls: CallSizes) -> Micros:
         """The least that must be reserved for these calls."""
         cost = self.cost(calls)
+        if self.tokens:
+            # A call holds its bound only until its usage is known, so one bound will do for all.
+            return min(cost + self.price_max(max(calls, default=0)), self.cost_max(calls))
         return _whole_cents(cost * CARD_EXPOSURE) if self.rail == "card" else cost
 
     def spare(self, calls: CallSizes) -> Micros:
         """The most that may be reserved on top of the exposure."""
+        if self.tokens:
+            return self.cost_max(calls) - self.exposure(calls) + self.room_to_ask_again(calls)
         if self.rail != "metered":
             return 0
         return min(SPARE_CALLS, sum(calls.values())) * self.price(max(calls, default=0))
 
+    def room_to_ask_again(self, calls: CallSizes) -> Micros:
+        at_once = min(self.concurrency, sum(calls.values()))
+        return (ASKS_MAX - 1) * at_once * self.price_max(max(calls, default=0))
+
     def for_auditions(self) -> "Offer":
-        if not self.has_trial:
-            return self
-        free = {"rail": "metered", "price_per_item": "0", "network": None, "asset": None}
-        return self.model_copy(update=free)
+        if self.has_trial:
+            unset = dict.fromkeys((*_PRICES, "tokens", "network", "asset"))
+            return self.model_copy(update=unset | {"rail": "metered", "price_per_item": "0"})
+        if self.tokens:
+            tokens = self.tokens.model_copy(update={"row": self.tokens.audition_row})
+            return self.model_copy(update={"tokens": tokens})
+        return self
+
+
+def _exact(price: str | None) -> Fraction:
+    return Fraction(price or 0)
 
 
 def _whole_cents(amount: Micros | Fraction) -> Micros:
     return ceil(Fraction(amount, CENT)) * CENT
 
 
+_PRICES = ("price_per_item", "price_per_call", "input_price", "output_price")
 _NEEDED_BY_RAIL = {
     "x402": ("network", "pay_to"),
     "card": ("checkout_url", "merchant_id", "merchant_category"),
+}
+_ONLY_FOR_API = {
+    "json": ("shape",),
+    "openai": (
+        *("model", "models", "input_price", "output_price", "reasoning_tokens"),
+        *("response_format", "token_limit", "extra_body"),
+    ),
+}
+_DECIDE_THE_COST = {
+    *("model", "models", "messages", "response_format", "tools", "stream"),
+    *("max_tokens", "max_completion_tokens", "n", "best_of"),
 }
 
 
 class Provider(Contract):
     id: Name
+    api: Literal["labels", "openai", "json"] = "labels"
     url: Url
-    api: Literal["labels"] = "labels"
     rail: RailName
-    price_per_item: Price
+    price_per_item: Price | None = None
+    price_per_call: Price | None = None
     max_batch: int = Field(100, ge=1, le=10_000)
     max_examples: int = Field(0, ge=0, le=100_000)
     concurrency: int = Field(4, ge=1, le=32)
     trial_url: Url | None = None
     api_key_env: Annotated[str, AfterValidator(_key_variable)] | None = None
     docs: str | None = Field(None, max_length=20_000, pattern=r"^[^\x00]*$")
+    listed: bool = True
+    public_only: bool = False
+    """Every connection to it goes through the address guard."""
+
+    model: ModelName | None = None
+    models: list[ModelName] | None = Field(None, min_length=1, max_length=PROVIDERS_MAX)
+    input_price: Price | None = None
+    output_price: Price | None = None
+    reasoning_tokens: int | None = Field(None, ge=0, le=200_000)
+    response_format: Literal["json_schema", "json_object", "none"] | None = None
+    token_limit: Literal["max_tokens", "max_completion_tokens"] | None = None
+    extra_body: JsonTable | None = None
+    shape: Shape | None = None
+
     network: Network | None = None
     pay_to: Address | None = None
     asset: Address | None = None
     checkout_url: Url | None = None
     merchant_id: Name | None = None
     merchant_category: Annotated[str, Field(pattern=r"^[0-9]{4}$")] | None = None
+
+    @field_validator("url", "trial_url")
+    @classmethod
+    def _from_base_address(cls, url: str | None, info: ValidationInfo) -> str | None:
+        if url is None or info.data.get("api") != "openai":
+            return url
+        parts = urlsplit(url)
+        base = parts.path.rstrip("/").removesuffix(CHAT_PATH)
+        return parts._replace(path=base + CHAT_PATH).geturl()
+
+    @model_validator(mode="after")
+    def _fits_its_api(self) -> Self:
+        for api, fields in _ONLY_FOR_API.items():
+            for field in fields:
+                if api != self.api and getattr(self, field) is not None:
+                    raise ValueError(f'{self.id} has {field}, which is only for api = "{api}"')
+        if self.api == "openai" and (self.model is None) == (self.models is None):
+            raise ValueError(f'{self.id} has api = "openai", so it needs either model or models')
+        if fixed := _DECIDE_THE_COST.intersection(self.extra_body or ()):
+            raise ValueError(f"{self.id} may not set {min(fixed)} in extra_body; remove it")
+        if self.api == "json" and self.shape is None:
+            raise ValueError(f'{self.id} has api = "json", so it needs a [provider.shape] table')
+        if self.shape and self.shape.takes_one_row and self.max_batch != 1:
+            raise ValueError(f"{self.id} has a shape for one row, so give it max_batch = 1")
+        return self
 
     @model_validator(mode="after")
     def _fits_its_rail(self) -> Self:
@@ -142,33 +258,94 @@ class Provider(Contract):
                     raise ValueError(f'{self.id} has {field}, which is only for rail = "{rail}"')
         if self.rail == "x402" and not self.asset and self.network not in USDC:
             raise ValueError(f"{self.id} needs asset, the address of USDC on {self.network}")
-        if self.rail != "metered" and not Fraction(self.price_per_item):
+        if self.rail == "card" and (self.api == "openai" or self.price_per_call):
+            raise ValueError(
+                f"{self.id} is paid by card, which suits only price_per_item, and no model"
+            )
+        if self.rail == "card" and self.public_only:
+            raise ValueError(f"{self.id} is paid by card, so it cannot have public_only")
+        return self
+
+    @model_validator(mode="after")
+    def _has_a_price(self) -> Self:
+        prices = [price for name in _PRICES if (price := getattr(self, name))]
+        if not prices and self.api != "openai":
+            raise ValueError(f"{self.id} needs price_per_item or price_per_call")
+        if (self.input_price is None) != (self.output_price is None):
+            raise ValueError(f"{self.id} needs both input_price and output_price, or neither")
+        if self.rail != "metered" and prices and not any(map(Fraction, prices)):
             raise ValueError(f'{self.id} is free, so give it rail = "metered"')
         return self
 
+    @property
+    def is_priced(self) -> bool:
+        """If not, its prices come from its endpoint's list of models."""
+        return any(getattr(self, name) for name in _PRICES)
+
+    def one_per_model(self) -> list["Provider"]:
+        def entry(model: str) -> Provider:
+            name = re.sub(r"[^A-Za-z0-9_.-]", "-", model.rpartition("/")[2])
+            id = f"{self.id}.{name}"[:63]
+            return self.model_copy(update={"id": id, "model": model, "models": None})
+
+        return [entry(model) for model in self.models] if self.models else [self]
+
     def offer(self) -> Offer:
+        terms = {*_PRICES, "rail", "network", "max_batch", "max_examples", "concurrency", "listed"}
         return Offer(
             provider=self.id,
-            rail=self.rail,
             payee=self.pay_to or self.merchant_id or self.id,
-            network=self.network,
             asset=(self.asset or USDC[self.network]) if self.network else None,
-            price_per_item=self.price_per_item,
-            max_batch=self.max_batch,
-            max_examples=self.max_examples,
-            concurrency=self.concurrency,
             has_trial=self.trial_url is not None,
+            **self.model_dump(include=terms),
         )
 
 
-class Catalogue(Contract):
-    provider: list[Provider] = Field([], max_length=200)
+class Bazaar(Contract):
+    """A list of x402 sellers, and the admin's limits on what may be taken from it."""
+
+    id: Name = Field(max_length=20)
+    url: Url
+    network: Network
+    asset: Address | None = None
+    max_price_per_call: Price | None = None
+    max_offers: int = Field(5, ge=1, le=20)
+    max_batch: int = Field(100, ge=1, le=10_000)
+    max_examples: int = Field(0, ge=0, le=100_000)
+    trusted_origins: list[Annotated[str, AfterValidator(_origin)]] = Field([], max_length=50)
+    """Where it and its sellers may be, although that is not public HTTPS."""
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
-        if not self.provider:
+        if not self.asset and self.network not in USDC:
+            raise ValueError(f"{self.id} needs asset, the address of USDC on {self.network}")
+        if urlsplit(self.url).scheme != "https" and not self.trusts(self.url):
+            origin = origin_of(self.url)
+            raise ValueError(f'{self.id} is not HTTPS, so it needs trusted_origins = ["{origin}"]')
+        return self
+
+    def trusts(self, url: str) -> bool:
+        return origin_of(url) in self.trusted_origins
+
+    def could_list(self, provider: str) -> bool:
+        return provider.startswith(f"{self.id}.")
+
+
+class Catalogue(Contract):
+    provider: list[Provider] = Field([], max_length=PROVIDERS_MAX)
+    bazaar: list[Bazaar] = Field([], max_length=5)
+
+    def providers(self) -> list[Provider]:
+        return [each for entry in self.provider for each in entry.one_per_model()]
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if not self.provider and not self.bazaar:
             raise ValueError("the catalogue lists no provider; start each with [[provider]]")
-        for id, count in Counter(provider.id for provider in self.provider).items():
+        ids = [provider.id for provider in self.providers()]
+        if len(ids) > PROVIDERS_MAX:
+            raise ValueError(f"the catalogue has over {PROVIDERS_MAX} providers; list fewer models")
+        for id, count in Counter(ids + [bazaar.id for bazaar in self.bazaar]).items():
             if count > 1:
                 raise ValueError(f"{count} providers have the id {id}; give each its own")
         return self

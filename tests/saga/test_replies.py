@@ -2,16 +2,17 @@
 
 import asyncio
 import json
-from uuid import uuid4
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
 from procuregraph_saga import transport
-from procuregraph_saga.labels_api import LabelsApi
+from procuregraph_saga.apis import Task
+from procuregraph_saga.apis.labels import LabelsApi
 
-API = LabelsApi("Label these", ["Refund", "7"], [])
-REQUEST = API.encode(uuid4(), 1, ["a", "b", "c"])
+API = LabelsApi(Task("Label these", ["Refund", "7"], []))
+REQUEST = API.encode("call", ["a", "b", "c"])
 A, B, C = REQUEST.item_ids
 
 
@@ -65,5 +66,6 @@ async def test_a_call_is_made_once_and_its_reply_is_bounded(answer, failure, mon
         httpx.AsyncClient(verify=False, trust_env=False) as http,
     ):
         url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
-        reply = await transport.Transport(http, 60).post(url, b"{}", {})
+        order = SimpleNamespace(url=url, provider=SimpleNamespace(public_only=False))
+        reply = await transport.Transport(http, http, 60).post(order, b"{}", {})
     assert (reply.failure, len(requests)) == (failure, 1)

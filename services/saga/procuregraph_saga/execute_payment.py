@@ -4,17 +4,24 @@ import asyncio
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, replace
-from uuid import uuid4
+from typing import Any
+from uuid import UUID, uuid4
 
 from procuregraph_saga import queries
-from procuregraph_saga.bookkeeping import noting, opening, remarking
-from procuregraph_saga.decisions.records import Call, Order, Payment
-from procuregraph_saga.labels_api import Answers, LabelsApi, Request
+from procuregraph_saga.apis import Answers, Request
+from procuregraph_saga.asking import Asking
+from procuregraph_saga.bookkeeping import booking, noting, opening, remarking
+from procuregraph_saga.decisions.asks import Ask
+from procuregraph_saga.decisions.booking import observed
+from procuregraph_saga.decisions.records import Call, Payment
 from procuregraph_saga.outside import Outside
-from procuregraph_saga.rails.rail import Rail, RailError
+from procuregraph_saga.rails.metered import ABOVE_BOUND, Metered, reported_cost
+from procuregraph_saga.rails.rail import Rail, RailError, price_limit
+from procuregraph_shared.cases import open_case
 from procuregraph_shared.facts import CallEnded, CallSent
 from procuregraph_shared.messages import WorkTranche
 from procuregraph_shared.runtime import (
+    NOTHING,
     Effects,
     Interrupted,
     Refusal,
@@ -26,21 +33,6 @@ from procuregraph_shared.runtime import (
 )
 from procuregraph_shared.runtime.crash import crash_point
 
-_TASK = """
-    SELECT concat_ws(E'\\n\\n', nullif(task, ''), nullif(instructions, '')) AS instructions, labels
-    FROM gateway.briefs JOIN mandate.tasks USING (mission_id) WHERE mission_id = $1
-"""
-_EXAMPLES = """
-    SELECT text, label FROM evidence.examples WHERE mission_id = $1 AND position <= $2
-    ORDER BY position
-"""
-_TEXTS = """
-    SELECT (SELECT text FROM gateway.texts WHERE workload_id = brief.workload_id AND id = row.id)
-    FROM evidence.planned_calls plan JOIN gateway.briefs brief USING (mission_id),
-        unnest(plan.row_ids) WITH ORDINALITY row (id, position)
-    WHERE plan.proposal_id = $1 AND plan.number = $2 ORDER BY position
-"""
-
 
 async def execute_payment(outside: Outside, step: Step[WorkTranche]) -> Effects:
     onward = step.message.model_copy(update={"resend": ()})
@@ -48,101 +40,148 @@ async def execute_payment(outside: Outside, step: Step[WorkTranche]) -> Effects:
         return send("reconcile_rail_status", onward)  # Ask the rail what happened before acting.
 
     order = await queries.order_of(step, onward.reservation_id)
-    instructions, labels = await step.row(_TASK, step.run_id)
-    examples = await step.db.fetch(_EXAMPLES, step.run_id, order.offer.max_examples)
-    api = LabelsApi(instructions, labels, [dict(example) for example in examples])
     covering = await queries.order_payment(step.db, order)
-    sender = _Sender(step, order, outside.rails[order.rail], api, covering)
+    sender = _Sender(step, await Asking.of(step, order), outside.rails[order.rail], covering)
     await sender.send_tranche()
+    if sender.overcharged:
+        onward = onward.model_copy(update={"stop": "settlement_mismatch"})
     return send("reconcile_rail_status" if sender.troubled else "confirm_settlement", onward)
 
 
 class _Sender:
     def __init__(
-        self,
-        step: Step[WorkTranche],
-        order: Order,
-        rail: Rail,
-        api: LabelsApi,
-        covering: Payment | None,
+        self, step: Step[WorkTranche], asking: Asking, rail: Rail, covering: Payment | None
     ) -> None:
-        self.step, self.order, self.rail, self.api = step, order, rail, api
+        self.step, self.asking, self.order, self.rail = step, asking, asking.order, rail
         self.covering = covering
-        self.troubled = False
-        self.interrupted = False
+        self.troubled = self.interrupted = self.overcharged = False
+        self.latest: dict[tuple[int, int], Call] = {}
+        self.allowance = 0
+        self.in_flight: dict[UUID, asyncio.Event] = {}
+        self.turn_to_open = asyncio.Lock()
 
     async def send_tranche(self) -> None:
-        message, db = self.step.message, self.step.db
-        calls = await queries.tranche_calls(db, self.order, message.tranche)
-        latest = {call.number: call for call in calls}
-        resends = (call for call in calls if call.id in message.resend)
+        message = self.step.message
+        calls = await queries.tranche_calls(self.step.db, self.order, message.tranche)
+        self.latest = {(call.number, call.part): call for call in calls}
+        self.allowance = await self.asking.allowance()
+        asks = {ask.number: ask for ask in await self.asking.outstanding(message.tranche)}
+        resends = ((call, asks[call.number]) for call in calls if call.id in message.resend)
         # While any call's payment is in doubt, nothing new is signed.
         in_doubt = message.stop or any(call.state in ("sent", "failed") for call in calls)
-        numbers = [] if in_doubt else await queries.undelivered(db, self.order, message.tranche)
-        fresh = ((number, latest.get(number)) for number in numbers)
+        fresh = iter([] if in_doubt else asks.values())
         async with asyncio.TaskGroup() as lanes:
             for _ in range(self.order.offer.concurrency):
                 lanes.create_task(self._lane(resends, fresh))
 
-    async def _lane(
-        self, resends: Iterator[Call], fresh: Iterator[tuple[int, Call | None]]
-    ) -> None:
-        for call in resends:
-            await self._resend(call)
-        for number, earlier in fresh:
-            if self.troubled or self.interrupted:
-                return
+    async def _lane(self, resends: Iterator[tuple[Call, Ask]], fresh: Iterator[Ask]) -> None:
+        for call, earlier in resends:
+            await self._resend(call, earlier)
+        ask = next(fresh, None)
+        while ask and not (self.troubled or self.interrupted):
             try:
-                await self._buy(number, earlier)
+                ask = await self._buy(ask) or next(fresh, None)
             except Interrupted:
                 self.interrupted = True
 
-    async def _buy(self, number: int, earlier: Call | None) -> None:
-        request = await self._request(number)
+    async def _buy(self, ask: Ask) -> Ask | None:
+        """Returns what to ask next about the same planned call, if anything."""
+        request = await self.asking.request(ask)
+        set_aside = price_limit(self.order, request) if ask.part > 1 else 0
+        if set_aside > self.allowance:
+            return None  # Its rows count as wrong.
+        self.allowance -= set_aside
+
+        earlier = self.latest.get((ask.number, ask.part))
         attempt = earlier.attempt + (earlier.failure is not None) if earlier else 1
-        call = Call(uuid4(), number, attempt, "sent", sends=1, request_sha256=request.sha256)
+        call = Call(uuid4(), ask.number, attempt, "sent", 1, request.sha256, part=ask.part)
         place = {"reservation_id": self.order.id, "tranche": self.step.message.tranche}
         stored = insert("saga.calls", asdict(call) | place)
         await self.step.save(stored + self._sent(call, request), starts_work=True)
         try:
             payment = await self.rail.authorize(self.order, call.id, request)
             if payment:
-                await self.step.save(opening(payment), starts_work=True)
+                await self._open(call, payment)
         except Interrupted:
             await self.step.save(update("saga.calls", call.id, state="abandoned"))
             raise
         except (RailError, Refusal) as error:
+            if ask.part > 1 and error.code == "reservation_exhausted":
+                await self.step.save(update("saga.calls", call.id, state="abandoned"))
+                return None
             wait = error.retry_after_seconds if isinstance(error, RailError) else None
             failed = replace(call, failure=error.code, retry_after_seconds=wait)
-            await self.step.save(self._ended(failed, None, latency_ms=0))
-        else:
-            await self._send(call, request, payment or self.covering)
+            await self.step.save(self._ended(failed, ask, None, latency_ms=0))
+            return None
 
-    async def _resend(self, call: Call) -> None:
-        request = await self._request(call.number)
+        answers, payment = await self._send(call, ask, request, payment or self.covering)
+        if set_aside and payment:
+            self.allowance += set_aside - payment.captured - payment.held
+        return ask.following(answers.labels, self.asking.api.asks_max) if answers else None
+
+    async def _open(self, call: Call, payment: Payment) -> None:
+        """Calls in flight hold their bounds, so a reservation that is full may soon have room."""
+        async with self.turn_to_open:
+            while True:
+                other = next(iter(self.in_flight.values()), None)
+                try:
+                    await self.step.save(opening(payment), starts_work=True)
+                    break
+                except Refusal:
+                    if other is None:
+                        raise
+                    await other.wait()
+            self.in_flight[call.id] = asyncio.Event()
+
+    async def _resend(self, call: Call, ask: Ask) -> None:
+        request = await self.asking.request(ask)
         if request.sha256 != call.request_sha256:
             raise ValueError("a call must be resent with the very bytes that were paid for")
         (payment,) = await queries.payments(self.step.db, "call_id = $1", call.id)
         call = replace(call, sends=call.sends + 1)
         stored = update("saga.calls", call.id, state="sent", sends=call.sends, failure=None)
         await self.step.save(stored + self._sent(call, request))
-        await self._send(call, request, payment)
+        await self._send(call, ask, request, payment)
 
-    async def _send(self, call: Call, request: Request, payment: Payment | None) -> None:
+    async def _send(
+        self, call: Call, ask: Ask, request: Request, payment: Payment | None
+    ) -> tuple[Answers | None, Payment | None]:
         began = time.monotonic()
         crash_point("before_call", self.order.purpose)
         reply, notes = await self.rail.execute(self.order, request, payment)
         crash_point("after_call", self.order.purpose)
         latency_ms = round(1000 * (time.monotonic() - began))
-        answers = None if reply.failure else self.api.decode(request, reply.body)
+        answers = None if reply.failure else self.asking.api.decode(request, reply.body)
         failure = None if answers else reply.failure or "malformed_reply"
         call = replace(call, failure=failure, retry_after_seconds=reply.retry_after_seconds)
-        effects = self._ended(call, answers, latency_ms)
-        await self.step.save(effects + noting(payment, notes) if payment else effects)
+        effects = self._ended(call, ask, answers, latency_ms)
+        if isinstance(self.rail, Metered):
+            booked, payment = await self._meter(call, payment, notes, answers)
+            effects += booked
+        elif payment:
+            effects += noting(payment, notes)
+        await self.step.save(effects)
+        if call.id in self.in_flight:
+            self.in_flight.pop(call.id).set()
+        return answers, payment
 
-    async def _request(self, number: int) -> Request:
-        rows = await self.step.db.fetch(_TEXTS, self.order.id, number)
-        return self.api.encode(self.order.id, number, [row[0] for row in rows])
+    async def _meter(
+        self, call: Call, payment: Payment | None, notes: dict[str, Any], answers: Answers | None
+    ) -> tuple[Effects, Payment | None]:
+        """A reply is all the news that a metered call will ever have, so it is booked with it."""
+        order = self.order
+        reported = reported_cost(order, answers) if answers else None
+        overcharged = (reported or 0) > (payment.amount if payment else 0)
+        self.overcharged |= overcharged
+        self.troubled |= overcharged
+        if payment is None:  # It was quoted as free.
+            about: dict[str, Any] = {"mission_id": order.mission_id, "provider": order.provider.id}
+            incident = open_case("incident", ABOVE_BOUND, subject=call.id, **about)
+            return incident if overcharged else NOTHING, None
+        notes = notes if reported is None else notes | {"reported": reported}
+        seen = await self.rail.observe(order, replace(payment, details=notes))
+        after = observed(payment, seen)
+        return noting(payment, notes) + booking(order, payment, after), after
 
     def _sent(self, call: Call, request: Request) -> Effects:
         return record(
@@ -156,7 +195,7 @@ class _Sender:
             )
         )
 
-    def _ended(self, call: Call, answers: Answers | None, latency_ms: int) -> Effects:
+    def _ended(self, call: Call, ask: Ask, answers: Answers | None, latency_ms: int) -> Effects:
         self.troubled |= answers is None
         labels = answers.labels if answers else []
         ended = CallEnded(
@@ -170,7 +209,7 @@ class _Sender:
             "saga.calls",
             call.id,
             state="delivered" if answers else "failed",
-            answers=labels or None,
+            answers=ask.merged(labels) if answers else None,
             failure=call.failure,
             retry_after_seconds=call.retry_after_seconds,
             latency_ms=latency_ms,

@@ -17,6 +17,7 @@ from procuregraph_saga.rails.metered import Metered
 from procuregraph_saga.rails.rail import Rail
 from procuregraph_saga.transport import Transport
 from procuregraph_shared.catalogue import Network
+from procuregraph_shared.guard import public_client
 from procuregraph_shared.settings import Settings
 
 
@@ -52,12 +53,18 @@ class Outside:
 async def open_outside() -> AsyncIterator[Outside]:
     settings, cards = SagaSettings(), CardSettings()
     async with AsyncExitStack() as stack:
+        tls = httpx.create_ssl_context()
         http = httpx.AsyncClient(
+            verify=tls,
             timeout=httpx.Timeout(None, connect=10),
             # With a shared limit, one hanging provider could use up everyone's connections.
             limits=httpx.Limits(max_connections=None, keepalive_expiry=2),
         )
-        transport = Transport(await stack.enter_async_context(http), settings.call_timeout_seconds)
+        transport = Transport(
+            await stack.enter_async_context(http),
+            await stack.enter_async_context(public_client(tls)),
+            settings.call_timeout_seconds,
+        )
         rails: dict[str, Rail] = defaultdict(Rail, metered=Metered(transport))
         if settings.x402_network and settings.x402_rpc_url:
             # web3 takes a second to import, which users without a wallet need not wait for.

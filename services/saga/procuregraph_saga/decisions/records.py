@@ -70,6 +70,7 @@ class Call:
     request_sha256: str
     failure: str | None = None
     retry_after_seconds: int | None = None
+    part: int = 1
 
 
 @dataclass(frozen=True)

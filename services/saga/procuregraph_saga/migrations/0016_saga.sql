@@ -38,6 +38,8 @@ CREATE TABLE saga.calls (
     tranche integer NOT NULL,
     -- Which planned call this is an attempt at.
     number integer NOT NULL,
+    -- 1, or more if it asks again about rows that earlier parts left unanswered.
+    part integer NOT NULL,
     attempt integer NOT NULL,
     request_sha256 text NOT NULL,
     -- An abandoned call can cost nothing more, so its rows may be bought again.
@@ -47,10 +49,11 @@ CREATE TABLE saga.calls (
     retry_after_seconds integer,
     latency_ms integer,
     -- For each planned row, one of the buyer's own labels, or NULL. Never the provider's text.
+    -- It includes what earlier parts brought.
     answers text[] CHECK ((answers IS NOT NULL) = (state = 'delivered'))
 );
 CREATE INDEX ON saga.calls (reservation_id, tranche);
-CREATE UNIQUE INDEX rows_are_bought_once ON saga.calls (reservation_id, number)
+CREATE UNIQUE INDEX rows_are_bought_once ON saga.calls (reservation_id, number, part)
     WHERE state <> 'abandoned';
 
 -- Whatever else a provider or a merchant said. It is untrusted, and no payment step reads it.
@@ -147,10 +150,14 @@ GRANT EXECUTE ON FUNCTION saga.open_payment, saga.book, saga.retire TO procuregr
 
 CREATE VIEW saga.deliveries AS
     SELECT plan.mission_id, plan.purpose, c.reservation_id, c.tranche, c.number, plan.row_ids,
-        c.answers, c.latency_ms
+        c.answers, parts.latency_ms
     FROM saga.calls c
-    JOIN evidence.planned_calls plan ON plan.proposal_id = c.reservation_id AND plan.number = c.number
-    WHERE c.state = 'delivered';
+    JOIN evidence.planned_calls plan ON plan.proposal_id = c.reservation_id AND plan.number = c.number,
+    LATERAL (
+        SELECT max(part) AS last, sum(latency_ms)::integer AS latency_ms FROM saga.calls
+        WHERE reservation_id = c.reservation_id AND number = c.number AND state = 'delivered'
+    ) parts
+    WHERE c.state = 'delivered' AND c.part = parts.last;
 GRANT SELECT ON saga.deliveries TO procuregraph_evidence, procuregraph_verifier;
 
 CREATE VIEW saga.purchases AS

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import UUID, uuid4
 
+from procuregraph_saga.apis import Request
 from procuregraph_saga.decisions.records import Observation, Order, Payment
-from procuregraph_saga.labels_api import Request
 from procuregraph_saga.transport import Reply
 from procuregraph_shared.money import Micros
 from procuregraph_shared.runtime.step import Save
@@ -61,6 +61,11 @@ class Rail:
         """Every difference between our payments and the rail's own records."""
         count = len(await load())
         return [f"{count} payments were not checked: the rail is not set up"] if count else []
+
+
+def price_limit(order: Order, request: Request) -> Micros:
+    """The most that this very request may cost."""
+    return order.offer.charge(len(request.item_ids), request.usage_max)
 
 
 def call_payment(order: Order, call_id: UUID, amount: Micros) -> Payment:

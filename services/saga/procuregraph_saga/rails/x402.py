@@ -23,8 +23,8 @@ from x402.mechanisms.evm.exact import ExactEvmClientScheme
 from x402.mechanisms.evm.signers import EthAccountSigner
 from x402.schemas import PaymentPayload, PaymentRequired, PaymentRequirements
 
+from procuregraph_saga.apis import Request
 from procuregraph_saga.decisions.records import Observation, Order, Payment
-from procuregraph_saga.labels_api import Request
 from procuregraph_saga.rails.chain import Authorization, Chain, Transfer
 from procuregraph_saga.rails.rail import (
     RAIL_UNAVAILABLE,
@@ -33,6 +33,7 @@ from procuregraph_saga.rails.rail import (
     RailError,
     call_payment,
     key_headers,
+    price_limit,
 )
 from procuregraph_saga.transport import Reply, Transport
 from procuregraph_shared.money import Micros, format_dollars
@@ -55,13 +56,13 @@ class X402(Rail):
 
     async def authorize(self, order: Order, call_id: UUID, request: Request) -> Payment | None:
         wallet = self._wallet_for(order)
-        reply = await self.transport.post(order.url, request.body, key_headers(order))
+        reply = await self.transport.post(order, request.body, key_headers(order))
         if reply.failure is None:
             return None  # It asks for nothing today.
         if reply.status != 402:
             raise RailError(reply.failure, reply.retry_after_seconds)
         demand = _demand(reply)
-        terms = acceptable_terms(demand, order, order.offer.price(len(request.item_ids)))
+        terms = acceptable_terms(demand, order, price_limit(order, request))
         if await self.chain.balance(terms.asset, wallet.address) < int(terms.amount):
             raise RailError("wallet_balance_too_low")
         from_block, _ = await self.chain.final_block()
@@ -86,7 +87,7 @@ class X402(Rail):
         self, order: Order, request: Request, payment: Payment | None
     ) -> tuple[Reply, dict[str, Any]]:
         signature = {"PAYMENT-SIGNATURE": payment.details["header"]} if payment else {}
-        reply = await self.transport.post(order.url, request.body, key_headers(order) | signature)
+        reply = await self.transport.post(order, request.body, key_headers(order) | signature)
         transaction = _named_transaction(reply)
         return reply, {"transaction": transaction} if transaction else {}
 

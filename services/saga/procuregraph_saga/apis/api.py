@@ -1,0 +1,94 @@
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import orjson
+
+from procuregraph_shared.grading import label_key
+from procuregraph_shared.money import Micros
+from procuregraph_shared.tokens import Usage
+
+REMARKS_CHARS_MAX = 4000
+
+
+class Task(NamedTuple):
+    instructions: str
+    labels: list[str]
+    examples: list[tuple[str, str]]
+    """Each a text and its label."""
+
+
+@dataclass(frozen=True)
+class Request:
+    item_ids: list[str]
+    body: bytes = field(repr=False)
+    usage_max: Usage | None = None
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.body).hexdigest()
+
+
+@dataclass(frozen=True)
+class Answers:
+    labels: list[str | None]
+    """The buyer's own spelling for each item, so a provider's text never reaches a result."""
+    remarks: str
+    """Everything else that the provider said."""
+    usage: Usage | None = None
+    cost: Micros | None = None
+    """Like `usage`, a claim. It can lower what a call is booked at, and never raise it."""
+
+
+class Api(ABC):
+    asks_max = 1
+    """How many times it is worth asking about a row that a reply leaves unanswered."""
+
+    def __init__(self, task: Task) -> None:
+        self._labels = {label_key(label): label for label in task.labels}
+
+    @abstractmethod
+    def encode(self, call_name: str, texts: list[str]) -> Request:
+        """The same call always encodes to the same bytes. An id tells nothing of its row."""
+
+    @abstractmethod
+    def decode(self, request: Request, body: bytes) -> Answers | None:
+        """None if the body is no reply to the request."""
+
+    def _answers(
+        self, request: Request, results: Iterable[tuple[str, object]], others: Iterable[object]
+    ) -> Answers | None:
+        """From pairs of an id and an answer. None if no id is one of the request's."""
+        given: dict[str, str | None] = {}
+        said = list(others)
+        for id, answer in results:
+            label = self._match(answer)
+            # Two different answers to one item are no answer.
+            given[id] = label if given.get(id, label) == label else None
+            said += [] if label else [answer]
+        if given.keys().isdisjoint(request.item_ids):
+            return None
+        return Answers([given.get(id) for id in request.item_ids], remarks_from(said))
+
+    def _match(self, answer: object) -> str | None:
+        usable = type(answer) in (str, int, bool) and len(str(answer)) < 1000
+        return self._labels.get(label_key(str(answer))) if usable else None
+
+
+def opaque_ids(call_name: str, count: int) -> list[str]:
+    names = (f"{call_name}:{position}" for position in range(count))
+    return [hashlib.sha256(name.encode()).hexdigest()[:16] for name in names]
+
+
+def remarks_from(said: Iterable[object]) -> str:
+    texts = dict.fromkeys(str(each) for each in said if isinstance(each, str | list | dict))
+    return "\n".join(texts)[:REMARKS_CHARS_MAX]
+
+
+def json_or_none(body: bytes) -> Any:
+    try:
+        return orjson.loads(body)
+    except orjson.JSONDecodeError:
+        return None

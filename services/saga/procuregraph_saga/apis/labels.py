@@ -1,0 +1,30 @@
+"""The `labels` API, which is ProcureGraph's own."""
+
+import orjson
+
+from procuregraph_saga.apis.api import Answers, Api, Request, Task, json_or_none, opaque_ids
+
+
+class LabelsApi(Api):
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        examples = [{"text": text, "label": label} for text, label in task.examples]
+        self._task = {
+            "instructions": task.instructions,
+            "labels": task.labels,
+            "examples": orjson.Fragment(orjson.dumps(examples)),
+        }
+
+    def encode(self, call_name: str, texts: list[str]) -> Request:
+        ids = opaque_ids(call_name, len(texts))
+        items = [{"id": id, "text": text} for id, text in zip(ids, texts, strict=True)]
+        return Request(ids, orjson.dumps({**self._task, "items": items}))
+
+    def decode(self, request: Request, body: bytes) -> Answers | None:
+        reply = json_or_none(body)
+        if not isinstance(reply, dict) or not isinstance(listed := reply.pop("results", 0), list):
+            return None
+        results = [r for r in listed if isinstance(r, dict) and isinstance(r.get("id"), str)]
+        pairs = [(result.pop("id"), result.pop("label", None)) for result in results]
+        others = [value for rest in (reply, *results) for value in rest.values()]
+        return self._answers(request, pairs, others)

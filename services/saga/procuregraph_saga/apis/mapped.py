@@ -1,0 +1,43 @@
+"""Any other JSON API, as its catalogue entry describes it."""
+
+import orjson
+
+from procuregraph_saga.apis.api import Answers, Api, Request, Task, json_or_none, opaque_ids
+from procuregraph_shared.shapes import Shape, fill, find
+
+
+class MappedApi(Api):
+    def __init__(self, task: Task, shape: Shape) -> None:
+        super().__init__(task)
+        self._shape = shape
+        examples = [fill(shape.example, {"$text": t, "$label": a}) for t, a in task.examples]
+        self._task = {
+            "$instructions": task.instructions,
+            "$labels": task.labels,
+            "$examples": orjson.Fragment(orjson.dumps(examples)),
+        }
+
+    def encode(self, call_name: str, texts: list[str]) -> Request:
+        ids = opaque_ids(call_name, len(texts))
+        pairs = zip(ids, texts, strict=True)
+        items = [fill(self._shape.item, {"$id": id, "$text": text}) for id, text in pairs]
+        values = self._task | {"$items": items, "$texts": texts, "$text": texts[0]}
+        return Request(ids, orjson.dumps(fill(self._shape.request, values)))
+
+    def decode(self, request: Request, body: bytes) -> Answers | None:
+        shape, reply = self._shape, json_or_none(body)
+        results = [reply] if shape.results is None else find(reply, shape.results)
+        if not isinstance(results, list):
+            return None
+        if shape.result_id is not None:
+            ids = [str(find(result, shape.result_id)) for result in results]
+        elif len(results) == len(request.item_ids):
+            ids = request.item_ids
+        else:
+            return None  # With one missing, every later answer would go to the wrong row.
+        answers = [find(result, shape.result_label) for result in results]
+        if all(answer is None for answer in answers):
+            return None
+        fields = reply.values() if isinstance(reply, dict) else ()
+        notes = [value for value in fields if isinstance(value, str) and not self._match(value)]
+        return self._answers(request, zip(ids, answers, strict=True), notes)
