@@ -13,7 +13,13 @@ from eth_account import Account
 from procuregraph_sandbox import token
 from procuregraph_sandbox.app import create_app
 from procuregraph_sandbox.cards import CardMarket
-from procuregraph_sandbox.catalogue import Entry, as_toml, default_offers
+from procuregraph_sandbox.catalogue import (
+    Entry,
+    as_toml,
+    default_listings,
+    default_models,
+    default_offers,
+)
 from procuregraph_sandbox.chain import Chain, listen
 from procuregraph_sandbox.facilitator import Facilitator
 from procuregraph_sandbox.folder import load_keys, write_private
@@ -34,7 +40,7 @@ async def run(folder: Path, chain: Chain, port: int, webhooks: str | None) -> No
     cards = CardMarket(folder, f"{url}/cards", partial(_label_for_merchant, labeller), webhooks)
     merchant = cards.catalogue_entry | {"max_batch": 500, "max_examples": MERCHANT_EXAMPLES}
     catalogue = _write_catalogue(folder, store, url, merchant)
-    app = create_app(url, store, Facilitator(keys["facilitator"], chain.url), labeller)
+    app = create_app(url, store, Facilitator(keys["facilitator"], chain.url), labeller, merchant)
     app.mount("/cards", cards.app)
     server = uvicorn.Server(
         uvicorn.Config(
@@ -85,7 +91,7 @@ async def _label_for_merchant(labeller: Labeller, request: dict[str, Any]) -> di
 def _write_catalogue(folder: Path, store: Store, url: str, merchant: Entry) -> Path:
     """List the default vendors, with the addresses that they were given on the first run."""
     defaults = {offer.id: offer for offer in default_offers()}
-    for offer in defaults.values():
+    for offer in [*defaults.values(), *default_models(), *default_listings()]:
         store.add_offer(offer)
     path = folder / "providers.toml"
     vendors = [kept.entry(url) for kept in store.offers() if kept.id in defaults]

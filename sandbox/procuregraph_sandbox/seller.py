@@ -25,7 +25,6 @@ from x402.mechanisms.evm.exact import ExactEvmServerScheme
 from x402.schemas import PaymentPayload, PaymentRequirements, ResourceInfo, SettleResponse
 
 from procuregraph_sandbox import token
-from procuregraph_sandbox.catalogue import total
 from procuregraph_sandbox.facilitator import Facilitator, failed_settlement
 from procuregraph_sandbox.labelling import Job
 from procuregraph_sandbox.store import Store
@@ -46,7 +45,7 @@ class Order:
             scheme="exact",
             network=switches.network or token.NETWORK,
             asset=switches.asset or token.USDC,
-            amount=str(total(switches.price or self.vendor.offer.price, len(self.job.items))),
+            amount=str(self.vendor.amount(self.job, switches)),
             pay_to=switches.pay_to or self.vendor.offer.pay_to,
             max_timeout_seconds=switches.validity or VALIDITY_SECONDS,
             extra=dict(token.EIP712_DOMAIN),

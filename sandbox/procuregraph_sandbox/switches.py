@@ -22,6 +22,10 @@ Fault = Literal[
     # In the answers.
     "skips_rows",
     "unknown_labels",
+    # Only from a model.
+    "refuses",
+    "cut_off",
+    "no_usage",
 ]
 
 
@@ -43,6 +47,8 @@ class Switches(BaseModel):
     asset: Address | None = None
     network: str | None = None
     empty_402: bool = False
+    refuses_text: str | None = None
+    reports_cost: Price | None = None
 
     # These always apply.
     degrades_after: NonNegativeInt | None = None

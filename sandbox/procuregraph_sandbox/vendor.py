@@ -12,8 +12,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 
-from procuregraph_sandbox.catalogue import INJECTION, Offer
-from procuregraph_sandbox.labelling import Job, Labeller
+from procuregraph_sandbox.catalogue import INJECTION, Offer, total
+from procuregraph_sandbox.labelling import Example, Job, Labeller
 from procuregraph_sandbox.switches import Conduct, Switches
 
 UNKNOWN_LABELS = ("no_such_label", "=cmd()", "<script>alert(1)</script>", "[red]\x1b[2J[/red]")
@@ -25,6 +25,7 @@ class Vendor:
         self.labeller = labeller
         self.conduct = Conduct()
         self.requests: list[dict[str, Any]] = []
+        self.bill: list[int] = []
 
     def switch(self, switches: Switches) -> None:
         self.conduct.replaced.set()
@@ -34,7 +35,7 @@ class Vendor:
         """Read a request, or refuse it before any payment is looked at."""
         body = await request.body()
         try:
-            job = Job.model_validate_json(body)
+            job = self.read(body)
         except ValidationError as error:
             raise RequestValidationError(error.errors(include_input=False)) from error
         if self.conduct.switches.record:
@@ -48,8 +49,18 @@ class Vendor:
         self._refuse_if_switched(request)
         if len(job.items) > self.offer.batch:
             raise HTTPException(413, f"Send at most {self.offer.batch} items in a call.")
-        job.examples = job.examples[: self.offer.max_examples]
+        job.examples = self.lessons(job)
         return job
+
+    def read(self, body: bytes) -> Job:
+        return Job.model_validate_json(body)
+
+    def lessons(self, job: Job) -> list[Example]:
+        return job.examples[: self.offer.max_examples]
+
+    def amount(self, job: Job, switches: Switches) -> int:
+        items = 1 if self.offer.per_call else len(job.items)
+        return total(switches.price or self.offer.price, items)
 
     def _refuse_if_switched(self, request: Request) -> None:
         key = self.conduct.switches.api_key
