@@ -169,6 +169,17 @@ async def test_a_failing_message_is_parked_without_its_text_and_can_be_retried(t
     assert await toy.finished() == ["end:done"]
 
 
+@pytest.mark.parametrize("error", [FileNotFoundError, TimeoutError, asyncpg.InterfaceError])
+async def test_a_handlers_own_error_is_not_taken_for_an_outage(toy, error):
+    async def first(step):
+        raise error("of the kind that a lost connection raises")
+
+    await toy.serve(first=first)
+    await toy.submit(send("first", Say()))
+    await toy.until("SELECT parked_at IS NOT NULL OR relays > 2 FROM runtime.messages")
+    assert await toy.admin.fetchval("SELECT error FROM runtime.pending WHERE parked_at IS NOT NULL")
+
+
 async def test_cancelling_gives_a_parked_message_a_way_out(toy):
     await toy.serve(first=does(send("second", Say())), second=does(send("first", Say())))
     await toy.submit(send("first", Say()))
@@ -215,6 +226,28 @@ async def test_a_pause_holds_the_next_step_until_it_is_lifted(toy, scope):
     assert await toy.words() == []
     await toy.submit(paused(False))
     assert await toy.finished() == ["ran", "end:done"]
+
+
+async def test_lifting_the_stop_wakes_a_step_whose_holder_had_died(toy):
+    (sent,) = await toy.door.submit(toy.run, send("first", Say()))
+    delivery = Delivery(Envelope.model_validate_json(sent.payload), sent.payload)
+    assert (await toy.store.claim(delivery, timedelta())).status is Status.DONE
+    await toy.submit(call("runtime.set_all_paused", all_paused=True))
+    await toy.serve(first=does(DONE))
+    await toy.held()
+    await toy.submit(call("runtime.set_all_paused", all_paused=False))
+    assert await toy.admin.fetchval("SELECT bool_and(isfinite(due_at)) FROM runtime.messages")
+    assert await toy.finished() == ["end:done"]
+
+
+async def test_lifting_the_stop_restores_a_timer_that_was_woken_meanwhile(toy):
+    await toy.serve(first=does(DONE))
+    await toy.submit(send("first", Say(), after=HOUR))
+    await toy.submit(call("runtime.set_all_paused", all_paused=True))
+    await toy.control("runtime.set_paused", paused=False)
+    await toy.until("SELECT due_at = 'infinity' FROM runtime.messages")
+    await toy.submit(call("runtime.set_all_paused", all_paused=False))
+    assert await toy.admin.fetchval("SELECT due_at = not_before FROM runtime.messages")
 
 
 async def test_a_deadline_ends_a_waiting_run_by_itself_and_then_cannot_move(toy):

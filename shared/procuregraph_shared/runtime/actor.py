@@ -23,6 +23,7 @@ from procuregraph_shared.runtime.envelope import Envelope, trace_context
 from procuregraph_shared.runtime.relay import Relay
 from procuregraph_shared.runtime.step import Handler, Interrupted, Refusal, Step
 from procuregraph_shared.runtime.store import (
+    OUTAGE,
     UNAVAILABLE,
     Delivery,
     Outcome,
@@ -157,8 +158,9 @@ class Actor:
         except Exception as error:
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
-            if isinstance(error, (LeaseLost, *UNAVAILABLE)):
+            if isinstance(error, (LeaseLost, *OUTAGE)):
                 raise error from None
+            # While PostgreSQL is out of reach this raises too, so nothing is counted.
             outcome = await self.store.fail(delivery, view, describe(error))
             if outcome.status is Status.DONE:
                 log.error("%s failed: %s", _name(delivery), describe(error))
@@ -183,6 +185,8 @@ class Actor:
     async def _save(
         self, delivery: Delivery, view: View, effects: Effects, *, starts_work: bool = False
     ) -> None:
+        # A save may hold the only copy of a reply that was paid for, so it outwaits an outage.
+        await self.store.until_reachable()
         outcome = await self._commit(delivery, view, effects, False, starts_work)
         if outcome.status is Status.WAITING:
             raise Interrupted

@@ -1,5 +1,7 @@
 """The runtime's side of PostgreSQL. Each method is one statement, and so one transaction."""
 
+import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
@@ -17,15 +19,16 @@ from procuregraph_shared.runtime.step import Database, Refusal
 from procuregraph_shared.runtime.topology import OUTSIDE, Exit, Topology
 
 REFUSAL_SQLSTATE = "PGR01"
+RECONNECT_SECONDS = 0.1
 
-UNAVAILABLE = (
-    OSError,
+OUTAGE = (
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
-    asyncpg.InterfaceError,
 )
 """PostgreSQL is down or restarting, which is no fault of the message being handled."""
+UNAVAILABLE = (*OUTAGE, OSError, asyncpg.InterfaceError)
+"""All that a query may raise in an outage. A faulty handler can raise the last two as well."""
 
 
 class Status(StrEnum):
@@ -120,6 +123,14 @@ class Store:
             _writes(effects),
         )
         return _outcome(row, outgoing)
+
+    async def until_reachable(self) -> None:
+        """Wait out an outage. While the pool has a connection, this costs no round trip."""
+        while True:
+            with suppress(*UNAVAILABLE):
+                async with self.db.acquire():
+                    return
+            await asyncio.sleep(RECONNECT_SECONDS)
 
     async def submit(self, run_id: UUID, effects: Effects) -> tuple[Outgoing, ...]:
         """Commit effects that come through the door, opening the run if it is new."""

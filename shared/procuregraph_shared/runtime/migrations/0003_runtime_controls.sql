@@ -49,9 +49,10 @@ END $$;
 CREATE FUNCTION runtime.set_all_paused(all_paused boolean) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = '' AS $$
     UPDATE runtime.switches SET all_paused = set_all_paused.all_paused;
-    UPDATE runtime.messages SET due_at = now(), relays = 0
-    WHERE NOT set_all_paused.all_paused AND handled_at IS NULL AND leased_until IS NULL
-        AND not_before <= now();
+    -- Whatever the stop put off is due again as soon as its own timer and lease allow.
+    UPDATE runtime.messages SET due_at = greatest(now(), not_before, leased_until), relays = 0
+    WHERE NOT set_all_paused.all_paused AND handled_at IS NULL
+        AND due_at > greatest(now(), not_before, leased_until);
 $$;
 
 -- Ends a node's timers early, because what they wait for has happened.
