@@ -3,9 +3,9 @@ from pathlib import Path
 
 import click
 
-from procuregraph.files import write_atomically
-from procuregraph_cli.commands import BadInput, sandbox_option
+from procuregraph_cli.commands import BadInput, json_option, sandbox_option
 from procuregraph_cli.connection import connect
+from procuregraph_cli.files import check_output, save
 from procuregraph_cli.options import mission_id
 from procuregraph_cli.terminal import fields, plain, show, show_json
 from procuregraph_records.integrity import NotAReceipt
@@ -29,13 +29,11 @@ def command() -> None:
 @sandbox_option
 def export(mission: str, out: Path, sandbox: bool) -> None:
     """Save the receipt of a mission that has ended."""
+    check_output(out)
     with connect(sandbox) as connection:
         id = mission_id(connection.client, mission)
         reply = connection.client.request("GET", f"/api/missions/{id}/receipt")
-    try:
-        write_atomically(out, reply.content + b"\n")
-    except OSError as error:
-        raise BadInput(plain(f"Cannot write {out}: {error.strerror}. Choose another.")) from None
+    save(out, reply.content + b"\n")
     show(f"Saved {out}, signed by the key {reply.json()['public_key']}")
 
 
@@ -43,7 +41,7 @@ def export(mission: str, out: Path, sandbox: bool) -> None:
 @click.argument("file", type=_A_FILE)
 @click.option("--public-key", metavar="KEY", help="The issuer's key: 64 hexadecimal digits.")
 @click.option("--result", type=_A_FILE, help="A labelled file to check against the receipt.")
-@click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
+@json_option
 @click.option("--sandbox", is_flag=True, hidden=True, expose_value=False)
 def verify_file(file: Path, public_key: str | None, result: Path | None, as_json: bool) -> None:
     """Check a receipt and recompute its decisions. Needs no server. Exits 1 if a check fails."""
@@ -80,8 +78,12 @@ def _show_findings(report: Report) -> None:
     if totals := report.totals:
         rows.append(("Money", ", ".join(f"{name} ${amount}" for name, amount in totals)))
     rows.append(("Ledger", f"{report.events} events, intact and consistent"))
-    rows.append(("Decisions", f"{sum(report.recomputed.values())} recomputed, with the same result"))
-    rows.append(("Result", "matches" if report.result_checked else "not checked; add --result FILE"))
+    rows.append(
+        ("Decisions", f"{sum(report.recomputed.values())} recomputed, with the same result")
+    )
+    rows.append(
+        ("Result", "matches" if report.result_checked else "not checked; add --result FILE")
+    )
     rows.append(("Key", str(report.public_key)))
     conclusion = (
         "The receipt is valid, and was signed by the key that you gave."

@@ -4,11 +4,12 @@ from typing import Any
 
 import click
 
-from procuregraph_cli.commands import BadInput, sandbox_option
+from procuregraph_cli.commands import BadInput, json_option, sandbox_option
 from procuregraph_cli.connection import connect
 from procuregraph_cli.terminal import show, show_json, table
 
 FIGURES = ("opening", "funding", "spend", "forced", "refunds", "closing", "holds")
+ENTRIES_SHOWN = 200
 UNNAMED = {"agent": "(ungranted)", "tag": "(no tag)"}
 
 
@@ -16,7 +17,7 @@ UNNAMED = {"agent": "(ungranted)", "tag": "(no tag)"}
 @click.option("--month", metavar="YYYY-MM", help="In UTC. By default, this month.")
 @click.option("--by", type=click.Choice(["agent", "provider", "tag"]), help="Add a row for each.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @sandbox_option
 def command(month: str | None, by: str | None, as_csv: bool, as_json: bool, sandbox: bool) -> None:
     """Show a month's balances, funding, spend, refunds and holds, with their references."""
@@ -40,7 +41,9 @@ def command(month: str | None, by: str | None, as_csv: bool, as_json: bool, sand
 def _show(statement: dict[str, Any]) -> None:
     if entries := statement["entries"]:
         headers = ["Booked (UTC)", "Kind", ">Amount", "Agent", "Provider", "Mission", "Reference"]
-        show(table(headers, map(_entry, entries)), "")
+        show(table(headers, map(_entry, entries[-ENTRIES_SHOWN:])), "")
+    if len(entries) > ENTRIES_SHOWN:
+        show(f"Those are the last {ENTRIES_SHOWN} of {len(entries):,} entries; --csv has all.", "")
 
     by, whose = statement["by"], f" for {statement['agent']}" if statement["agent"] else ""
     state = "" if statement["complete"] else " The month is not over."
