@@ -60,7 +60,8 @@ def show(*parts: Table | Text | str, stderr: bool = False) -> None:
         with out.capture() as captured:
             out.print(text(part) if isinstance(part, str) else part, soft_wrap=whole)
         for line in captured.get().splitlines():
-            click.echo(line.rstrip(), err=stderr, color=True)
+            printable = line.encode(out.encoding, "backslashreplace").decode(out.encoding)
+            click.echo(printable.rstrip(), err=stderr, color=True)
 
 
 def show_json(document: object) -> None:

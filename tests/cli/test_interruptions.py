@@ -81,20 +81,19 @@ def test_up_resumes_after_kill_9_with_a_process_for_each_service(user):
 
 @pytest.mark.long
 def test_cancel_sets_no_other_mission_going(user):
-    with user.up():
-        user.vendor({"delay": 2})
-        (first, kept), (second, cancelled) = start_buying(user), start_buying(user)
-        for process in (first, second):
-            process.kill()
-            process.communicate()
+    with user.up(), owner(user) as client:
+        vendor, ids = user.vendor({"delay": 0.5}), []
+        for _ in range(2):
+            buying, id = start_buying(user)
+            buying.terminate()
+            user.finish(buying, status=3)
+            ids.append(id)
+        kept, cancelled = ids
+        user.market.switch(vendor["id"], hold=True)
+        client.resume(kept)
 
     before = user.json("missions", "show", kept)
+    assert before["status"] == "running"
     assert "1 other would go on spending" in user.run("missions", "cancel", cancelled).stdout
-    paused = user.json("missions", "pause", kept)
-    assert paused["items_labelled"] == before["items_labelled"] < before["items"]
-    assert len(paused["payments"]) == len(before["payments"])
-
-    user.run("missions", "cancel", cancelled)
-    with user.up(), owner(user) as client:
-        assert client.wait(cancelled).status == "cancelled"
-        assert client.mission(kept).status == "paused"
+    assert user.json("missions", "pause", kept)["spent"] == before["spent"]
+    assert user.json("missions", "cancel", cancelled)["status"] == "cancelled"

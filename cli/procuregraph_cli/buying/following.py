@@ -117,11 +117,9 @@ def conclude(
     missions: list[Mission],
     out: Path | None,
     as_json: bool,
-    *,
-    comparing: bool = False,
 ) -> NoReturn:
     """Report, save what was delivered, and exit with the mission's status."""
-    tell(connection, missions, out, as_json, comparing=comparing)
+    tell(connection, missions, out, as_json)
     raise click.exceptions.Exit(exit_status(missions[-1]))
 
 
@@ -135,7 +133,6 @@ def tell(
     out: Path | None,
     as_json: bool,
     *,
-    comparing: bool = False,
     closing: Iterable[tuple[str, object]] = (),
 ) -> None:
     first, last = missions[0], missions[-1]
@@ -153,7 +150,7 @@ def tell(
             show_json(last.model_dump(mode="json") | ({} if last is first else both))
         for mission in missions:
             events = connection.client.events(mission.id, follow=False)
-            show(*report(mission, events, comparing), "", stderr=as_json)
+            show(*report(mission, events), "", stderr=as_json)
     if lines:
         show(fields(lines), stderr=as_json)
     show(*next_steps(connection, last, out), stderr=as_json)

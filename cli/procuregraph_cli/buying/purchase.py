@@ -31,8 +31,7 @@ def purchase(order: Order, sandbox: bool, yes: bool, as_json: bool) -> None:
         missions = follow(
             connection, mission.id, lambda: connection.client.run(mission.id, sponsor=sponsor)
         )
-        comparing = order.terms.get("compare_only", False)
-        conclude(connection, missions, order.out, as_json, comparing=comparing)
+        conclude(connection, missions, order.out, as_json)
 
 
 def agree(connection: Connection, buyer: Client, order: Order, yes: bool) -> Mission:

@@ -22,7 +22,8 @@ _PROBES = {"outside_scope": "outside the card's scope", "after_retirement": "on 
 _MISTAKES_SHOWN = 3
 
 
-def report(mission: Mission, events: Iterable[Event], comparing: bool) -> list[Table | Text | str]:
+def report(mission: Mission, events: Iterable[Event]) -> list[Table | Text | str]:
+    comparing = mission.status == "completed" and mission.quality is None
     parts: list[Table | Text | str] = []
     if any(audition.n or audition.rejected for audition in mission.auditions):
         parts += [text("Auditions", "bold"), auditions(mission, comparing), ""]

@@ -19,7 +19,7 @@ def share(bp: int) -> str:
 
 
 def interval(score: Score | grading.Score) -> str:
-    return f"{share(score.low_bp)[:-1]}\N{EN DASH}{share(-(-score.high_bp // 10) * 10)}"
+    return f"{share(score.low_bp)[:-1]}-{share(-(-score.high_bp // 10) * 10)}"
 
 
 def count(number: int, noun: str) -> str:
