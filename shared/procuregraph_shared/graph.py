@@ -8,12 +8,14 @@ from procuregraph_shared.runtime.topology import Exit, Node, Obeys, Topology
 # fmt: off
 _FLOW = [
     Node("compile_mandate", "mandate", "mandate", m.Proceed,
-         ("fund_mission", "reconcile"), entry=True),
+         ("fund_mission", "interpret_brief", "reconcile"), entry=True),
+    Node("interpret_brief", "mandate", "mandate", m.Proceed,
+         ("fund_mission", "reconcile"), leased=True, model="mandate_compiler"),
     Node("fund_mission", "policy", "mandate", m.Proceed,
          ("discover_providers", "reconcile")),
 
     Node("discover_providers", "evidence", "evidence", m.Proceed,
-         ("plan_evidence",)),
+         ("plan_evidence",), leased=True, model="provider_scout"),
     Node("plan_evidence", "evidence", "evidence", m.Proceed,
          ("assess_evidence_quorum", "select_provider", "reconcile")),
     Node("run_audition", "evidence", "evidence", m.RunAudition,
@@ -52,7 +54,7 @@ _FLOW = [
          obeys=Obeys.NOTHING, leased=True),
 
     Node("parse_provider_response", "verifier", "verification", m.Proceed,
-         ("record_injection_flag",)),
+         ("record_injection_flag",), tells=("screen_replies",)),
     Node("record_injection_flag", "verifier", "verification", m.RecordFlags,
          ("demo_attack_gate",)),
     Node("demo_attack_gate", "verifier", "verification", m.Proceed,
@@ -60,7 +62,7 @@ _FLOW = [
     Node("propose_payment_attack", "evidence", "attack", m.Proceed,
          ("authorize_and_reserve",)),
     Node("verify_outcome", "verifier", "verification", m.Proceed,
-         ("reconcile", "remediate_outcome")),
+         ("reconcile", "remediate_outcome"), tells=("explain_verdict",)),
     Node("remediate_outcome", "verifier", "verification", m.Proceed,
          ("reconcile",)),
 
@@ -69,7 +71,7 @@ _FLOW = [
 ]
 
 _ASIDE = [
-    Node("narrate", "narrator", "aside", m.Proceed,
+    Node("narrate", "narrator", "aside", m.Proceed, tells=("retell_story",),
          obeys=Obeys.NOTHING, aside=True, standby=True),
     Node("consider_fallback", "mandate", "aside", m.Proceed, tells=("narrate",),
          obeys=Obeys.NOTHING, aside=True),
@@ -81,10 +83,24 @@ _ASIDE = [
          obeys=Obeys.NOTHING, aside=True, entry=True, standby=True),
     Node("audit_rails", "saga", "aside", m.Proceed,
          obeys=Obeys.NOTHING, aside=True, leased=True, entry=True, standby=True),
-    Node("preview_mandate", "mandate", "aside", m.PreviewMandate, tells=("preview_plan",),
+    Node("preview_mandate", "mandate", "aside", m.PreviewMandate,
+         tells=("preview_plan", "interpret_preview"),
          obeys=Obeys.NOTHING, aside=True, entry=True, standby=True),
     Node("preview_plan", "evidence", "aside", m.PreviewPlan,
-         obeys=Obeys.NOTHING, aside=True, standby=True),
+         obeys=Obeys.NOTHING, aside=True, leased=True, standby=True),
+
+    Node("interpret_preview", "mandate", "aside", m.PreviewMandate, tells=("preview_plan",),
+         obeys=Obeys.NOTHING, aside=True, leased=True, standby=True, model="mandate_compiler"),
+    Node("screen_replies", "verifier", "aside", m.RecordFlags,
+         obeys=Obeys.NOTHING, aside=True, leased=True, standby=True, model="buyer"),
+    Node("explain_verdict", "verifier", "aside", m.Proceed,
+         obeys=Obeys.NOTHING, aside=True, leased=True, standby=True, model="outcome_verifier"),
+    Node("retell_story", "narrator", "aside", m.Retell,
+         obeys=Obeys.NOTHING, aside=True, leased=True, standby=True, model="narrator"),
+    Node("generate_prompt", "mandate", "aside", m.GeneratePrompt, entry=True,
+         obeys=Obeys.NOTHING, aside=True, leased=True, standby=True, model="prompt_writer"),
+    Node("evaluate_prompt", "mandate", "aside", m.EvaluatePrompt, entry=True,
+         obeys=Obeys.NOTHING, aside=True, leased=True, standby=True, model="any"),
 ]
 # fmt: on
 
@@ -100,6 +116,10 @@ def problems(graph: Topology) -> Iterator[str]:
     for node in graph.nodes.values():
         if node.model and (node.stage == "payment" or node.service in ("policy", "saga")):
             yield f"{node.name} handles payment, so it may not have a model"
+        if node.model and not node.leased:
+            yield f"{node.name} waits for a model, so it must be leased"
+        if node.model and node.service in ("verifier", "narrator") and not node.aside:
+            yield f"{node.name} could hold up a verdict, so it must be aside"
         if node.stage == "payment" and node.name in after_verdict:
             yield f"verify_outcome leads to {node.name}, a payment node"
         if node.service == "saga" and node.obeys is Obeys.EVERYTHING:

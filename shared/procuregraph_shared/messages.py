@@ -96,6 +96,13 @@ class AnnounceApproval(Message):
     tries: int = 0
 
 
+class Retell(Message):
+    """The events after one `seq`, as far as another."""
+
+    after: int
+    last: int
+
+
 class GeneratePrompt(Message):
     request_id: UUID
     agent: str

@@ -226,7 +226,7 @@ class _Reader:
             case f.TrancheChecked(tranche=tranche, correct=correct, n=n):
                 mission.tranches.append(Tranche(tranche=tranche, **score(correct, n).model_dump()))
             case f.InjectionFlagged(provider=provider, flags=flags):
-                mission.flags[provider] = flags
+                mission.flags[provider] = sorted({*flags, *mission.flags.get(provider, ())})
             case f.OutcomeVerified(quality=quality):
                 mission.quality = quality
             case f.MistakesCounted(weakest_labels=weakest, confusions=confusions):

@@ -37,6 +37,8 @@ def test_the_graph_passes_its_audit():
             changed("remediate_outcome", goes_to=("propose_payment",)),
             "leads to authorize_and_reserve",
         ),
+        (changed("interpret_brief", leased=False), "must be leased"),
+        (changed("verify_outcome", model="outcome_verifier", leased=True), "must be aside"),
         (changed("prepare_rail", obeys=Obeys.EVERYTHING), "with its reservation still open"),
     ],
 )

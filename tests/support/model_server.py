@@ -13,8 +13,16 @@ from tests.support.waiting import eventually
 
 KEY = "sk-test-" + "m" * 24
 USAGE = {"prompt_tokens": 100, "completion_tokens": 7}
-NEVER = object()
-"""As an answer: keep the connection open and say nothing."""
+
+
+@dataclass
+class AfterSilence:
+    """An answer that waits, with the connection open, until the test sets `speak`."""
+
+    answer: object
+
+
+NEVER = AfterSilence(Response(status_code=400))
 
 
 def completion(content, finish_reason="stop", refusal=None, usage=USAGE):
@@ -38,6 +46,8 @@ class ModelServer:
     url: str
     requests: list = field(default_factory=list)
     answers: dict = field(default_factory=dict)
+    speak: asyncio.Event = field(default_factory=asyncio.Event)
+    """Ends every silence."""
 
     @property
     def settings(self):
@@ -50,7 +60,7 @@ class ModelServer:
     def answer(self, role, *answers):
         """Give these in turn, and the last one for ever. A role with none gets HTTP 400.
 
-        Each is a JSON value, a `Response`, `NEVER`, or a function from the question to one.
+        Each is a JSON value, a `Response`, `AfterSilence`, or a function from the question to one.
         """
         self.answers[role] = list(answers)
 
@@ -67,9 +77,9 @@ class ModelServer:
         left = self.answers.get(role, [Response(status_code=400)])
         answer = left.pop(0) if len(left) > 1 else left[0]
         answer = answer(question) if callable(answer) and not _is_http(answer) else answer
-        if answer is NEVER:
-            await request.receive()  # Returns when the caller hangs up.
-            return Response(status_code=499)
+        if isinstance(answer, AfterSilence):
+            await self.speak.wait()
+            answer = answer.answer
         return answer if _is_http(answer) else completion(json.dumps(answer))
 
 
@@ -95,5 +105,6 @@ async def model_server():
         await eventually(started)
         yield model
     finally:
+        model.speak.set()
         server.should_exit = True
         await serving

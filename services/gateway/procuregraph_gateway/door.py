@@ -13,7 +13,7 @@ from opentelemetry import trace
 
 from procuregraph_gateway.problems import Problem
 from procuregraph_gateway.settings import GatewaySettings
-from procuregraph_shared.facts import Event
+from procuregraph_shared.facts import Event, ModelCalled
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.lookups import events_of
 from procuregraph_shared.runtime import Effects, send
@@ -80,14 +80,15 @@ class Door:
                 del self._followers[subject]
 
     async def ask(self, node: str, question: Message, *, seconds: float) -> Fact:
-        """Put a question to another service, as a run of its own whose one event is the answer."""
+        """Put a question to another service, as a run of its own whose last event is the answer."""
         run_id = uuid4()
         await self.submit(run_id, send(node, question))
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds), aclosing(self.follow(run_id)) as batches:
                 async for events in batches:
-                    if events:
-                        return events[0].fact
+                    for event in events:
+                        if not isinstance(event.fact, ModelCalled):
+                            return event.fact
         service = GRAPH.nodes[node].service
         raise Problem(504, "no_answer", f"The {service} service did not answer. Is it running?")
 

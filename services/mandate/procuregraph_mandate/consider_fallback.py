@@ -58,7 +58,7 @@ async def consider_fallback(step: Step[Proceed]) -> Effects:
         _OPEN_FOLLOW_ON,
         first=step.run_id,
         id=id,
-        brief=_narrowed(stored, fallback, aftermath.seconds_left),
+        brief=_narrowed(stored, fallback, aftermath),
         kept=fallback.tranches_kept,
         **_opening(id, created, _all(f.MissionAdmitted, facts)[0], step.now),
     )
@@ -98,10 +98,15 @@ def _all(kind: type[F], facts: list[Fact]) -> list[F]:
     return [fact for fact in facts if isinstance(fact, kind)]
 
 
-def _narrowed(brief: dict[str, Any], fallback: Fallback, seconds_left: int | None) -> Brief:
+def _narrowed(brief: dict[str, Any], fallback: Fallback, aftermath: Aftermath) -> Brief:
+    """Every term is stated, so no model is asked to read the sentence again."""
     options = {"providers": [fallback.provider], "fallback": False, "attack": False}
-    seconds = seconds_left and min(seconds_left, DEADLINE_SECONDS_MAX)
-    terms = {"budget": format_dollars(fallback.budget), "deadline_seconds": seconds}
+    seconds = aftermath.seconds_left and min(aftermath.seconds_left, DEADLINE_SECONDS_MAX)
+    terms = {
+        "budget": format_dollars(fallback.budget),
+        "quality_bp": aftermath.target_bp,
+        "deadline_seconds": seconds,
+    }
     return Brief.model_validate(brief | terms | {"options": brief["options"] | options})
 
 

@@ -1,13 +1,27 @@
 from procuregraph_mandate.decisions.compiler import compile_brief
 from procuregraph_mandate.decisions.sentence import Unclear
+from procuregraph_mandate.interpreting import a_model_may_help, interpret
 from procuregraph_shared.facts import PreviewRefused
+from procuregraph_shared.mandate import Mandate
 from procuregraph_shared.messages import PreviewMandate, PreviewPlan
 from procuregraph_shared.runtime import Effects, Step, record, send
 
 
 async def preview_mandate(step: Step[PreviewMandate]) -> Effects:
     try:
-        mandate = compile_brief(step.message.brief)
+        return _answer(step, compile_brief(step.message.brief))
     except Unclear as unclear:
-        return record(PreviewRefused(reason="mandate_unclear", detail=str(unclear)))
-    return send("preview_plan", PreviewPlan(workload_id=step.message.workload_id, mandate=mandate))
+        if a_model_may_help(step.message.brief):
+            return send("interpret_preview", step.message)
+        return _answer(step, unclear)
+
+
+async def interpret_preview(step: Step[PreviewMandate]) -> Effects:
+    reading, called = await interpret(step, step.message.brief, step.message.agent)
+    return called + _answer(step, reading)
+
+
+def _answer(step: Step[PreviewMandate], reading: Mandate | Unclear) -> Effects:
+    if isinstance(reading, Unclear):
+        return record(PreviewRefused(reason="mandate_unclear", detail=str(reading)))
+    return send("preview_plan", PreviewPlan(workload_id=step.message.workload_id, mandate=reading))

@@ -1,3 +1,4 @@
 from procuregraph_narrator.narrate import narrate
+from procuregraph_narrator.retell_story import retell_story
 
-HANDLERS = (narrate,)
+HANDLERS = (narrate, retell_story)

@@ -1,5 +1,6 @@
 from collections import defaultdict
 
+from procuregraph_prompts.settings import is_on
 from procuregraph_shared.messages import Proceed, RecordFlags
 from procuregraph_shared.runtime import Effects, Step, send
 from procuregraph_verifier.decisions.flags import find_flags
@@ -12,4 +13,7 @@ async def parse_provider_response(step: Step[Proceed]) -> Effects:
     for provider, text in await step.db.fetch(query, step.run_id):
         found[provider] |= find_flags(text)
     flags = {provider: sorted(kinds) for provider, kinds in sorted(found.items()) if kinds}
-    return send("record_injection_flag", RecordFlags(flags=flags))
+    onward = send("record_injection_flag", RecordFlags(flags=flags))
+    if found and is_on("buyer"):
+        return onward + send("screen_replies", RecordFlags(flags=flags))
+    return onward

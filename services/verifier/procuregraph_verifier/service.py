@@ -1,8 +1,10 @@
 from procuregraph_verifier.check_tranche import check_tranche
 from procuregraph_verifier.demo_attack_gate import demo_attack_gate
+from procuregraph_verifier.explain_verdict import explain_verdict
 from procuregraph_verifier.parse_provider_response import parse_provider_response
 from procuregraph_verifier.record_injection_flag import record_injection_flag
 from procuregraph_verifier.remediate_outcome import remediate_outcome
+from procuregraph_verifier.screen_replies import screen_replies
 from procuregraph_verifier.verify_outcome import verify_outcome
 
 HANDLERS = (
@@ -12,4 +14,6 @@ HANDLERS = (
     demo_attack_gate,
     verify_outcome,
     remediate_outcome,
+    screen_replies,
+    explain_verdict,
 )

@@ -1,7 +1,8 @@
+from procuregraph_prompts.settings import is_on
 from procuregraph_shared.facts import OutcomeVerified
 from procuregraph_shared.lookups import delivered_labels, mandate_of, work_ids_of
 from procuregraph_shared.messages import SUCCESS, Proceed
-from procuregraph_shared.runtime import Effects, Step, insert, record, send
+from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send
 from procuregraph_shared.runtime.ledger import digest
 from procuregraph_verifier.decisions.mistakes import count_mistakes
 from procuregraph_verifier.decisions.verdict import RULE, Delivery, judge
@@ -40,4 +41,5 @@ async def verify_outcome(step: Step[Proceed]) -> Effects:
         record(verified, mistakes)
         + insert("verifier.verdicts", {"mission_id": step.run_id, "quality": quality})
         + (send("reconcile", SUCCESS) if quality.passed else send("remediate_outcome", Proceed()))
+        + (send("explain_verdict", Proceed()) if is_on("outcome_verifier") else NOTHING)
     )

@@ -64,7 +64,8 @@ class Start(Contract):
 async def preview_mission(request: MissionRequest, door: TheDoor, caller: Buyer) -> Preview:
     """Say how a request would be read and what it would cost. Nothing is sent or spent."""
     workload = await workload_for(door.db, caller, request)
-    question = PreviewMandate(workload_id=workload.id, brief=request.brief())
+    agent = caller.confined_to or request.agent or caller.agent
+    question = PreviewMandate(workload_id=workload.id, brief=request.brief(), agent=agent)
     match await door.ask("preview_mandate", question, seconds=120):
         case PreviewReady(mandate=mandate, plan=plan):
             terms = mandate.model_dump() | plan.model_dump(exclude={"warnings"})

@@ -29,3 +29,13 @@ CREATE VIEW verifier.labelled_rows AS
         unnest(result.row_ids, result.answers) given (id, answer)
     WHERE given.id < workload.work_rows AND given.answer IS NOT NULL;
 GRANT SELECT ON verifier.labelled_rows TO procuregraph_mandate;
+
+-- A model's words about a verdict. They are no part of the verdict or the ledger.
+CREATE TABLE verifier.explanations (
+    mission_id uuid PRIMARY KEY REFERENCES verifier.verdicts,
+    text text NOT NULL
+);
+GRANT INSERT ON verifier.explanations TO procuregraph_verifier;
+
+CREATE VIEW verifier.explained AS SELECT mission_id, text FROM verifier.explanations;
+GRANT SELECT ON verifier.explained TO procuregraph_gateway;

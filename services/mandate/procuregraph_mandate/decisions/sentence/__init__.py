@@ -62,17 +62,8 @@ def read_sentence(
             f"The sentence has {len(sentence):,} characters and the limit is "
             f"{MAX_SENTENCE_CHARS:,}. Put the details in a file and pass it as --instructions."
         )
-    sentence = _DROPPED_AMOUNT.sub(r"\1, ", sentence)
-    sentence = " ".join(_UNPRINTABLE.sub(" ", sentence).split())
-    text = "".join(map(_plain, sentence))
-
-    budgets = list(find_budgets(text))
-    text = _without(text, budgets)
-    deadlines = find_deadlines(text)
-    text = _without(text, deadlines)
-    qualities = list(find_qualities(text))
-    if all(phrase.doubtful for phrase in budgets):
-        budgets += find_bare_budgets(_without(text, qualities))
+    sentence, found = find_phrases(sentence)
+    budgets, qualities, deadlines = found["budget"], found["quality"], found["deadline"]
 
     problems: list[str] = []
     budget = _settle(_BUDGET, budget, budgets, sentence, problems)
@@ -90,6 +81,29 @@ def read_sentence(
     if problems or budget is None or quality_bp is None:
         raise Unclear("\n".join(problems))
     return Terms(task, budget, quality_bp, deadline_seconds)
+
+
+def find_phrases(sentence: str) -> tuple[str, dict[str, list[Phrase]]]:
+    """The sentence with its spacing tidied, and each term's phrases in that."""
+    sentence = _DROPPED_AMOUNT.sub(r"\1, ", sentence)
+    sentence = " ".join(_UNPRINTABLE.sub(" ", sentence).split())
+    text = "".join(map(_plain, sentence))
+
+    budgets = list(find_budgets(text))
+    text = _without(text, budgets)
+    deadlines = find_deadlines(text)
+    text = _without(text, deadlines)
+    qualities = list(find_qualities(text))
+    if all(phrase.doubtful for phrase in budgets):
+        budgets += find_bare_budgets(_without(text, qualities))
+    return sentence, {"budget": budgets, "quality": qualities, "deadline": deadlines}
+
+
+def is_settled(name: str, phrases: list[Phrase], sentence: str) -> bool:
+    term = next(term for term in (_BUDGET, _QUALITY, _DEADLINE) if term.name == name)
+    problems: list[str] = []
+    _settle(term, None, phrases, sentence, problems)
+    return not problems
 
 
 def _plain(char: str) -> str:

@@ -1,0 +1,41 @@
+"""A mission in words. None of this is in its ledger."""
+
+from uuid import UUID
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from procuregraph_gateway.auth import Anyone
+from procuregraph_gateway.door import TheDoor
+from procuregraph_gateway.missions import check_visible
+
+router = APIRouter(prefix="/api/missions", tags=["missions"])
+
+
+class Retold(BaseModel):
+    seq: int
+    plain: str
+    """Written by code."""
+    by_model: str
+
+
+class ModelStory(BaseModel):
+    explanation: str | None
+    lines: list[Retold]
+    pending: bool
+    """More may come."""
+
+
+@router.get("/{mission_id}/story")
+async def get_story(mission_id: UUID, door: TheDoor, caller: Anyone) -> ModelStory:
+    """What a model wrote about the mission. Code has checked its figures, and not its wording."""
+    await check_visible(door.db, caller, mission_id)
+    query = "SELECT EXISTS (SELECT FROM runtime.pending WHERE run_id = $1 AND node = ANY($2))"
+    pending = await door.db.fetchval(
+        query, mission_id, ["screen_replies", "explain_verdict", "narrate", "retell_story"]
+    )
+    query = "SELECT text FROM verifier.explained WHERE mission_id = $1"
+    explanation = await door.db.fetchval(query, mission_id)
+    query = "SELECT seq, plain, by_model FROM narrator.retold WHERE mission_id = $1 ORDER BY seq"
+    lines = [Retold(**row) for row in await door.db.fetch(query, mission_id)]
+    return ModelStory(explanation=explanation, lines=lines, pending=pending)
