@@ -27,6 +27,8 @@ COMMANDS = {
     "receipt": ("receipt", "Export a signed receipt, or verify one with no server."),
     "statement": ("statement", "Show the books for a month."),
     "up": ("up", "Keep the local stack running in the foreground."),
+    "console": ("console", "Print a link that signs you in to the web console."),
+    "mcp": ("mcp", "Serve tools to an AI agent over MCP."),
     "status": ("status", "Show whether the local stack is ready, and how to connect."),
     "doctor": ("doctor", "Check programs and settings; install what is missing."),
     "sandbox": ("sandbox", "Manage the practice market's local stack."),

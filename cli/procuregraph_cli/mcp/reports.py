@@ -1,0 +1,76 @@
+"""What the tools answer. It is short, and holds no row and no text that a provider wrote."""
+
+from decimal import Decimal
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+
+from procuregraph import Mission
+from procuregraph.models import Audition, Quality, Status
+from procuregraph_cli.mcp.order import without_flags
+from procuregraph_cli.views.reasons import explain
+from procuregraph_cli.views.words import usd
+
+
+class Budget(BaseModel):
+    name: str = Field(description="The agent.")
+    available: Decimal = Field(description="Dollars that a new mission may have as its budget.")
+    monthly: Decimal | None
+    frozen_because: str | None
+
+
+class Report(BaseModel):
+    mission_id: UUID
+    status: Status
+    next_step: str
+    link: str = Field(description="The mission's page, for a person. It carries no credential.")
+    reason: str | None
+    detail: str | None
+    provider: str | None
+    why: str | None
+    budget: Decimal | None
+    spent: Decimal
+    reserved: Decimal
+    items: int
+    items_labelled: int
+    quality: Quality | None = Field(description="In basis points: 8500 is 85%.")
+    auditions: list[Audition]
+    follows: UUID | None
+    warnings: list[str]
+
+
+class Saved(BaseModel):
+    path: str
+    blank_rows: int = Field(description="Rows that have text and still have no label.")
+    mission: Report
+
+
+def report(mission: Mission, gateway_url: str) -> Report:
+    link = f"{gateway_url}/#/missions/{mission.id}"
+    step = _next_step(mission, link)
+    return Report(mission_id=mission.id, link=link, next_step=step, **dict(mission))
+
+
+def _next_step(mission: Mission, link: str) -> str:
+    if mission.approvals:
+        payments = " and ".join(f"{usd(a.amount)} to {a.provider}" for a in mission.approvals)
+        return (
+            f"A person must approve {payments}; you cannot. Give your person this link, and call "
+            f"follow_mission once they have decided: {link}"
+        )
+    match mission.status:
+        case "created":
+            return "It was never started. Repeat the call that created it."
+        case "running":
+            return "It is still running. Call follow_mission."
+        case "waiting" | "paused":
+            return f"It waits for a person. Give your person this link: {link}"
+        case "completed" if mission.items:
+            return "Call fetch_result to save the labelled file."
+        case "completed":
+            return "The comparison is in auditions, best first. Nothing more was bought."
+    kept = " fetch_result saves what was delivered." if mission.items_labelled else ""
+    return (
+        f"{without_flags(explain(mission.reason or mission.status))}{kept} "
+        "To try the same request again, pass a higher attempt."
+    )

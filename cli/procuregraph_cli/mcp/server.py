@@ -1,0 +1,70 @@
+from collections.abc import Awaitable, Callable
+from functools import wraps
+from importlib.metadata import version
+from typing import Any
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+
+from procuregraph import AsyncClient, ProcureGraphError
+from procuregraph_cli.commands import BadInput
+from procuregraph_cli.mcp.folders import Folders
+from procuregraph_cli.mcp.order import without_flags
+from procuregraph_cli.mcp.tools import Tools
+
+Tool = Callable[..., Awaitable[Any]]
+
+_READS = ToolAnnotations(read_only_hint=True)
+_CHANGES = ToolAnnotations(read_only_hint=False, destructive_hint=True, idempotent_hint=True)
+_HINTS = {
+    "get_budget": _READS,
+    "list_providers": _READS,
+    "preview_order": _READS,
+    "compare_providers": _CHANGES,
+    "buy_labels": _CHANGES,
+    "follow_mission": _READS,
+    "list_missions": _READS,
+    "cancel_mission": _CHANGES,
+    "fetch_result": _CHANGES,
+}
+
+
+def create_server(client: AsyncClient, folders: Folders) -> MCPServer:
+    server = MCPServer(
+        "procuregraph",
+        version=version("procuregraph"),
+        log_level="WARNING",
+        instructions=(
+            "Buys labels for a table of text, from the provider that does best on rows whose "
+            "labels are known. Money comes from your grant. You cannot approve a payment: when one "
+            "waits, give your person the link. Each report's next_step says what to do. Files must "
+            f"be under {', '.join(map(str, folders.roots))}; relative paths start at the first."
+        ),
+    )
+    tools = Tools(client, folders)
+    for name, hints in _HINTS.items():
+        server.add_tool(_explaining(getattr(tools, name)), annotations=hints)
+    return server
+
+
+async def serve(url: str, api_key: str, folders: Folders) -> None:
+    """Over standard input and output, until the host closes them."""
+    async with AsyncClient(url, api_key) as client:
+        await create_server(client, folders).run_stdio_async()
+
+
+def _explaining(tool: Tool) -> Tool:
+    """The SDK shows an agent the message of a ToolError only."""
+
+    @wraps(tool)
+    async def call(**arguments: Any) -> Any:
+        try:
+            return await tool(**arguments)
+        except ProcureGraphError as error:
+            advice = " The same call may succeed later." if error.retryable else ""
+            raise ToolError(f"{without_flags(str(error))}{advice}") from None
+        except (BadInput, OSError) as error:
+            raise ToolError(str(error)) from None
+
+    return call

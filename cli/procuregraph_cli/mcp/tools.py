@@ -1,0 +1,111 @@
+"""Each public method is a tool, and its docstring is what the agent reads."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+from uuid import UUID
+
+from pydantic import Field
+
+from procuregraph import ApiError, AsyncClient, Dataset, Preview
+from procuregraph.files import write_atomically
+from procuregraph_cli.commands import BadInput
+from procuregraph_cli.mcp.folders import Folders
+from procuregraph_cli.mcp.order import Order
+from procuregraph_cli.mcp.reports import Budget, Report, Saved, report
+from procuregraph_shared.runtime.ledger import digest
+
+WAIT_SECONDS = 40  # Many hosts give a tool call a minute.
+
+Wait = Annotated[int, Field(ge=0, le=600, description="How long to wait for the mission to end.")]
+Attempt = Annotated[
+    int, Field(ge=1, description="Raise it to pay for the same request a second time.")
+]
+
+
+class Tools:
+    def __init__(self, client: AsyncClient, folders: Folders) -> None:
+        self._client, self._folders = client, folders
+
+    async def get_budget(self) -> Budget:
+        """What is left of your grant. Only a person can add to it."""
+        (own,) = (await self._client.request("GET", "/api/agents")).json()
+        return Budget.model_validate(own)
+
+    async def list_providers(self) -> list[dict[str, Any]]:
+        """The providers that can be hired, with their prices in dollars."""
+        return list((await self._client.request("GET", "/api/providers")).json())
+
+    async def preview_order(self, order: Order) -> Preview:
+        """How the files would be read, who would receive rows, and the cost. Spends nothing."""
+        return await self._client.preview(order.task, *await self._upload(order), **order.terms())
+
+    async def compare_providers(
+        self, order: Order, attempt: Attempt = 1, wait_seconds: Wait = WAIT_SECONDS
+    ) -> Report:
+        """Audition providers on the known rows and rank them. Pays for the auditions only.
+
+        Repeating the call joins the same mission, and pays nothing more.
+        """
+        mission_id = await self._start(order, attempt, compare_only=True)
+        return await self.follow_mission(mission_id, wait_seconds)
+
+    async def buy_labels(
+        self, order: Order, attempt: Attempt = 1, wait_seconds: Wait = WAIT_SECONDS
+    ) -> Report:
+        """Audition providers, buy labels from one and check them. Spends up to the budget.
+
+        Repeating the call joins the same mission, and pays nothing more.
+        """
+        mission_id = await self._start(order, attempt, compare_only=False)
+        return await self.follow_mission(mission_id, wait_seconds)
+
+    async def follow_mission(self, mission_id: UUID, wait_seconds: Wait = WAIT_SECONDS) -> Report:
+        """The mission, once it has ended or needs a person, or when the wait is over."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._client.wait(mission_id), wait_seconds)
+        mission = await self._client.mission(mission_id)
+        if mission.follow_on:
+            mission = await self._client.mission(mission.follow_on)
+        return report(mission, self._client.url)
+
+    async def list_missions(self) -> list[dict[str, Any]]:
+        """Your latest 20 missions, newest first."""
+        page = (await self._client.request("GET", "/api/missions", params={"limit": 20})).json()
+        shown = ("id", "task", "status", "reason", "created_at", "budget", "spent")
+        return [{name: mission[name] for name in shown} for mission in page["items"]]
+
+    async def cancel_mission(self, mission_id: UUID) -> Report:
+        """Stop a mission. What was delivered is kept, and what was not spent is returned."""
+        await self._client.cancel(mission_id)
+        return await self.follow_mission(mission_id)
+
+    async def fetch_result(self, mission_id: UUID, out: str, overwrite: bool = False) -> Saved:
+        """Save the data file, with the labels delivered so far. `out` keeps that file's suffix."""
+        path = self._folders.to_write(out, overwrite)
+        result = await self._client.result(mission_id)
+        if path.suffix.lower() != (suffix := Path(result.name).suffix.lower()):
+            raise BadInput(f"The result has the format of {result.name}. End out with {suffix!r}.")
+        await asyncio.to_thread(write_atomically, path, result.content)
+        mission = await self.follow_mission(mission_id, 0)
+        return Saved(path=str(path), blank_rows=result.blank_rows, mission=mission)
+
+    async def _upload(self, order: Order) -> tuple[Dataset, Dataset | None]:
+        data = self._folders.to_read(order.data)
+        key = self._folders.to_read(order.answer_key) if order.answer_key else None
+        return await self._client.upload(data), await self._client.upload(key) if key else None
+
+    async def _start(self, order: Order, attempt: int, compare_only: bool) -> UUID:
+        data, key = await self._upload(order)
+        terms = order.terms()
+        terms["compare_only"] = compare_only
+        # An agent repeats a call that timed out, so the request itself is the idempotency key.
+        once = digest([order.task, data.id, key and key.id, terms, attempt])
+        mission = await self._client.create(order.task, data, key, idempotency_key=once, **terms)
+        try:
+            await self._client.run(mission.id)
+        except ApiError as error:
+            if error.code != "already_running":
+                raise
+        return mission.id

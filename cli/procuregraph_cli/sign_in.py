@@ -1,0 +1,8 @@
+from procuregraph import Client
+
+
+def sign_in_link(client: Client, requester_key: str | None = None) -> str:
+    """A one-time link to the console. With both local keys, it can start missions as `buy` does."""
+    body = {"requester_key": requester_key}
+    link = client.request("POST", "/api/sign-in-links", json=body, repeatable=True).json()
+    return f"{client.url}{link['path']}"
