@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 # chain.py is the workload that the engine benchmark runs.
 BENCHMARKS := $(filter-out benchmarks/chain.py,$(wildcard benchmarks/*.py))
 
-.PHONY: setup demo test faults bench lock
+.PHONY: setup demo test faults models bench lock
 
 setup: .venv/installed
 	@$(BIN)/procuregraph doctor --install --sandbox
@@ -23,6 +23,11 @@ test: setup
 
 faults: setup
 	$(BIN)/pytest -n 2 -m long
+
+# Downloads a small language model and llama.cpp into the user's cache. See docs/models.md.
+models: setup
+	$(BIN)/pytest --quiet --capture=no --timeout=1200 \
+		tests/prompts/live/missions.py tests/prompts/live/evals.py
 
 bench: setup
 	@set -e; for name in $(basename $(notdir $(BENCHMARKS))); do \

@@ -94,6 +94,7 @@ def test_what_the_reader_or_a_flag_settled_is_not_the_models_to_say():
 
 
 def test_a_deadline_that_only_the_model_saw_is_not_dropped():
+    assert read("Sort it. We can afford $8 here. 90% right.", "$8", None, "90%")[2] is None
     with pytest.raises(Unclear, match="pass --deadline"):
         read(
             "Sort it. We can afford $8 here. 90% right. I can wait 3 hours.", "$8", None, "3 hours"

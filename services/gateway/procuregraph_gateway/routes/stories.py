@@ -11,6 +11,11 @@ from procuregraph_gateway.missions import check_visible
 
 router = APIRouter(prefix="/api/missions", tags=["missions"])
 
+_PENDING = """
+    SELECT count(*) > 0 FROM runtime.pending WHERE run_id = $1 AND parked_at IS NULL
+        AND node IN ('screen_replies', 'explain_verdict', 'narrate', 'retell_story')
+"""
+
 
 class Retold(BaseModel):
     seq: int
@@ -23,17 +28,14 @@ class ModelStory(BaseModel):
     explanation: str | None
     lines: list[Retold]
     pending: bool
-    """More may come."""
+    """A model is being asked now."""
 
 
 @router.get("/{mission_id}/story")
 async def get_story(mission_id: UUID, door: TheDoor, caller: Anyone) -> ModelStory:
     """What a model wrote about the mission. Code has checked its figures, and not its wording."""
     await check_visible(door.db, caller, mission_id)
-    query = "SELECT EXISTS (SELECT FROM runtime.pending WHERE run_id = $1 AND node = ANY($2))"
-    pending = await door.db.fetchval(
-        query, mission_id, ["screen_replies", "explain_verdict", "narrate", "retell_story"]
-    )
+    pending = await door.db.fetchval(_PENDING, mission_id)
     query = "SELECT text FROM verifier.explained WHERE mission_id = $1"
     explanation = await door.db.fetchval(query, mission_id)
     query = "SELECT seq, plain, by_model FROM narrator.retold WHERE mission_id = $1 ORDER BY seq"

@@ -25,6 +25,7 @@ _SPENDING = re.compile(
     r"|to (?:work|play) with|(?:available |set aside )?for (?:this|the) job)\b",
     re.IGNORECASE,
 )
+_TIME = re.compile(r"(?:second|min(?:ute)?|h(?:ou)?r|day|week|night|morrow)s?\b", re.IGNORECASE)
 _WORD = re.compile(r"\S+")
 
 
@@ -71,7 +72,7 @@ def _is_to_be_spent(phrase: Phrase, sentence: str) -> bool:
 
 def settle(brief: Brief, doubts: Doubts, quotes: Mapping[str, str | None]) -> Brief:
     """The brief with each confirmed term set as if by its flag. The rest stay in doubt."""
-    if quotes["deadline"] and not doubts.has_deadline:
+    if not doubts.has_deadline and _TIME.search(quotes["deadline"] or ""):
         raise Unclear(
             "The sentence seems to state a deadline that cannot be read. "
             "Write it like 'within 2 hours' or pass --deadline."
