@@ -20,7 +20,7 @@ from pydantic import (
 from procuregraph_shared.contract import Contract, Name
 from procuregraph_shared.money import CENT, DOLLAR, Micros
 from procuregraph_shared.shapes import JsonTable, Shape
-from procuregraph_shared.tokens import ASKS_MAX, TokenCounts, Usage
+from procuregraph_shared.tokens import TokenCounts, Usage
 
 RailName = Literal["x402", "card", "metered"]
 
@@ -149,9 +149,14 @@ class Offer(Contract):
             return 0
         return min(SPARE_CALLS, sum(calls.values())) * self.price(max(calls, default=0))
 
+    def exposure_of(self, items: int) -> Micros:
+        """Roughly, before the items have been cut into calls."""
+        full, rest = divmod(items, self.max_batch)
+        return self.exposure(+Counter({self.max_batch: full, rest: int(rest > 0)}))
+
     def room_to_ask_again(self, calls: CallSizes) -> Micros:
         at_once = min(self.concurrency, sum(calls.values()))
-        return (ASKS_MAX - 1) * at_once * self.price_max(max(calls, default=0))
+        return SPARE_CALLS * at_once * self.price_max(max(calls, default=0))
 
     def for_auditions(self) -> "Offer":
         if self.has_trial:

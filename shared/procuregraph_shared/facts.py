@@ -112,6 +112,9 @@ class FallbackDecided(Decided):
 class ProvidersDiscovered(Fact):
     type = "providers.discovered"
     offers: list[Offer]
+    left_out: dict[str, str] = {}
+    """Providers for which there is no offer, with the reason."""
+    warnings: list[str] = []
 
 
 class EvidencePlanned(Fact):
@@ -150,6 +153,8 @@ class AuditionGraded(Fact):
     n: int
     correct: int
     calls: int = 1
+    spent: Micros = 0
+    estimated: Micros = 0
     latency_ms: int
     failure: str | None
 

@@ -31,6 +31,9 @@ class Grade(Contract):
     calls: int
     latency_ms: int
     """Of all its calls together."""
+    spent: Micros = 0
+    estimated: Micros = 0
+    """What the round was expected to cost, if the offer is priced by the token."""
     failure: str | None
 
 

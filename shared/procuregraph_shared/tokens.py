@@ -15,8 +15,6 @@ BYTES_PER_TOKEN = 4
 
 TEMPLATE_TOKENS_MAX = 512
 """For what a server puts around the messages."""
-ASKS_MAX = 3
-"""How many times a model is asked about a row that it leaves unanswered."""
 
 # Our own words, schema and punctuation. tests/providers holds real requests against these.
 _FRAME, _FRAME_MAX = 170, 800

@@ -21,7 +21,7 @@ _REASONS = {
     "cancelled": "The mission was cancelled.",
     "deadline_exceeded": "The deadline passed. Allow more time with --deadline.",
     # Evidence
-    "no_providers": "The catalogue is empty. List providers with --providers, or try --sandbox.",
+    "no_providers": "No provider can take part. List some with --providers, or try --sandbox.",
     "unknown_provider": "A confirmed provider has left the catalogue. Run the command again.",
     "too_few_known_rows": "Too few known rows can be graded. `procuregraph sample` writes more.",
     "budget_too_small": "The budget does not cover auditions and the job. Raise it with --budget.",
@@ -82,9 +82,10 @@ _REASONS = {
     "price_too_high": "The provider asked for more than its listed price. " + _ENTRY,
     "authorization_too_long": "The provider wants a payment to stay valid too long. " + _POLICY,
     "settlement_unknown": "The rail has not yet shown whether a payment went through. " + _CASES,
-    "settlement_mismatch": "The rail shows another payment than the one authorised. " + _CASES,
+    "settlement_mismatch": "Another payment was reported than the one authorised. " + _CASES,
     "paid_not_delivered": "A call was paid for and brought nothing. " + _CASES,
     # Providers
+    "address_not_public": "Its address is not public HTTPS, so nothing was sent. " + _ENTRY,
     "provider_unavailable": "The provider could not be reached. Check its url, or try later.",
     "unauthorized": "The provider refused its API key. Check the variable that api_key_env names.",
     "rejected": "The provider refused the request. Check its url and max_batch in the catalogue.",

@@ -1,3 +1,5 @@
+from procuregraph_evidence.decisions.contest import round_cost
+from procuregraph_evidence.queries import offer_of
 from procuregraph_shared.facts import AuditionGraded
 from procuregraph_shared.messages import GradeAudition, Proceed
 from procuregraph_shared.runtime import Effects, Step, insert, record, send
@@ -14,12 +16,14 @@ _ANSWERS = """
 async def grade_audition(step: Step[GradeAudition]) -> Effects:
     id, failure = step.message.proposal_id, step.message.failure
     proposal = await step.row(
-        "SELECT provider, version, calls, latency_ms FROM evidence.proposals,"
+        "SELECT provider, version, calls, latency_ms,"
+        " (SELECT spent FROM saga.spending WHERE reservation_id = $1) FROM evidence.proposals,"
         " (SELECT count(*) AS calls, coalesce(sum(latency_ms), 0) AS latency_ms"
         " FROM saga.deliveries WHERE reservation_id = $1) delivered WHERE id = $1",
         id,
     )
     answers = [] if failure else await step.db.fetch(_ANSWERS, id)
+    offer = await offer_of(step, proposal["provider"])
     grade = AuditionGraded(
         proposal_id=id,
         provider=proposal["provider"],
@@ -28,6 +32,8 @@ async def grade_audition(step: Step[GradeAudition]) -> Effects:
         correct=sum(answer == label for answer, label in answers),
         calls=proposal["calls"],
         latency_ms=proposal["latency_ms"],
+        spent=proposal["spent"] or 0,
+        estimated=round_cost(offer, len(answers)) if answers and offer.tokens else 0,
         failure=failure,
     )
     return (

@@ -3,7 +3,7 @@ from dataclasses import asdict
 from procuregraph_evidence.decisions.planning import NoPlan
 from procuregraph_evidence.decisions.reuse import NotReusable, check_complete
 from procuregraph_evidence.prior_evidence import conditions_of, find_prior
-from procuregraph_evidence.queries import contest_from, known_rows, offers_of, split_and_plan
+from procuregraph_evidence.queries import contest_from, known_rows, market_of, split_and_plan
 from procuregraph_shared.facts import EvidencePlanned, ReuseDeclined
 from procuregraph_shared.lookups import mandate_of
 from procuregraph_shared.messages import Proceed
@@ -13,13 +13,13 @@ from procuregraph_shared.runtime.topology import Exit
 
 
 async def plan_evidence(step: Step[Proceed]) -> Effects:
-    mandate, offers = await mandate_of(step), await offers_of(step)
+    mandate, market = await mandate_of(step), await market_of(step)
     workload_id, work_rows = await step.row(
         "SELECT workload_id, work_rows FROM gateway.briefs WHERE mission_id = $1", step.run_id
     )
     known = await known_rows(step.db, workload_id)
     try:
-        split, plan = await split_and_plan(step, known, work_rows, mandate, offers)
+        split, plan = await split_and_plan(step, known, work_rows, mandate, market)
     except NoPlan as refusal:
         return send("reconcile", Exit(reason=refusal.reason, detail=refusal.detail))
 
@@ -29,7 +29,7 @@ async def plan_evidence(step: Step[Proceed]) -> Effects:
     if mandate.options.reuse_prior:
         try:
             prior = await find_prior(step, conditions)
-            contest = await contest_from(step, mandate, offers, plan, prior.grades)
+            contest = await contest_from(step, mandate, market.offers, plan, prior.grades)
             check_complete(contest, (quote.provider for quote in plan.quotes))
             reused, onward = prior.grades, record(prior) + send("select_provider", Proceed())
         except NotReusable as why:

@@ -4,7 +4,7 @@ from random import Random
 
 from procuregraph_evidence.decisions.calls import purchase_calls
 from procuregraph_evidence.proposing import propose
-from procuregraph_evidence.queries import offer_of
+from procuregraph_evidence.queries import contest_of, offer_of
 from procuregraph_shared.lookups import work_ids_of
 from procuregraph_shared.messages import Propose
 from procuregraph_shared.runtime import Effects, Step
@@ -24,5 +24,11 @@ async def propose_payment(step: Step[Propose]) -> Effects:
     calls = await asyncio.to_thread(purchase_calls, work, row["checks"], offer.max_batch, random)
     sizes = Counter(len(call.row_ids) for call in calls)
     exposure = offer.exposure(sizes)
-    amount = max(exposure, min(exposure + offer.spare(sizes), row["funds"]))
+    wanted = exposure + offer.spare(sizes)
+    if offer.tokens:
+        # Every call's bound added up is several times the cost, and would run into caps.
+        (standing,) = (s for s in (await contest_of(step)).standings if s.offer == offer)
+        margin = standing.cost // 2 + offer.room_to_ask_again(sizes)
+        wanted = min(wanted, standing.exposure + margin)
+    amount = max(exposure, min(wanted, row["funds"]))
     return propose(step.run_id, "purchase", offer, calls, amount=amount, ceiling=amount)

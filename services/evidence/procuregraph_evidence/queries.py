@@ -8,7 +8,8 @@ from procuregraph_evidence.decisions.contest import Contest, aim_bp
 from procuregraph_evidence.decisions.planning import examples_wanted, make_plan
 from procuregraph_evidence.decisions.split import KnownRow, Split, split_rows
 from procuregraph_evidence.decisions.standings import standing_of
-from procuregraph_shared.catalogue import Offer, Provider
+from procuregraph_shared.catalogue import Offer
+from procuregraph_shared.facts import ProvidersDiscovered
 from procuregraph_shared.mandate import Mandate
 from procuregraph_shared.outcomes import Grade, Plan
 from procuregraph_shared.runtime import Database, Step
@@ -27,17 +28,10 @@ _MEANS = """
 """
 
 
-async def catalogue(db: Database, mandate: Mandate) -> list[Provider]:
-    rows = await db.fetch(
-        "SELECT entry FROM evidence.providers WHERE $1::text[] IS NULL OR id = ANY($1) ORDER BY id",
-        mandate.options.providers,
-    )
-    return [Provider.model_validate(row["entry"]) for row in rows]
-
-
-async def offers_of(step: Step[Any]) -> list[Offer]:
-    query = "SELECT offer FROM evidence.offers WHERE mission_id = $1 ORDER BY provider"
-    return [Offer.model_validate(row["offer"]) for row in await step.db.fetch(query, step.run_id)]
+async def market_of(step: Step[Any]) -> ProvidersDiscovered:
+    query = "SELECT body::jsonb->'data' FROM runtime.ledger WHERE run_id = $1 AND type = $2"
+    (fact,) = await step.row(query, step.run_id, ProvidersDiscovered.type)
+    return ProvidersDiscovered.model_validate(fact)
 
 
 async def offer_of(step: Step[Any], provider: str) -> Offer:
@@ -55,12 +49,18 @@ async def known_rows(db: Database, workload_id: UUID) -> list[KnownRow]:
 
 
 async def split_and_plan(
-    step: Step[Any], known: list[KnownRow], work_rows: int, mandate: Mandate, offers: list[Offer]
+    step: Step[Any],
+    known: list[KnownRow],
+    work_rows: int,
+    mandate: Mandate,
+    market: ProvidersDiscovered,
 ) -> tuple[Split, Plan]:
     """Raises `NoPlan` if the mission cannot go ahead."""
     (key,) = await step.row("SELECT key FROM evidence.secret")
-    split = await asyncio.to_thread(split_rows, known, examples_wanted(mandate, offers), key)
-    return split, make_plan(mandate, offers, work_rows, split)
+    split = await asyncio.to_thread(split_rows, known, examples_wanted(mandate, market.offers), key)
+    return split, make_plan(
+        mandate, market.offers, work_rows, split, market.left_out, market.warnings
+    )
 
 
 async def contest_of(step: Step[Any]) -> Contest:

@@ -70,19 +70,24 @@ class _Sender:
         # While any call's payment is in doubt, nothing new is signed.
         in_doubt = message.stop or any(call.state in ("sent", "failed") for call in calls)
         fresh = iter([] if in_doubt else asks.values())
-        async with asyncio.TaskGroup() as lanes:
-            for _ in range(self.order.offer.concurrency):
-                lanes.create_task(self._lane(resends, fresh))
+        lanes = (self._lane(resends, fresh) for _ in range(self.order.offer.concurrency))
+        # One lane's error must not cut off the others' calls, which may have been paid for.
+        for error in await asyncio.gather(*lanes, return_exceptions=True):
+            if error:
+                raise error
 
     async def _lane(self, resends: Iterator[tuple[Call, Ask]], fresh: Iterator[Ask]) -> None:
-        for call, earlier in resends:
-            await self._resend(call, earlier)
-        ask = next(fresh, None)
-        while ask and not (self.troubled or self.interrupted):
-            try:
+        try:
+            for call, earlier in resends:
+                await self._resend(call, earlier)
+            ask = next(fresh, None)
+            while ask and not (self.troubled or self.interrupted):
                 ask = await self._buy(ask) or next(fresh, None)
-            except Interrupted:
-                self.interrupted = True
+        except Interrupted:
+            self.interrupted = True
+        except Exception:
+            self.troubled = True
+            raise
 
     async def _buy(self, ask: Ask) -> Ask | None:
         """Returns what to ask next about the same planned call, if anything."""
@@ -114,7 +119,11 @@ class _Sender:
             await self.step.save(self._ended(failed, ask, None, latency_ms=0))
             return None
 
-        answers, payment = await self._send(call, ask, request, payment or self.covering)
+        try:
+            answers, payment = await self._send(call, ask, request, payment or self.covering)
+        finally:
+            if call.id in self.in_flight:
+                self.in_flight.pop(call.id).set()
         if set_aside and payment:
             self.allowance += set_aside - payment.captured - payment.held
         return ask.following(answers.labels, self.asking.api.asks_max) if answers else None
@@ -161,8 +170,6 @@ class _Sender:
         elif payment:
             effects += noting(payment, notes)
         await self.step.save(effects)
-        if call.id in self.in_flight:
-            self.in_flight.pop(call.id).set()
         return answers, payment
 
     async def _meter(

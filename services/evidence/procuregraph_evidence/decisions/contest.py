@@ -1,7 +1,7 @@
 """The state of a mission's auditions: all that its rounds and its selection are decided from."""
 
 from procuregraph_evidence.decisions.calls import audition_sizes
-from procuregraph_shared.catalogue import Offer
+from procuregraph_shared.catalogue import SPARE_CALLS, Offer
 from procuregraph_shared.contract import Contract
 from procuregraph_shared.grading import PERFECT_BP, chance_of_meeting_bp, score
 from procuregraph_shared.mandate import Goal, Mandate
@@ -61,8 +61,14 @@ def round_cost(offer: Offer, rows: int) -> Micros:
     return offer.for_auditions().cost(audition_sizes(rows, offer.max_batch))
 
 
+def round_cost_max(offer: Offer, rows: int) -> Micros:
+    return offer.for_auditions().cost_max(audition_sizes(rows, offer.max_batch))
+
+
 def round_reservation(offer: Offer, rows: int) -> Micros:
     terms, sizes = offer.for_auditions(), audition_sizes(rows, offer.max_batch)
+    if terms.tokens:  # Nothing has been measured yet, so every call may reach its bound.
+        return terms.cost_max(sizes) + SPARE_CALLS * terms.price_max(max(sizes))
     return terms.exposure(sizes) + terms.spare(sizes)
 
 

@@ -1,7 +1,9 @@
 """Works out, before anything is spent, who can take part and what the evidence will be worth."""
 
+from collections.abc import Mapping, Sequence
+
 from procuregraph_evidence.decisions.calls import purchase_sizes
-from procuregraph_evidence.decisions.contest import aim_bp, round_cost, round_sizes
+from procuregraph_evidence.decisions.contest import aim_bp, round_cost_max, round_sizes
 from procuregraph_evidence.decisions.split import Split
 from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.grading import PERFECT_BP, percent, score
@@ -25,8 +27,16 @@ def examples_wanted(mandate: Mandate, offers: list[Offer]) -> int:
     return wanted if mandate.options.examples is None else min(wanted, mandate.options.examples)
 
 
-def make_plan(mandate: Mandate, offers: list[Offer], work_rows: int, split: Split) -> Plan:
-    _check_providers(mandate, offers)
+def make_plan(
+    mandate: Mandate,
+    offers: list[Offer],
+    work_rows: int,
+    split: Split,
+    without_offer: Mapping[str, str] = {},
+    notices: Sequence[str] = (),
+) -> Plan:
+    """`without_offer` and `notices` are what discovery left out, and what it has to say."""
+    _check_providers(mandate, offers, without_offer, notices)
     check_rows, audition_rows = len(split.checks), len(split.auditions)
     if min(audition_rows, check_rows) < GRADED_ROWS_MIN:
         raise NoPlan(
@@ -35,14 +45,14 @@ def make_plan(mandate: Mandate, offers: list[Offer], work_rows: int, split: Spli
             "because earlier missions showed the others to providers; add newly labelled rows",
         )
 
-    quotes, left_out, exposures = [], {}, []
+    quotes, left_out, exposures = [], dict(without_offer), []
     for offer in offers:
         sizes = purchase_sizes(work_rows, check_rows, offer.max_batch)
         exposures.append(offer.exposure(sizes))
         if exposures[-1] > mandate.budget and not mandate.options.compare_only:
             left_out[offer.provider] = "over_budget"
             continue
-        auditions = sum(round_cost(offer, rows) for rows in round_sizes(audition_rows))
+        auditions = sum(round_cost_max(offer, rows) for rows in round_sizes(audition_rows))
         quotes.append(
             Quote(
                 provider=offer.provider,
@@ -64,14 +74,19 @@ def make_plan(mandate: Mandate, offers: list[Offer], work_rows: int, split: Spli
         example_rows=len(split.examples),
         quotes=quotes,
         left_out=left_out,
-        warnings=_warnings(mandate, check_rows),
+        warnings=[*notices, *_warnings(mandate, check_rows)],
     )
 
 
-def _check_providers(mandate: Mandate, offers: list[Offer]) -> None:
-    listed = {offer.provider for offer in offers}
+def _check_providers(
+    mandate: Mandate, offers: list[Offer], without_offer: Mapping[str, str], notices: Sequence[str]
+) -> None:
+    listed = {offer.provider for offer in offers}.union(without_offer)
     if unknown := sorted(set(mandate.options.providers or ()) - listed):
         raise NoPlan("unknown_provider", f"the catalogue has no provider {', '.join(unknown)}")
+    if not offers and (without_offer or notices):
+        reasons = [f"{id}: {why.replace('_', ' ')}." for id, why in without_offer.items()]
+        raise NoPlan("no_providers", " ".join(["no provider can take part.", *reasons, *notices]))
     if not offers:
         raise NoPlan(
             "no_providers",

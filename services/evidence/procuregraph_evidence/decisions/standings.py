@@ -6,6 +6,7 @@ from math import ceil
 from procuregraph_evidence.decisions.calls import purchase_sizes, tranches
 from procuregraph_evidence.decisions.contest import Standing
 from procuregraph_shared.catalogue import Offer
+from procuregraph_shared.money import Micros
 from procuregraph_shared.outcomes import Grade, Plan
 
 
@@ -15,10 +16,11 @@ def standing_of(offer: Offer, plan: Plan, all_grades: Sequence[Grade]) -> Standi
     turns, items = _longest_path(offer, plan)
     timed = [grade for grade in grades if grade.n]
     failure = min((grade.failure for grade in grades if grade.failure), default=None)
+    cost = measured_cost(offer.cost(sizes), grades)
     return Standing(
         offer=offer,
-        cost=offer.cost(sizes),
-        exposure=offer.exposure(sizes),
+        cost=cost,
+        exposure=offer.exposure(sizes) + max(0, cost - offer.cost(sizes)),
         rounds=len(grades),
         n=sum(grade.n for grade in grades),
         correct=sum(grade.correct for grade in grades),
@@ -26,6 +28,13 @@ def standing_of(offer: Offer, plan: Plan, all_grades: Sequence[Grade]) -> Standi
         seconds_least=min((g.latency_ms * turns // g.calls // 1000 for g in timed), default=0),
         failure=plan.left_out.get(offer.provider) or failure,
     )
+
+
+def measured_cost(quoted: Micros, grades: Sequence[Grade]) -> Micros:
+    """A quote in tokens is a guess. The job is taken to be as far from it as its auditions were."""
+    estimated = sum(grade.estimated for grade in grades)
+    spent = sum(grade.spent for grade in grades if grade.estimated)
+    return -(-quoted * spent // estimated) if estimated else quoted
 
 
 def _longest_path(offer: Offer, plan: Plan) -> tuple[int, int]:

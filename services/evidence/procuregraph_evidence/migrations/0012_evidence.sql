@@ -6,6 +6,11 @@ CREATE TABLE evidence.providers (
     entry jsonb NOT NULL
 );
 
+CREATE TABLE evidence.bazaars (
+    id text PRIMARY KEY,
+    entry jsonb NOT NULL
+);
+
 -- A mission works from its own copy of the catalogue, so later edits cannot redirect it.
 CREATE TABLE evidence.offers (
     mission_id uuid,
@@ -66,7 +71,8 @@ CREATE TABLE evidence.grades (
     grade jsonb NOT NULL
 );
 
-GRANT SELECT ON evidence.providers, evidence.secret, evidence.roles TO procuregraph_evidence;
+GRANT SELECT ON evidence.providers, evidence.bazaars, evidence.secret, evidence.roles
+    TO procuregraph_evidence;
 GRANT SELECT, INSERT ON evidence.offers, evidence.splits, evidence.proposals, evidence.calls,
     evidence.grades TO procuregraph_evidence;
 
@@ -97,11 +103,13 @@ BEGIN
 END $$;
 GRANT EXECUTE ON FUNCTION evidence.fix_roles TO procuregraph_evidence;
 
-CREATE FUNCTION evidence.replace_catalogue(entries jsonb) RETURNS void
+CREATE FUNCTION evidence.replace_catalogue(entries jsonb, bazaars jsonb) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = '' AS $$
     LOCK evidence.providers IN EXCLUSIVE MODE;
     DELETE FROM evidence.providers;
     INSERT INTO evidence.providers SELECT entry->>'id', entry FROM jsonb_array_elements(entries) entry;
+    DELETE FROM evidence.bazaars;
+    INSERT INTO evidence.bazaars SELECT entry->>'id', entry FROM jsonb_array_elements(bazaars) entry;
 $$;
 CREATE VIEW evidence.catalogue AS SELECT id, entry FROM evidence.providers;
 GRANT EXECUTE ON FUNCTION evidence.replace_catalogue TO procuregraph_gateway;

@@ -137,8 +137,12 @@ BEGIN
 END $$;
 GRANT EXECUTE ON FUNCTION gateway.open_follow_on TO procuregraph_mandate;
 
-CREATE VIEW gateway.workload_sizes AS SELECT id, work_rows FROM gateway.workloads;
-GRANT SELECT ON gateway.workload_sizes TO procuregraph_evidence;
+CREATE VIEW gateway.workload_sizes AS
+    SELECT id, work_rows, instructions, labels FROM gateway.workloads;
+CREATE VIEW gateway.text_sizes AS
+    SELECT workload_id, label IS NOT NULL AS known, octet_length(to_json(text)::text) AS bytes
+    FROM gateway.rows;
+GRANT SELECT ON gateway.workload_sizes, gateway.text_sizes TO procuregraph_evidence;
 
 -- The services that grade see answers and no text. The one that sends sees text and no answers.
 CREATE VIEW gateway.answers AS

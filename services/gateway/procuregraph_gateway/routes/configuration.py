@@ -23,7 +23,7 @@ class PolicyVersion(BaseModel):
 
 @router.get("/providers")
 async def list_providers(door: TheDoor, caller: Anyone) -> list[Offer]:
-    """The providers that a mission can name, without their addresses."""
+    """The catalogue's providers, without their addresses. A preview adds a Bazaar's sellers."""
     rows = await door.db.fetch("SELECT entry FROM evidence.catalogue ORDER BY id")
     return [Provider.model_validate(row["entry"]).offer() for row in rows]
 
@@ -32,7 +32,9 @@ async def list_providers(door: TheDoor, caller: Anyone) -> list[Offer]:
 async def replace_providers(request: Request, door: TheDoor, caller: Admin) -> list[Offer]:
     """Missions that have already discovered their providers keep them."""
     catalogue = read_toml(Catalogue, await request.body())
-    replacing = call("evidence.replace_catalogue", entries=catalogue.provider)
+    replacing = call(
+        "evidence.replace_catalogue", entries=catalogue.providers(), bazaars=catalogue.bazaar
+    )
     await administer(door, caller, "replace_providers", replacing)
     return await list_providers(door, caller)
 

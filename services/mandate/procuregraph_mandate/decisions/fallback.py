@@ -12,6 +12,7 @@ RULE = "fallback/1"
 
 PROVIDER_FAULTS = frozenset(
     [
+        "address_not_public",
         "authorization_too_long",
         "busy",
         "connection_lost",
@@ -68,7 +69,7 @@ def decide(given: Aftermath) -> Fallback:
     if not rows:
         return Fallback(why="no follow-on, because no row is missing or suspect")
 
-    needs = [offer.exposure({rows + given.check_rows: 1}) for offer in given.runners_up]
+    needs = [offer.exposure_of(rows + given.check_rows) for offer in given.runners_up]
     for offer, need in zip(given.runners_up, needs, strict=True):
         if need <= given.unspent and given.unspent:
             return Fallback(

@@ -17,7 +17,6 @@ from procuregraph_shared.catalogue import Provider
 from procuregraph_shared.money import DOLLAR, Micros
 from procuregraph_shared.shapes import find
 from procuregraph_shared.tokens import (
-    ASKS_MAX,
     TEMPLATE_TOKENS_MAX,
     Usage,
     answer_tokens_max,
@@ -35,7 +34,7 @@ _REPORT_MAX = 10**9
 
 
 class ChatApi(Api):
-    asks_max = ASKS_MAX
+    asks_max = 3
 
     def __init__(self, task: Task, provider: Provider) -> None:
         super().__init__(task)

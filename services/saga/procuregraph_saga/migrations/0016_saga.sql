@@ -160,6 +160,11 @@ CREATE VIEW saga.deliveries AS
     WHERE c.state = 'delivered' AND c.part = parts.last;
 GRANT SELECT ON saga.deliveries TO procuregraph_evidence, procuregraph_verifier;
 
+CREATE VIEW saga.spending AS
+    SELECT reservation_id, sum(captured + held - refunded)::bigint AS spent
+    FROM saga.payments GROUP BY reservation_id;
+GRANT SELECT ON saga.spending TO procuregraph_evidence;
+
 CREATE VIEW saga.purchases AS
     SELECT r.mission_id, r.id AS reservation_id, r.provider, t.stop,
         (SELECT coalesce(sum(captured - refunded), 0)::bigint FROM saga.payments p
