@@ -6,6 +6,8 @@ from typing import Any
 from pydantic import BaseModel
 
 _PARTICULAR = {
+    "/api/agents/{name}/prompts": {504},
+    "/api/agents/{name}/prompts/{number}/evaluate": {504},
     "/api/audit": {504},
     "/api/previews": {504},
     "/api/receipt-key": {501},

@@ -7,7 +7,7 @@ export class ApiError extends Error {
   }
 
   get passing() {
-    return [0, 429, 502, 503, 504].includes(this.status);
+    return this.status === 0 || this.status === 429 || this.status >= 500;
   }
 }
 

@@ -6,7 +6,11 @@ export function h(selector, ...rest) {
 }
 
 export function svg(selector, ...rest) {
-  return build((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag), selector, rest);
+  return build(
+    (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag),
+    selector,
+    rest,
+  );
 }
 
 function build(create, selector, rest) {

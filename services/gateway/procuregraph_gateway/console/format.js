@@ -9,7 +9,9 @@ export function micros(dollars) {
 export function usd(amount) {
   const signed = typeof amount === "bigint" ? amount : micros(amount);
   const size = signed < 0n ? -signed : signed;
-  const fraction = String(size % 1_000_000n).padStart(6, "0").replace(/0{1,4}$/, "");
+  const fraction = String(size % 1_000_000n)
+    .padStart(6, "0")
+    .replace(/0{1,4}$/, "");
   return `${signed < 0n ? "−" : ""}$${number(size / 1_000_000n)}.${fraction}`;
 }
 

@@ -54,7 +54,9 @@ export function openShell(session, restart) {
     if (offline.textContent !== text) offline.textContent = text;
   };
   addEventListener("connection", showConnection, { signal: life.signal });
-  keepFresh(life.signal, () => loadWaiting(session), draw, 5000).catch(console.warn);
+  keepFresh(life.signal, () => loadWaiting(session), draw, 5000).catch((error) => {
+    if (error.status !== 401) throw error; // That one has led to the sign-in page.
+  });
 
   function draw(waiting) {
     for (const each of links) fill(each.lastChild, waiting[each.dataset.section]);

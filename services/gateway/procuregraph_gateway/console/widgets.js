@@ -15,7 +15,8 @@ export const badge = (text, tone = "") => h(`span.badge.${tone}`, text);
 
 export const statusBadge = (status) => badge(words(status), STATUS_TONES[status]);
 
-export const missionLink = (id, text = id.slice(0, 8)) => h("a", { href: `#/missions/${id}` }, text);
+export const missionLink = (id, text = id.slice(0, 8)) =>
+  h("a", { href: `#/missions/${id}` }, text);
 
 export function heading(title, about, ...actions) {
   return h(
@@ -31,7 +32,11 @@ export function card(title, aside, ...content) {
 }
 
 export const callout = (tone, title, ...content) =>
-  h(`div.callout.${tone}`, h("strong", title), content.map((part) => part && h("p", part)));
+  h(
+    `div.callout.${tone}`,
+    h("strong", title),
+    content.map((part) => part && h("p", part)),
+  );
 
 export const empty = (picture, title, advice, ...actions) =>
   h("div.card.empty", icon(picture), h("h2", title), h("p.muted", advice), actions);
@@ -48,18 +53,26 @@ export const note = (...text) => h("div.muted.small", text);
 
 /** Pairs of name and value. A pair without a value is left out. */
 export const facts = (pairs) =>
-  h("dl.facts", pairs.map(([name, value]) => value && h("div", h("dt", name), h("dd", value))));
+  h(
+    "dl.facts",
+    pairs.map(([name, value]) => value && h("div", h("dt", name), h("dd", value))),
+  );
 
 /** Each column is [title, cell(row), class]. On a phone, each row becomes a labelled block. */
 export function table(columns, rows) {
   const title = ([text, , kind = ""]) =>
     h(`th.${kind}`, { scope: "col" }, kind === "buttons" ? h("span.unseen", text) : text);
-  const cell = (row) => ([text, draw, kind = ""]) =>
-    h(`td.${kind}`, { "data-title": text }, h("div", draw(row)));
+  const cell =
+    (row) =>
+    ([text, draw, kind = ""]) =>
+      h(`td.${kind}`, { "data-title": text }, h("div", draw(row)));
   return h(
     "table.rows",
     h("thead", h("tr", columns.map(title))),
-    h("tbody", rows.map((row) => h("tr", columns.map(cell(row))))),
+    h(
+      "tbody",
+      rows.map((row) => h("tr", columns.map(cell(row)))),
+    ),
   );
 }
 
@@ -80,5 +93,12 @@ export function action(kind, content, work) {
 
 function toast(text) {
   const shelf = document.querySelector(".toasts");
-  fill(shelf, h("div.toast", h("p", text), button("small", "Dismiss", () => fill(shelf))));
+  fill(
+    shelf,
+    h(
+      "div.toast",
+      h("p", text),
+      button("small", "Dismiss", () => fill(shelf)),
+    ),
+  );
 }

@@ -4,7 +4,7 @@ import { fill, h, svg, whenSized } from "../dom.js";
 import { target } from "../format.js";
 
 const HEIGHT = 270;
-const MARGIN = { top: 14, right: 8, bottom: 42, left: 42 };
+const MARGIN = { top: 28, right: 8, bottom: 42, left: 42 };
 
 /** `draw({left, right, top, bottom, y})` gives the marks. It is called again for each new width. */
 export function chart({ description, scores, targetBp, xTitle, draw }) {
@@ -24,7 +24,8 @@ export function chart({ description, scores, targetBp, xTitle, draw }) {
       { width, height: HEIGHT },
       ticks.map((bp) => [across("grid", bp), label("end", left - 8, y(bp) + 4, target(bp))]),
       across("target", targetBp),
-      label("target.end", right, y(targetBp) + 15, `Target ${target(targetBp)}`),
+      svg("line.target", { x1: right - 23, x2: right, y1: 7, y2: 7 }),
+      label("target.end", right - 30, 11, `Target ${target(targetBp)}`),
       label("middle", (left + right) / 2, HEIGHT - 4, xTitle),
       draw({ left, right, top, bottom, y }),
     );

@@ -26,7 +26,7 @@ function quality({ quality, target_bp }) {
     "Quality",
     [percent(quality.measured_bp), verdict],
     note(`${interval(quality)} on ${quality.n} hidden rows`),
-    note(`${quality.conclusive ? "Conclusive" : "Not conclusive"} for the ${aim}`),
+    note(`${quality.conclusive ? "Conclusive" : "Not conclusive"}; ${aim}`),
   );
 }
 

@@ -38,7 +38,10 @@ export async function narration(id, signal) {
 // EventSource would need a listener for every type of event, and cannot notice silence.
 async function* read(id, after, live, signal) {
   const headers = { "Last-Event-ID": after };
-  const response = await request("GET", `/missions/${id}/events?follow=${live}`, { headers, signal });
+  const response = await request("GET", `/missions/${id}/events?follow=${live}`, {
+    headers,
+    signal,
+  });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
   while (true) {

@@ -13,12 +13,23 @@ export function graphView(nodes) {
     h(
       "div.column",
       h("h3", words(stage)),
-      h("ul", nodes.filter((node) => stageOf(node) === stage).map(({ name }) => items.get(name))),
+      h(
+        "ul",
+        nodes.filter((node) => stageOf(node) === stage).map(({ name }) => items.get(name)),
+      ),
     );
   const edges = nodes.flatMap((node) =>
-    node.goes_to.map((to) => ({ from: items.get(node.name), to: items.get(to), path: svg("path") })),
+    node.goes_to.map((to) => ({
+      from: items.get(node.name),
+      to: items.get(to),
+      path: svg("path"),
+    })),
   );
-  const wires = svg("svg.wires", { "aria-hidden": "true" }, edges.map(({ path }) => path));
+  const wires = svg(
+    "svg.wires",
+    { "aria-hidden": "true" },
+    edges.map(({ path }) => path),
+  );
   const canvas = h("div.graph", wires, [...new Set(nodes.map(stageOf))].map(column));
   whenSized(canvas, () => edges.forEach((edge) => edge.path.setAttribute("d", curve(edge))));
   canvas.addEventListener("pointerover", ({ target }) => {
@@ -36,7 +47,8 @@ export function graphView(nodes) {
       fill(item.lastChild, `${STATES[state]}, ${count(at?.handled ?? 0, "step")}`);
     }
     const reached = (item) => item.dataset.state !== "idle";
-    for (const { from, to, path } of edges) path.classList.toggle("lit", reached(from) && reached(to));
+    for (const { from, to, path } of edges)
+      path.classList.toggle("lit", reached(from) && reached(to));
   };
   return element;
 }

@@ -23,7 +23,11 @@ export function header(mission, session) {
       h("div.title", h("h1", mission.task || "Mission"), statusBadge(mission.status)),
       h("p.muted", about.filter(Boolean).join(" · ")),
     ),
-    h("div.actions", mayBuy(session) && !ended_at && controls(mission), downloads(mission, session)),
+    h(
+      "div.actions",
+      mayBuy(session) && !ended_at && controls(mission),
+      downloads(mission, session),
+    ),
   );
 }
 
@@ -37,8 +41,10 @@ function controls({ id, status }) {
       kind: "danger",
       submit: control("cancel"),
     });
-  const [text, verb] =
-    { created: ["Start", "run"], paused: ["Resume", "resume"] }[status] ?? ["Pause", "pause"];
+  const [text, verb] = { created: ["Start", "run"], paused: ["Resume", "resume"] }[status] ?? [
+    "Pause",
+    "pause",
+  ];
   return [action("", text, control(verb)), button("", "Cancel", cancel)];
 }
 

@@ -39,6 +39,9 @@ export function notices(mission) {
   ];
 }
 
+export const explanation = (text) =>
+  text && callout("accent", "A model's explanation, which decided nothing", text);
+
 function obstacle({ status, reason, detail }) {
   const tone = status === "failed" ? "bad" : "warn";
   return callout(tone, words(reason), detail && sentence(detail), ADVICE[reason]);

@@ -7,7 +7,7 @@ import { figures } from "./figures.js";
 import { follow, narration } from "./follow.js";
 import { graphView } from "./graph.js";
 import { header } from "./header.js";
-import { notices } from "./notices.js";
+import { explanation, notices } from "./notices.js";
 import { offers } from "./offers.js";
 import { paymentsView } from "./payments.js";
 import { plot } from "./plot.js";
@@ -20,6 +20,7 @@ export function missionPage(root, { session, signal, id }) {
   const events = [];
   let nodes, show;
   let story = {};
+  let byModel = { pending: true, explanation: null, lines: [] };
 
   async function load() {
     nodes ??= await get("/graph");
@@ -30,20 +31,24 @@ export function missionPage(root, { session, signal, id }) {
     ]);
     const ending = events.findLast(({ type }) => /^(mission.ended|fallback.decided)$/.test(type));
     if (ending && !story[ending.seq]) story = await narration(id, signal).catch(() => story);
-    return { mission, steps, approvals: approvals.items, events, story };
+    if (mission.ended_at && byModel.pending) byModel = await get(`/missions/${id}/story`);
+    return { mission, steps, approvals: approvals.items, events, story, byModel };
   }
 
   follow(id, events, signal);
-  return keepFresh(signal, load, (state) => (show ??= layOut(root, nodes, session))(state));
+  return keepFresh(signal, load, (state) =>
+    (show ??= layOut(root, nodes, session, state.mission))(state),
+  );
 }
 
 /** Builds the page once, and gives the function that brings it up to date. */
-function layOut(root, nodes, session) {
+function layOut(root, nodes, session, { ended_at }) {
   const view = {
     header: region((mission) => header(mission, session)),
     approvals: region((approvals) => approvals.map((each) => approvalCard(each, session))),
     notices: region(notices),
     figures: region(figures),
+    explanation: region(explanation),
     graph: graphView(nodes),
     plot: region(plot),
     offers: region(offers),
@@ -61,12 +66,15 @@ function layOut(root, nodes, session) {
     view.approvals,
     view.notices,
     view.figures,
+    view.explanation,
+    // While it runs, the graph is the news. Afterwards the evidence is.
+    !ended_at && view.graph,
     h(
       "div.pair",
       card("Quality against price", "Auditions, with 95% intervals", view.plot),
       card("Offers", "Why each won or lost", view.offers),
     ),
-    view.graph,
+    ended_at && view.graph,
     h(
       "div.pair",
       card("Quality by tranche", "On hidden check rows", view.tranches, view.mistakes),
@@ -75,7 +83,7 @@ function layOut(root, nodes, session) {
     h("div.pair", view.timeline, view.payments),
   );
 
-  return ({ mission, steps, approvals, events, story }) => {
+  return ({ mission, steps, approvals, events, story, byModel }) => {
     const { auditions, target_bp, provider, why } = mission;
     const ended = Boolean(mission.ended_at);
     const said = `Mission status: ${mission.status}`;
@@ -92,6 +100,7 @@ function layOut(root, nodes, session) {
     view.mistakes.show(mission.weakest_labels, mission.confusions);
     view.rules.show(events);
     view.payments.show(mission.payments, events);
-    view.timeline.show(events, story);
+    view.timeline.show(events, story, byModel.lines);
+    view.explanation.show(byModel.explanation);
   };
 }

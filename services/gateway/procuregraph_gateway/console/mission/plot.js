@@ -6,7 +6,8 @@ const LINE = 14; // The height of a name, and roughly the width of two of its le
 
 export function plot(auditions, targetBp, winner, ended) {
   const points = auditions.filter((audition) => audition.n && audition.projected_cost);
-  if (!points.length) return notYet(ended ? "No audition was graded." : "No audition is graded yet.");
+  if (!points.length)
+    return notYet(ended ? "No audition was graded." : "No audition is graded yet.");
   // Floats place the marks. Every amount that is written out stays exact.
   const axis = priceAxis(points.map((point) => Number(point.projected_cost)));
   return chart({
@@ -15,7 +16,7 @@ export function plot(auditions, targetBp, winner, ended) {
     targetBp,
     xTitle: `Price of the whole job${axis.isLog ? " (log scale)" : ""}`,
     draw({ left, right, bottom, y }) {
-      const x = (price) => left + 20 + axis.share(price) * (right - left - 90);
+      const x = (price) => left + 20 + axis.share(price) * (right - left - 56);
       const every = Math.ceil((axis.ticks.length * 64) / (right - left));
       const ticks = axis.ticks.filter((_, index) => index % every === 0);
       const taken = points.map((point) => {

@@ -3,10 +3,10 @@
 import { h, region } from "../dom.js";
 import { clock, count, percent, target, usd, words } from "../format.js";
 import { checkbox } from "../forms.js";
-import { button, card } from "../widgets.js";
+import { button, card, note } from "../widgets.js";
 
 const AT_FIRST = 10;
-const ROUTINE = /^(call\.|payment\.|card\.changed|policy\.|funds\.|reservation\.|auditions\.|mistakes\.)/;
+const ROUTINE = /^(call|payment|policy|funds|reservation|auditions|mistakes)\.|^card\.changed/;
 const TONES = {
   "provider.selected": "accent",
   "approval.requested": "warn",
@@ -28,9 +28,15 @@ export function timelineView() {
   ]);
 
   function redraw() {
-    const [events, story] = state;
+    const [events, story, retold] = state;
     const wanted = events.filter(({ type }) => filter.firstChild.checked || !ROUTINE.test(type));
-    const lines = wanted.slice(-limit).map((e) => ({ ...e, narration: story[e.seq] ?? e.narration }));
+    const lines = wanted
+      .slice(-limit)
+      .map((e) => ({
+        ...e,
+        narration: story[e.seq] ?? e.narration,
+        byModel: retold.find(({ seq }) => seq === e.seq)?.by_model,
+      }));
     content.show(lines.reverse(), wanted.length - limit);
   }
 
@@ -39,14 +45,19 @@ export function timelineView() {
   return element;
 }
 
-function line({ seq, at, type, data, narration }) {
+function line({ seq, at, type, data, narration, byModel }) {
   const tone = TONES[type] ?? TONES[data.status] ?? "";
   return h(
     `li.${tone}`,
     { "data-seq": seq },
     h("time", { datetime: at }, clock(at)),
     h("i"),
-    h("div", h("b", words(type)), h("p.muted", narration ?? gist(data))),
+    h(
+      "div",
+      h("b", words(type)),
+      h("p.muted", narration ?? gist(data)),
+      byModel && note(`A model adds: ${byModel}`),
+    ),
   );
 }
 

@@ -35,7 +35,9 @@ function totals(agents, organisation) {
 }
 
 const state = ({ frozen_because }) =>
-  frozen_because ? [badge("Frozen", "bad"), note(sentence(frozen_because))] : badge("Active", "good");
+  frozen_because
+    ? [badge("Frozen", "bad"), note(sentence(frozen_because))]
+    : badge("Active", "good");
 
 function controls({ name, frozen_because }) {
   const verb = frozen_because ? "Unfreeze" : "Freeze";

@@ -31,7 +31,10 @@ export function approvalCard(approval, session) {
     h("header", h("h2", `Pay ${provider} up to ${usd(amount)}`), badge("Needs approval", "warn")),
     facts([
       ["Mission", missionLink(approval.mission_id, approval.task || undefined)],
-      ["For", isAudition ? "All rounds of an audition" : `Labelling ${count(approval.items, "row")}`],
+      [
+        "For",
+        isAudition ? "All rounds of an audition" : `Labelling ${count(approval.items, "row")}`,
+      ],
       ["Requested by", `${approval.requested_by}, from the grant of ${approval.agent}`],
       ["Budget", `${usd(approval.budget)}, of which ${usd(approval.spent)} is spent`],
       ["Audition", measured || "None yet"],

@@ -17,18 +17,27 @@ export function casesPage(root, { session, signal }) {
   const filter = checkbox("Include closed", { onchange: refresh });
   const columns = [
     ["Case", title, "lead"],
-    ["Kind", (c) => badge(words(c.kind), c.closed_at ? "" : c.kind === "incident" ? "bad" : "warn")],
+    [
+      "Kind",
+      (c) => badge(words(c.kind), c.closed_at ? "" : c.kind === "incident" ? "bad" : "warn"),
+    ],
     ["Provider", (c) => c.provider ?? "—"],
     ["Mission", (c) => (c.mission_id ? missionLink(c.mission_id) : "—")],
     ["Amount", (c) => [usd(c.amount), holdsMoney(c) && note(`${usd(c.held)} held`)], "number"],
-    ["Actions", (c) => (c.closed_at ? badge("Closed") : isAdmin(session) && resolver(c)), "buttons"],
+    [
+      "Actions",
+      (c) => (c.closed_at ? badge("Closed") : isAdmin(session) && resolver(c)),
+      "buttons",
+    ],
   ];
   const advice = "Unproven payments, refund claims and steps that keep failing appear here.";
   const [list, updating] = liveList(
     signal,
     () => `/cases?closed=${filter.firstChild.checked}`,
     (cases) =>
-      cases.length ? h("div.card.flush", table(columns, cases)) : empty("cases", "No cases", advice),
+      cases.length
+        ? h("div.card.flush", table(columns, cases))
+        : empty("cases", "No cases", advice),
   );
   fill(root, heading("Cases", "What the system could not settle by itself.", filter), list);
   return updating;

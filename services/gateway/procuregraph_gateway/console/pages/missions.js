@@ -11,7 +11,7 @@ const COLUMNS = [
   ["Provider", (m) => m.provider ?? "—"],
   ["Quality", quality, "number"],
   ["Spent", (m) => [usd(m.spent), m.budget && note(`of ${usd(m.budget)}`)], "number"],
-  ["Created", (m) => h("span.muted", moment(m.created_at)), "number"],
+  ["Created", (m) => h("span.muted", moment(m.created_at)), "number.wide"],
 ];
 
 export function missionsPage(root, { session, signal }) {

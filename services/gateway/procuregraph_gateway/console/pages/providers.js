@@ -5,9 +5,16 @@ import { keepFresh } from "../live.js";
 import { isStaff } from "../roles.js";
 import { badge, empty, heading, loading, note, table } from "../widgets.js";
 
+const UNITS = {
+  price_per_item: "a row",
+  price_per_call: "a call",
+  input_price: "a million tokens in",
+  output_price: "a million tokens out",
+};
+
 const OFFER = [
   ["Provider", (p) => [h("b", p.provider), note(terms(p))], "lead"],
-  ["Per row", (p) => (p.rail ? `$${p.price_per_item}` : "—"), "number"],
+  ["Price", prices, "number"],
 ];
 
 const RECORD = [
@@ -29,12 +36,19 @@ export function providersPage(root, { session, signal }) {
       ? [h("div.card.flush", table(columns, providers)), isStaff(session) && note(caveat)]
       : empty("providers", "The catalogue is empty", advice),
   );
-  fill(root, heading("Providers", "Who can be hired, and at what price."), fill(content, loading()));
+  fill(
+    root,
+    heading("Providers", "Who can be hired, and at what price."),
+    fill(content, loading()),
+  );
   return keepFresh(signal, () => load(session), content.show, 30_000);
 }
 
 async function load(session) {
-  const lists = await Promise.all([get("/providers"), isStaff(session) ? get("/track-record") : []]);
+  const lists = await Promise.all([
+    get("/providers"),
+    isStaff(session) ? get("/track-record") : [],
+  ]);
   const merged = new Map();
   for (const part of lists.flat()) {
     merged.set(part.provider, { ...merged.get(part.provider), ...part });
@@ -46,6 +60,12 @@ function terms({ provider, rail, payee, has_trial }) {
   if (!rail) return "No longer in the catalogue";
   const parts = [rail, payee !== provider && brief(payee), has_trial && "free auditions"];
   return parts.filter(Boolean).join(" · ");
+}
+
+function prices(offer) {
+  const line = ([name, unit]) =>
+    offer[name] && h("div", `$${offer[name]} `, h("span.muted.small", unit));
+  return offer.rail ? Object.entries(UNITS).map(line) : "—";
 }
 
 function auditions({ auditions = 0, unavailable }) {

@@ -96,11 +96,21 @@ export function columnsForm({ data, answer_key }, onRead) {
 
 function firstRows({ columns, rows }, roleOf) {
   const line = (tag, cells) =>
-    h("tr", cells.map((cell, index) => h(`${tag}.${roleOf(columns[index])}`, cell)));
+    h(
+      "tr",
+      cells.map((cell, index) => h(`${tag}.${roleOf(columns[index])}`, cell)),
+    );
   return h(
     "div.sheet",
     { tabindex: 0, role: "group", "aria-label": "The first rows" },
-    h("table", h("thead", line("th", columns)), h("tbody", rows.map((row) => line("td", row)))),
+    h(
+      "table",
+      h("thead", line("th", columns)),
+      h(
+        "tbody",
+        rows.map((row) => line("td", row)),
+      ),
+    ),
   );
 }
 

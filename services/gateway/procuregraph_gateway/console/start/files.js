@@ -9,7 +9,11 @@ const BYTES_MAX = 256 * 2 ** 20;
 /** Uploads a chosen or dropped file. `onChange` gets its dataset, or null while there is none. */
 export function fileDrop(title, hint, onChange) {
   // The input lies unseen over the whole zone, so dropping and the keyboard need no code.
-  const input = h("input", { type: "file", "aria-label": title, onchange: () => take(input.files[0]) });
+  const input = h("input", {
+    type: "file",
+    "aria-label": title,
+    onchange: () => take(input.files[0]),
+  });
   const status = h("span.muted.small", { role: "status" }, hint);
   const remove = button("quiet.small", "Remove", () => take(null));
   const zone = h("div.drop", input, icon("upload"), h("b", title), status, remove);

@@ -11,7 +11,7 @@ import { mandateForm } from "./mandate.js";
 
 export async function startPage(root, { session }) {
   if (!mayBuy(session)) throw new Error("Starting a mission needs an agent's or an admin's key.");
-  const about = "No row leaves and nothing is spent until you confirm.";
+  const about = "No provider gets a row, and nothing is spent, until you confirm.";
   fill(root, heading("New mission", about), loading());
   const agents = await get("/agents");
 
@@ -35,7 +35,8 @@ export async function startPage(root, { session }) {
   const onFile = (name) => (dataset) => {
     files[name] = dataset;
     setReading(null);
-    const form = files.data && columnsForm({ ...files }, (value) => form.isConnected && setReading(value));
+    const form =
+      files.data && columnsForm({ ...files }, (value) => form.isConnected && setReading(value));
     fill(columns, form || notYet("Add a file, and its columns appear here."));
   };
 
