@@ -9,11 +9,15 @@ from tests.faults.purchases import assert_nothing_is_left_over, until_true
 from tests.support.processes import all_but
 
 SENTENCE = "Label these tickets, at least 50% right, for under $1"
+SIX_ARE_BLOCKED = """
+    SELECT count(*) >= 6 FROM pg_stat_activity
+    WHERE datname = current_database() AND wait_event_type = 'Lock'
+"""
 
 
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize(
-    ("racing", "fitting"), [(40, 10), pytest.param(200, 50, marks=pytest.mark.long)]
+    ("racing", "fitting"), [(20, 5), pytest.param(200, 50, marks=pytest.mark.long)]
 )
 async def test_a_grant_funds_exactly_as_many_racing_missions_as_it_fits(
     unstarted, processes, racing, fitting
@@ -33,8 +37,12 @@ async def test_a_grant_funds_exactly_as_many_racing_missions_as_it_fits(
     waiting = "SELECT count(*) = $1 FROM runtime.pending WHERE node = 'fund_mission'"
     await until_true(product, waiting, racing)
 
-    processes.serve("policy")
-    processes.serve("policy")
+    # Holding the grant's row makes sure that several allocations are under way at once.
+    async with product.db.acquire() as gate, gate.transaction():
+        await gate.execute("SELECT FROM policy.accounts WHERE name = 'grant:crowd' FOR UPDATE")
+        processes.serve("policy")
+        processes.serve("policy")
+        await until_true(product, SIX_ARE_BLOCKED)
     await until_true(product, waiting, 0)
     funded = "SELECT count(*) FROM runtime.ledger WHERE type = 'mission.funded'"
     assert await product.db.fetchval(funded) == fitting
