@@ -46,6 +46,7 @@ export function timelineView() {
 }
 
 function line({ seq, at, type, data, narration, byModel }) {
+  const title = data.selection?.winner === null ? "No provider selected" : words(type);
   const tone = TONES[type] ?? TONES[data.status] ?? "";
   return h(
     `li.${tone}`,
@@ -54,7 +55,7 @@ function line({ seq, at, type, data, narration, byModel }) {
     h("i"),
     h(
       "div",
-      h("b", words(type)),
+      h("b", title),
       h("p.muted", narration ?? gist(data)),
       byModel && note(`A model adds: ${byModel}`),
     ),
