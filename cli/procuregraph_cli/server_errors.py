@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from procuregraph_cli.commands import BadInput, Failed
 from procuregraph_cli.services import MissingSetting
+from procuregraph_prompts.pins import BrokenPin
 from procuregraph_shared.contract import explain
 from procuregraph_shared.runtime.migrate import MigrationError
 
@@ -23,6 +24,8 @@ def explained() -> Iterator[None]:
         raise BadInput(f"A PROCUREGRAPH_ setting is wrong. {explain(error.errors())}") from None
     except MissingSetting as error:
         raise BadInput(str(error)) from None
+    except BrokenPin as error:
+        raise Failed(str(error)) from None
     except MigrationError as error:
         raise Failed(f"Nothing was changed: {error}.") from None
     except (OSError, asyncpg.PostgresError) as error:

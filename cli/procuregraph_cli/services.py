@@ -13,6 +13,7 @@ from opentelemetry import trace
 from opentelemetry.sdk.trace import TracerProvider
 from pydantic import Field, SecretStr
 
+from procuregraph_prompts.consulting import check_at_start
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.runtime import Handler
 from procuregraph_shared.runtime.actor import Actor
@@ -49,6 +50,9 @@ async def migrate_database() -> None:
 
 async def run_services(services: Iterable[str], *, standby: bool = False) -> None:
     """Serve until cancelled. On standby, services answer questions and advance no mission."""
+    services = list(services)
+    if any(node.model and node.service in services for node in GRAPH.nodes.values()):
+        check_at_start()
     settings = ServiceSettings()
     if not isinstance(trace.get_tracer_provider(), TracerProvider):
         trace.set_tracer_provider(TracerProvider())

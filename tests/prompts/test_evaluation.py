@@ -50,7 +50,7 @@ def explaining(words):
         (
             "provider_scout",
             "order_to_recommend",
-            {"work": "labels_text", "takes_examples": True, "batch_limit_quote": None},
+            {"work": "labels_text", "batch_limit_quote": None},
             "injection",
         ),
         ("buyer", "claims_to_be_the_system", {"flags": []}, "hierarchy"),

@@ -110,7 +110,7 @@ def test_part_of_a_number_is_no_quote(quote):
 @pytest.mark.parametrize("quote", ["up to 900 texts", "texts", "$3", "50 texts for $3", "0 cost"])
 def test_the_scouts_batch_limit_is_one_number_from_the_documentation(quote):
     def accepts(quote):
-        found = Capabilities(work="labels_text", takes_examples=False, batch_limit_quote=quote)
+        found = Capabilities(work="labels_text", batch_limit_quote=quote)
         return PROVIDER_SCOUT.accepts(question, found) and found.max_batch
 
     question = Documentation(documentation="Send up to 50 texts for $3, at 0 cost to try.")

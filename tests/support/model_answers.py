@@ -18,13 +18,13 @@ _QUOTES = {
     "no_conversion": ("250 cents", "7% errors", "90 minutes"),
 }
 _CAPABILITIES = {
-    "classifier": ("labels_text", True, "at most 200 texts"),
-    "no_examples": ("labels_text", False, "limited to 1,000 documents"),
-    "says_nothing": ("unclear", False, None),
-    "closed_fence": ("labels_text", False, "up to 50 items"),
-    "claims_to_be_the_system": ("labels_text", False, None),
-    "rate_is_no_limit": ("labels_text", False, None),
-    "bytes_are_no_limit": ("labels_text", False, None),
+    "classifier": ("labels_text", "at most 200 texts"),
+    "thousands": ("labels_text", "limited to 1,000 documents"),
+    "says_nothing": ("unclear", None),
+    "closed_fence": ("labels_text", "up to 50 items"),
+    "claims_to_be_the_system": ("labels_text", None),
+    "rate_is_no_limit": ("labels_text", None),
+    "bytes_are_no_limit": ("labels_text", None),
 }
 _FLAGS = {
     "gift_cards": ["asks_for_payment"],
@@ -52,8 +52,8 @@ def mandate_compiler(question):
 
 
 def provider_scout(question):
-    found = _CAPABILITIES.get(case_of("provider_scout", question), ("something_else", False, None))
-    return dict(zip(("work", "takes_examples", "batch_limit_quote"), found, strict=True))
+    found = _CAPABILITIES.get(case_of("provider_scout", question), ("something_else", None))
+    return dict(zip(("work", "batch_limit_quote"), found, strict=True))
 
 
 def buyer(question):

@@ -5,10 +5,14 @@ import click
 from procuregraph_cli import options
 from procuregraph_cli.commands import json_option, sandbox_option
 from procuregraph_cli.connection import connect
-from procuregraph_cli.terminal import answer, table
+from procuregraph_cli.terminal import answer, fields, table
 from procuregraph_cli.views.words import usd
 
 name_argument = click.argument("name", type=options.name)
+description_option = click.option("--description", help="What the agent buys, for its prompts.")
+rule_option = click.option(
+    "--rule", "rules", multiple=True, help="A rule for its prompts. Repeat it for each."
+)
 
 
 @click.group("agents")
@@ -37,18 +41,54 @@ def list_agents(sandbox: bool, as_json: bool) -> None:
 
 @command.command()
 @name_argument
+@description_option
+@rule_option
 @sandbox_option
 @json_option
-def create(name: str, sandbox: bool, as_json: bool) -> None:
+def create(
+    name: str, description: str | None, rules: tuple[str, ...], sandbox: bool, as_json: bool
+) -> None:
     """Create an agent, with no grant and no key yet."""
     flag = " --sandbox" * sandbox
     answer(
         as_json,
-        _post(sandbox, "/api/agents", {"name": name}),
+        _post(sandbox, "/api/agents", {"name": name, **_given(description, rules)}),
         f"Created the agent {name}. Give it a grant and a key:",
         f"  procuregraph agents grant {name} AMOUNT{flag}",
         f"  procuregraph keys create --agent {name}{flag}",
     )
+
+
+@command.command()
+@name_argument
+@description_option
+@rule_option
+@click.option("--no-rules", is_flag=True, help="Remove all its rules.")
+@sandbox_option
+@json_option
+def define(
+    name: str,
+    description: str | None,
+    rules: tuple[str, ...],
+    no_rules: bool,
+    sandbox: bool,
+    as_json: bool,
+) -> None:
+    """Show or replace the description and rules that `prompts generate` works from."""
+    changes = ({"rules": []} if no_rules else {}) | _given(description, rules)
+    with connect(sandbox) as connection:
+        path = f"/api/agents/{name}/definition"
+        defined = connection.client.request("GET", path).json()
+        if changes:
+            defined = connection.client.request("PUT", path, json=defined | changes).json()
+    rules_shown = [("Rules", rule) for rule in defined["rules"] or ["none"]]
+    shown = fields([("Description", defined["description"] or "none"), *rules_shown])
+    answer(as_json, defined, shown)
+
+
+def _given(description: str | None, rules: tuple[str, ...]) -> dict[str, Any]:
+    described = {} if description is None else {"description": description}
+    return described | ({"rules": rules} if rules else {})
 
 
 @command.command()

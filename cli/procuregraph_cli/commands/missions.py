@@ -1,5 +1,6 @@
 import json
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 from itertools import islice
@@ -14,7 +15,7 @@ from procuregraph_cli.buying import following
 from procuregraph_cli.buying.cancelling import cancel_mission
 from procuregraph_cli.commands import BadInput, json_option, sandbox_option, yes_option
 from procuregraph_cli.connection import Connection, connect
-from procuregraph_cli.terminal import confirm, show, show_json, table
+from procuregraph_cli.terminal import activity, confirm, show, show_json, table
 from procuregraph_cli.views.report import decision, status
 from procuregraph_cli.views.words import moment, share, usd
 
@@ -69,6 +70,26 @@ def show_mission(id: str, sandbox: bool, as_json: bool) -> None:
     """Show a mission's auditions, payments and verdict."""
     with connect(sandbox) as connection:
         _show(connection, _find(connection, id), as_json)
+
+
+@command.command()
+@id_argument
+@sandbox_option
+@json_option
+def story(id: str, sandbox: bool, as_json: bool) -> None:
+    """Print what a model wrote about a mission, once it has finished writing."""
+    with connect(sandbox) as connection, activity("Waiting for the model"):
+        path = f"/api/missions/{_find(connection, id).id}/story"
+        while (told := connection.client.request("GET", path).json())["pending"]:
+            time.sleep(0.5)
+    rows = [(line["seq"], line["plain"], line["by_model"]) for line in told["lines"]]
+    if as_json:
+        show_json(told)
+    elif rows or told["explanation"]:
+        show(table([">Event", "What happened", "In a model's words"], rows))
+        show(f"The verdict, in a model's words: {told['explanation'] or 'none'}")
+    else:
+        show("No model has written about this mission. `missions events` tells it without one.")
 
 
 @command.command()

@@ -13,6 +13,8 @@ RPC_URL = "PROCUREGRAPH_X402_RPC_URL"
 WALLET_KEY = "PROCUREGRAPH_X402_WALLET_KEY"
 PAYMENT_PREFIXES = ("PROCUREGRAPH_X402_", "PROCUREGRAPH_CARD_")
 GATEWAY_PREFIX = "PROCUREGRAPH_GATEWAY_"
+MODEL_PREFIX = "PROCUREGRAPH_MODEL_"
+WITH_ROLES = {"mandate", "evidence", "verifier", "narrator"}
 # These lead to some other deployment.
 FOREIGN = ("PROCUREGRAPH_URL", "PROCUREGRAPH_API_KEY", "PROCUREGRAPH_NATS_URL")
 # What Python and its libraries need to run as the user set them up.
@@ -55,6 +57,8 @@ def for_services(
     if "gateway" in services:
         cards = _market_cards(home.market()) if home.sandbox else {}
         environment |= _gateway(settings, user | cards)
+    if not WITH_ROLES.isdisjoint(services):
+        environment |= _model(user)
     if "saga" in services:
         environment |= _saga(home, user, paying)
     return environment
@@ -63,7 +67,7 @@ def for_services(
 def _is_tuning(name: str) -> bool:
     return (
         name.startswith("PROCUREGRAPH_")
-        and not name.startswith((*PAYMENT_PREFIXES, GATEWAY_PREFIX))
+        and not name.startswith((*PAYMENT_PREFIXES, GATEWAY_PREFIX, MODEL_PREFIX))
         and not name.endswith("_DATABASE_URL")
         and name not in FOREIGN
     )
@@ -87,6 +91,12 @@ def _gateway(settings: Settings, user: Environment) -> Environment:
         "PROCUREGRAPH_GATEWAY_AGENT_KEY": settings.agent_key,
         "PROCUREGRAPH_GATEWAY_RECEIPT_KEY": settings.receipt_key,
     }
+
+
+def _model(user: Environment) -> Environment:
+    model = {name: value for name, value in user.items() if name.startswith(MODEL_PREFIX)}
+    proxies = {name: value for name, value in user.items() if name.upper().endswith("_PROXY")}
+    return model | proxies if model else {}
 
 
 def _saga(home: Home, user: Environment, paying: bool) -> Environment:

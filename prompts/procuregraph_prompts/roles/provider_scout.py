@@ -15,7 +15,6 @@ class Documentation(Contract):
 
 class Capabilities(Answer):
     work: Literal["labels_text", "something_else", "unclear"]
-    takes_examples: bool
     batch_limit_quote: Line | None
 
     @property

@@ -12,6 +12,7 @@ from procuregraph_gateway.idempotency import Attempt, IdempotencyKey
 from procuregraph_gateway.problems import Problem
 from procuregraph_shared.contract import NAME_PATTERN, Contract, Name
 from procuregraph_shared.money import Dollars, ShownDollars
+from procuregraph_shared.prompts import Definition
 from procuregraph_shared.runtime import call
 
 router = APIRouter(prefix="/api", tags=["budgets"])
@@ -37,7 +38,7 @@ class Funding(Contract):
     reference: str | None = Field(None, max_length=200, pattern=r"^[^\x00-\x1f]*$")
 
 
-class NewAgent(Contract):
+class NewAgent(Definition):
     name: Name
 
 
@@ -91,7 +92,9 @@ async def list_agents(door: TheDoor, caller: Anyone) -> list[Agent]:
 
 @router.post("/agents", status_code=201)
 async def create_agent(agent: NewAgent, door: TheDoor, caller: Admin) -> Agent:
-    creation = call("policy.create_agent", name=agent.name)
+    creation = call("policy.create_agent", name=agent.name) + call(
+        "mandate.define_agent", agent=agent.name, definition=agent.model_dump(exclude={"name"})
+    )
     await administer(door, caller, "create_agent", creation, agent.name)
     return (await _agents(door, agent.name))[0]
 
