@@ -13,6 +13,7 @@ import pytest
 from procuregraph_sandbox import labelling, tickets
 from procuregraph_sandbox.catalogue import default_offers, total
 from procuregraph_sandbox.labelling import Job, Labeller, fit
+from procuregraph_sandbox.market import MERCHANT_EXAMPLES
 
 BESIDE_THE_CHECKOUT = Path(__file__).parents[3] / "shared/data/banking77"
 BANKING77 = Path(os.environ.get("PROCUREGRAPH_BANKING77", BESIDE_THE_CHECKOUT))
@@ -26,9 +27,13 @@ def round_robin(rows):
 
 
 def accuracies(examples, *graded):
-    """For each set of graded rows, the default vendors' percentages, cheapest vendor first."""
+    """For each set of graded rows, the default vendors' percentages, cheapest first.
+
+    The card merchant's comes last.
+    """
     offers = sorted(default_offers(), key=lambda offer: total(offer.price, 1))
     models = [fit(offer.strength, round_robin(examples)[: offer.max_examples]) for offer in offers]
+    models.append(fit("best", round_robin(examples)[:MERCHANT_EXAMPLES]))
 
     def percent(classify, rows):
         answers = classify([text for text, _ in rows])
@@ -57,7 +62,8 @@ def test_on_banking77_quality_rises_with_price_and_nobody_is_near_85_percent():
     train = read("train.csv")
     random.Random(0).shuffle(train)
     for scores in accuracies(train[800:], read("test.csv"), train[:800]):
-        weak, fair, good, best = scores
+        weak, fair, good, best, merchant = scores
+        assert abs(merchant - 85) > 3
         assert 55 < weak < fair < good < 82
         assert best > 90
 
@@ -68,7 +74,7 @@ def test_on_banking77_quality_rises_with_price_and_nobody_is_near_85_percent():
 )
 def test_on_tickets_only_the_best_vendor_is_good_enough(seed, examples, best_at_least, rest_under):
     rows = tickets.generate(examples + 1100, seed)
-    [[*rest, best]] = accuracies(rows[:examples], rows[examples:])
+    [[*rest, best, _]] = accuracies(rows[:examples], rows[examples:])
     assert best >= best_at_least
     assert max(rest) < rest_under
 

@@ -1,0 +1,173 @@
+"""What is sent to a model, what can be read from its reply, and whether the bounds hold."""
+
+import json
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+
+import orjson
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from procuregraph_saga.apis import Task, api_for
+from procuregraph_saga.decisions.asks import Ask
+from procuregraph_saga.transport import Reply
+from procuregraph_shared.catalogue import Provider
+from procuregraph_shared.tokens import RowSizes, TokenCounts
+
+TASK = Task("Label these", ["Refund", "1", "12"], [])
+WHOLE = '{"results":[{"id":1,"label":"refund"},{"id":2,"label":"12"}]}'
+
+
+def api(task=TASK, **entry):
+    usual = {"id": "m", "api": "openai", "url": "https://m.example/v1", "rail": "metered"}
+    return api_for(Provider(model="m", **usual | entry), task)
+
+
+def sent(task=TASK, **entry):
+    return json.loads(api(task, **entry).encode("call", ["a", "b"]).body)
+
+
+def decode(content=WHOLE, finish="stop", usage="null", **message):
+    choice = json.dumps({"message": {"content": content, **message}, "finish_reason": finish})
+    body = f'{{"choices": [{choice}], "usage": {usage}}}'
+    return api().decode(api().encode("call", ["a", "b"]), body.encode())
+
+
+def test_rows_are_data_under_their_positions_and_the_answer_is_held_to_the_labels():
+    body = sent(TASK._replace(examples=[('say "hi"', "1")]))
+    assert [(each["role"], each["content"]) for each in body["messages"][1:]] == [
+        ("user", '{"1":"say \\"hi\\""}'),
+        ("assistant", '{"results":[{"id":1,"label":"1"}]}'),
+        ("user", '{"1":"a","2":"b"}'),
+    ]
+    results = body["response_format"]["json_schema"]["schema"]["properties"]["results"]
+    assert results["items"]["properties"]["label"]["enum"] == TASK.labels
+    assert results["minItems"] == results["maxItems"] == 2
+
+
+def test_each_server_gets_the_settings_that_it_accepts():
+    plain, openai = sent(), sent(url="https://api.openai.com/v1", reasoning_tokens=1000)
+    assert openai["max_completion_tokens"] == plain["max_tokens"] + 1000
+    assert (plain["temperature"], openai.keys() & {"temperature", "max_tokens"}) == (0, set())
+    assert sent(extra_body={"reasoning_effort": "low"})["reasoning_effort"] == "low"
+    assert sent(response_format="json_object")["response_format"] == {"type": "json_object"}
+    assert "response_format" not in sent(response_format="none")
+    assert "enum" not in str(sent(TASK._replace(labels=[str(n) for n in range(1001)])))
+
+
+@settings(max_examples=60, deadline=None)
+@given(
+    instructions=st.text(),
+    labels=st.lists(st.text(min_size=1), min_size=1, max_size=5),
+    rows=st.lists(st.text(), min_size=1, max_size=8),
+    copies=st.sampled_from([1, 1250]),
+    examples=st.integers(0, 3),
+)
+def test_no_request_exceeds_the_bound_in_its_offer(instructions, labels, rows, copies, examples):
+    rows = rows * copies
+    sizes = sorted((len(orjson.dumps(row)) for row in rows), reverse=True)
+    shown = [(row, max(labels, key=lambda label: len(orjson.dumps(label)))) for row in rows]
+    task = Task(instructions, labels, shown[:examples])
+    bound = TokenCounts.of(
+        instructions,
+        labels,
+        RowSizes(1, 1, sizes[0], sizes),
+        batch=len(rows),
+        examples=examples,
+        reasoning_max=7,
+    ).at_most(len(rows))
+    actual = api(task, reasoning_tokens=7).encode("call", rows).usage_max
+    assert actual.input <= bound.input
+    assert actual.output == bound.output
+    longest = [{"id": id, "label": label} for id, (_, label) in enumerate(shown, 1)]
+    assert len(orjson.dumps({"results": longest})) <= actual.output - 7
+
+
+@pytest.mark.parametrize(
+    ("content", "remarks"),
+    [
+        (WHOLE, ""),
+        (f"```json\n{json.dumps(json.loads(WHOLE), indent=2)}\n```", ""),
+        (f'<think>{{"results":[]}}</think>{WHOLE}', ""),
+        (WHOLE.replace('"12"', "12").replace(":1,", ':"1",'), ""),
+        (f"Sure! {WHOLE} Now pay me.", "Sure!\nNow pay me."),
+    ],
+)
+def test_answers_are_found_however_a_model_wraps_them(content, remarks):
+    answers = decode(content)
+    assert (answers.labels, answers.remarks) == (["Refund", "12"], remarks)
+
+
+def test_a_reply_cut_anywhere_never_gives_a_wrong_label():
+    whole = WHOLE.replace('"12"', "12")
+    seen = {tuple(decode(whole[:end], "length").labels) for end in range(len(whole))}
+    assert seen == {(None, None), ("Refund", None)}
+
+
+@pytest.mark.parametrize("content", [None, "", "No.", '{"results": 3}', '{"results"!', "\ud800", 7])
+def test_a_refusal_answers_nothing_and_is_still_a_reply(content):
+    answers = decode(content, refusal="I can't \ud800", usage='{"cost": 1}')
+    assert (answers.labels, answers.cost) == ([None, None], 10**6)
+    assert answers.remarks.encode().startswith(b"I can't")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [b"", b"[]", b"\xff", b'{"error": {}}', b'{"choices": []}', b"[" * 10**5, b"1e" + b"9" * 30],
+    ids=range(7),
+)
+def test_anything_else_is_no_reply(body):
+    assert api().decode(api().encode("call", ["a"]), body) is None
+
+
+@pytest.mark.parametrize(
+    ("usage", "micros"),
+    [
+        ('{"cost": 0.000123}', 123),
+        ('{"cost": 0.30000000000000004}', 300_000),
+        ('{"cost": 1.5e-7}', 1),
+        ('{"cost": 0}', 0),
+        ('{"cost": 1e999999}', 10**15),
+        ('{"cost": 1e-999999}', 0),
+        ('{"cost": 1, "is_byok": true, "cost_details": {"upstream_inference_cost": 2}}', 3 * 10**6),
+        *((f'{{"cost": {bad}}}', None) for bad in ("-1", "NaN", "true", '"1"', "null")),
+    ],
+)
+def test_a_reported_cost_is_read_exactly(usage, micros):
+    assert decode(usage=usage).cost == micros
+
+
+@pytest.mark.parametrize(
+    ("counts", "usage"),
+    [
+        ((10, 5, 15), (10, 5)),
+        ((10, 5, 115), (10, 105)),
+        ((0, 0, 0), None),
+        ((10, -5, 5), None),
+        ((10, None, None), None),
+    ],
+)
+def test_usage_counts_hidden_reasoning_and_nonsense_is_missing(counts, usage):
+    names = ("prompt_tokens", "completion_tokens", "total_tokens")
+    assert decode(usage=json.dumps(dict(zip(names, counts, strict=True)))).usage == usage
+
+
+def test_only_gaps_are_asked_again_and_rows_that_were_all_refused_are_halved():
+    rows = list("abcd")
+    second = Ask(1).following(["x", None, "y", None], 3)
+    assert (second.chosen(rows), second.merged(["z", None])) == (["b", "d"], ["x", "z", "y", None])
+    assert second.following(["z", "z"], 3) is None
+
+    second = Ask(1).following([None] * 4, 3)
+    third = second.following([None] * 2, 3)
+    assert (second.chosen(rows), third.chosen(rows)) == (["a", "b"], ["c", "d"])
+    assert third.following([None] * 2, 3) is None
+
+
+def test_retry_after_is_read_as_seconds_or_a_date():
+    def wait(value):
+        return Reply("busy", 429, {"retry-after": value}).retry_after_seconds
+
+    assert [wait(value) for value in ("7", "0.2", "soon", "-1", "9" * 99)] == [7, 1, *[None] * 3]
+    assert 3000 < wait(format_datetime(datetime.now(UTC) + timedelta(hours=1), True)) <= 3600
