@@ -31,7 +31,8 @@ export function graphView(nodes) {
     edges.map(({ path }) => path),
   );
   const canvas = h("div.graph", wires, [...new Set(nodes.map(stageOf))].map(column));
-  whenSized(canvas, () => edges.forEach((edge) => edge.path.setAttribute("d", curve(edge))));
+  const rewire = () => edges.forEach((edge) => edge.path.setAttribute("d", curve(edge)));
+  whenSized(canvas, rewire);
   canvas.addEventListener("pointerover", ({ target }) => {
     const item = target.closest(".node");
     for (const { from, path } of edges) path.classList.toggle("pointed", from === item);
@@ -46,6 +47,7 @@ export function graphView(nodes) {
       fill(item.querySelector(".times"), at?.handled > 1 && `×${at.handled}`);
       fill(item.lastChild, `${STATES[state]}, ${count(at?.handled ?? 0, "step")}`);
     }
+    rewire(); // A count can widen its column.
     const reached = (item) => item.dataset.state !== "idle";
     for (const { from, to, path } of edges)
       path.classList.toggle("lit", reached(from) && reached(to));

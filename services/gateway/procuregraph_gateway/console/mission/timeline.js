@@ -30,13 +30,11 @@ export function timelineView() {
   function redraw() {
     const [events, story, retold] = state;
     const wanted = events.filter(({ type }) => filter.firstChild.checked || !ROUTINE.test(type));
-    const lines = wanted
-      .slice(-limit)
-      .map((e) => ({
-        ...e,
-        narration: story[e.seq] ?? e.narration,
-        byModel: retold.find(({ seq }) => seq === e.seq)?.by_model,
-      }));
+    const lines = wanted.slice(-limit).map((e) => ({
+      ...e,
+      narration: story[e.seq] ?? e.narration,
+      byModel: retold.find(({ seq }) => seq === e.seq)?.by_model,
+    }));
     content.show(lines.reverse(), wanted.length - limit);
   }
 
