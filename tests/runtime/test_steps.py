@@ -316,6 +316,23 @@ async def test_a_halted_run_records_work_in_flight_but_starts_none(toy):
     assert await toy.finished() == ["result", "end:cancelled"]
 
 
+async def test_a_stopping_process_records_work_in_flight_but_starts_none(toy, monkeypatch):
+    async def slow(step):
+        await step.save(said("begun"), starts_work=True)
+        serving.cancel()
+        await step.save(said("result"))
+        with pytest.raises(Interrupted):
+            await step.save(said("more"), starts_work=True)
+        return said("handed on") + DONE
+
+    actor = Actor("actor", {"slow": slow}, toy.store, toy.broker, lease=HOUR)
+    monkeypatch.setattr("procuregraph_shared.runtime.actor.DRAIN_SECONDS", 90)
+    await toy.submit(send("slow", Say()))
+    serving = asyncio.create_task(actor.run())
+    await asyncio.wait([serving])
+    assert await toy.words() == ["begun", "result", "handed on"]
+
+
 async def test_trace_context_travels_with_every_message_even_through_the_relay(toy):
     headers = []
 

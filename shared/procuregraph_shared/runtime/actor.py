@@ -65,6 +65,7 @@ class Actor:
         self._slots = asyncio.Semaphore(STEPS_AT_ONCE)
         self._tasks: set[asyncio.Task[None]] = set()
         self._in_hand: set[str] = set()
+        self._draining = False
 
     async def run(self) -> None:
         """Serve until cancelled, then give steps under way a moment to finish."""
@@ -82,6 +83,7 @@ class Actor:
         task.add_done_callback(self._tasks.discard)
 
     async def _drain(self) -> None:
+        self._draining = True
         with suppress(TimeoutError):
             async with asyncio.timeout(DRAIN_SECONDS):
                 while self._tasks:
@@ -187,6 +189,8 @@ class Actor:
     ) -> None:
         # A save may hold the only copy of a reply that was paid for, so it outwaits an outage.
         await self.store.until_reachable()
+        if starts_work and self._draining:
+            raise Interrupted
         outcome = await self._commit(delivery, view, effects, False, starts_work)
         if outcome.status is Status.WAITING:
             raise Interrupted

@@ -28,7 +28,7 @@ class Refusal(Exception):
 
 
 class Interrupted(Exception):
-    """The run is paused or halted, so new work may not start."""
+    """The run is paused or halted, or this process is stopping, so new work may not start."""
 
 
 class Save(Protocol):
@@ -36,7 +36,7 @@ class Save(Protocol):
         """Commit `effects` in the middle of a leased step, if the lease is still this step's.
 
         Save an outside call's exact request with `starts_work` before making it: the save then
-        raises `Interrupted` if the run is paused or halted.
+        raises `Interrupted` if the run is paused or halted, or this process is stopping.
         """
 
 

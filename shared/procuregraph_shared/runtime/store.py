@@ -20,6 +20,8 @@ from procuregraph_shared.runtime.topology import OUTSIDE, Exit, Topology
 
 REFUSAL_SQLSTATE = "PGR01"
 RECONNECT_SECONDS = 0.1
+STATEMENT_SECONDS = 300
+"""Far longer than any statement needs. It only ends the wait on a connection gone silent."""
 
 OUTAGE = (
     asyncpg.PostgresConnectionError,
@@ -89,6 +91,7 @@ async def connect(url: str, *, connections_max: int = 8) -> Database:
         url,
         min_size=1,
         max_size=connections_max,
+        command_timeout=STATEMENT_SECONDS,
         init=prepare,
         reset=skip_reset,
         server_settings={"timezone": "UTC", "jit": "off"},
