@@ -20,7 +20,6 @@ from tests.faults.purchases import (
     release,
     signatures_seen,
     until_held_back,
-    until_true,
 )
 from tests.support.waiting import eventually
 
@@ -218,29 +217,33 @@ async def test_a_saga_that_crashes_as_spending_is_stopped_goes_on_when_it_is_lif
     await assert_unharmed(product, id)
 
 
+async def let_an_hour_pass(product):
+    """As far as deadlines go. Like time itself, this wakes nothing and tells no service."""
+    await product.db.execute(
+        "UPDATE runtime.runs SET deadline = deadline - interval '1 hour';"
+        "UPDATE runtime.messages SET due_at = due_at - interval '1 hour'"
+        " WHERE handled_at IS NULL AND leased_until IS NULL"
+    )
+
+
 async def test_a_deadline_fires_by_itself_on_a_purchase_that_nothing_else_moves(product):
     id = await held_in_mid_purchase(product, deadline_seconds=3600)
     await product.call("POST", f"/api/missions/{id}/pause")
     release(product)
     await until_held_back(product, id)
-    # This stands for an hour passing. It wakes nothing, and tells no service.
-    await product.db.execute(
-        "UPDATE runtime.runs SET deadline = deadline - interval '1 hour';"
-        "UPDATE runtime.messages SET due_at = due_at - interval '1 hour' WHERE handled_at IS NULL"
-    )
+    await let_an_hour_pass(product)
     await assert_stopped_after_the_calls_in_flight(product, id, "failed", "deadline_exceeded")
 
 
-@pytest.mark.long
-@pytest.mark.parametrize("extended", [False, True])
+@pytest.mark.parametrize("extended", [pytest.param(False, marks=pytest.mark.long), True])
 async def test_a_deadline_passes_in_mid_purchase_unless_it_was_extended(product, extended):
-    id = await held_in_mid_purchase(product, deadline_seconds=40)
+    id = await held_in_mid_purchase(product, deadline_seconds=3600)
     deadline = datetime.fromisoformat((await product.mission(id))["deadline"])
     path, more = f"/api/missions/{id}/extend", {"seconds": 3600}
     if extended:
         later = (await product.call("POST", path, more))["deadline"]
         assert datetime.fromisoformat(later) == deadline + timedelta(hours=1)
-    await until_true(product, "SELECT now() > $1", deadline)
+    await let_an_hour_pass(product)
 
     if extended:
         release(product)

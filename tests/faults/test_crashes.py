@@ -64,7 +64,9 @@ def test_the_matrix_lacks_no_crash_point():
 
 
 def test_the_tour_lacks_no_node():
-    assert set(tour.STOPS) == {node.name for node in GRAPH.nodes.values() if not node.aside}
+    flow = {node.name for node in GRAPH.nodes.values() if not node.aside}
+    # That node runs only with a model, and before any money is allocated.
+    assert set(tour.STOPS) == flow - {"interpret_brief"}
 
 
 async def test_one_mission_survives_a_kill_at_every_point_of_the_payment_path(sagaless, processes):
@@ -103,7 +105,8 @@ async def kill_during(purpose, point, product, processes):
     """Start a mission, kill the saga at a point of its audition or its purchase, and see it end."""
     # Only the purchase needs approval, and the saga is swapped for a doomed one meanwhile.
     await product.set_policy('[approvals]\nthreshold = "0.30"\n')
-    id = await product.start(key=await product.create_agent("buyer", "20.00"))
+    key = await product.create_agent("buyer", "20.00")
+    id = await product.start(key=key, known=180, work=100)
     if purpose == "purchase":
         healthy = processes.serve("saga")
         mission = await product.until(id, lambda mission: mission["approvals"])
