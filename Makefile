@@ -19,6 +19,7 @@ test: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m tests.support.browser
 	$(BIN)/pytest -n 2 -m "not long"
 
 faults: setup

@@ -62,6 +62,13 @@ def test_the_sandbox_never_gets_real_payment_settings():
     }
 
 
+def test_only_the_sandbox_is_named_in_the_console_and_has_no_explorer():
+    play, real = (environment(["gateway"], sandbox)[0] for sandbox in (True, False))
+    assert play["PROCUREGRAPH_GATEWAY_EXPLORERS"] == "{}"
+    assert "play money" in play["PROCUREGRAPH_GATEWAY_BANNER"]
+    assert not {"PROCUREGRAPH_GATEWAY_EXPLORERS", "PROCUREGRAPH_GATEWAY_BANNER"} & set(real)
+
+
 @pytest.mark.parametrize("sandbox", [False, True])
 def test_standby_does_not_get_the_wallet_key(sandbox):
     given, _ = environment(SERVICES, sandbox, paying=False)

@@ -58,6 +58,7 @@ def up(*flags):
     ) as process:
         try:
             assert "is ready at" in process.stdout.readline()
+            assert "/#/sign-in/" in process.stdout.readline()
             yield process
         finally:
             process.terminate()

@@ -5,7 +5,7 @@ import shutil
 
 import click
 
-from procuregraph_cli.local import installer
+from procuregraph_cli.local.installer import install_from_system
 
 NAMES = (
     "chromium",
@@ -25,7 +25,7 @@ def find_chromium():
 def install():
     if not find_chromium():
         click.echo("The console's tests need Chromium or Chrome. CHROMIUM can name its path.")
-        installer.install_from_system(["chromium"])
+        install_from_system(["chromium"])
 
 
 if __name__ == "__main__":

@@ -4,11 +4,13 @@ from pathlib import Path
 
 import click
 
+from procuregraph import Client
 from procuregraph_cli.commands import Failed, sandbox_option
 from procuregraph_cli.local.configure import check_settings, configure
 from procuregraph_cli.local.home import Home
 from procuregraph_cli.local.stack import Hold
 from procuregraph_cli.options import FILE
+from procuregraph_cli.sign_in import sign_in_link
 
 
 @click.command("up")
@@ -27,9 +29,13 @@ def command(sandbox: bool, providers: Path | None, policy: Path | None, processe
         stack = hold.acquire(paying=True, split=processes, keeper=True)
         configure(stack, providers, policy)
         hold.mark_configured()
+        with Client(stack.gateway_url, stack.owner_key) as owner:
+            link = sign_in_link(owner, stack.agent_key)
         flag = " --sandbox" if sandbox else ""
         click.echo(
             f"ProcureGraph is ready at {stack.gateway_url}\n"
+            f"  Open the console: {link}\n"
+            f"  That link works once. Another:  procuregraph console{flag}\n"
             f"  Commands find it by themselves: procuregraph missions list{flag}\n"
             f"  The key for other clients:      procuregraph status{flag} --json\n"
             f"  Logs: {home.log('supervisor').parent}\n"

@@ -15,6 +15,11 @@ PAYMENT_PREFIXES = ("PROCUREGRAPH_X402_", "PROCUREGRAPH_CARD_")
 GATEWAY_PREFIX = "PROCUREGRAPH_GATEWAY_"
 MODEL_PREFIX = "PROCUREGRAPH_MODEL_"
 WITH_ROLES = {"mandate", "evidence", "verifier", "narrator"}
+SANDBOX_CONSOLE = {
+    "PROCUREGRAPH_GATEWAY_BANNER": "Sandbox: a practice market with play money",
+    # The sandbox's chain borrows a public chain's id, whose explorer knows none of its payments.
+    "PROCUREGRAPH_GATEWAY_EXPLORERS": "{}",
+}
 # These lead to some other deployment.
 FOREIGN = ("PROCUREGRAPH_URL", "PROCUREGRAPH_API_KEY", "PROCUREGRAPH_NATS_URL")
 # What Python and its libraries need to run as the user set them up.
@@ -56,7 +61,7 @@ def for_services(
     environment |= _database_urls(home, settings, services)
     if "gateway" in services:
         cards = _market_cards(home.market()) if home.sandbox else {}
-        environment |= _gateway(settings, user | cards)
+        environment |= _gateway(settings, user | cards | (SANDBOX_CONSOLE if home.sandbox else {}))
     if not WITH_ROLES.isdisjoint(services):
         environment |= _model(user)
     if "saga" in services:

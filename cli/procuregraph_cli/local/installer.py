@@ -32,7 +32,7 @@ def install_missing() -> None:
     if "anvil" in missing and not shutil.which("npm"):
         from_system.append("npm")
     if from_system:
-        _install_from_system(from_system)
+        install_from_system(from_system)
     if "anvil" in missing:
         # The native program comes as a dependency, so the package's own script need not run.
         options = ["--ignore-scripts", "--no-audit", "--no-fund"]
@@ -47,11 +47,11 @@ def _is_missing(name: str) -> bool:
     return False
 
 
-def _install_from_system(names: list[str]) -> None:
+def install_from_system(names: list[str]) -> None:
     if shutil.which("apt-get"):
         _run_as_root(_apt_commands(names))
     elif shutil.which("brew"):
-        _run(["brew", "install", *(BREW_PACKAGES[name] for name in names)])
+        _run(["brew", "install", *(BREW_PACKAGES.get(name, name) for name in names)])
     else:
         raise Failed(f"There is no apt or Homebrew here. Install {', '.join(names)} yourself.")
 
@@ -60,7 +60,7 @@ def _apt_commands(names: list[str]) -> list[list[str]]:
     install = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "--yes"]
     commands = [
         ["apt-get", "update"],
-        [*install, "--no-install-recommends", *(APT_PACKAGES[name] for name in names)],
+        [*install, "--no-install-recommends", *(APT_PACKAGES.get(name, name) for name in names)],
     ]
     # The stack runs servers of its own. A service that was here before is not ours to stop.
     services = [APT_SERVICES[name] for name in names if name in APT_SERVICES]
