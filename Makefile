@@ -20,7 +20,7 @@ test: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m tests.support.browser
-	$(BIN)/pytest -n 2 -m "not long"
+	$(BIN)/pytest -n 2 -m "not long and not deploy"
 
 faults: setup
 	$(BIN)/pytest -n 2 -m long

@@ -24,6 +24,7 @@ COMMANDS = {
     "spending": ("spending", "Stop all spending, or lift the stop."),
     "audit": ("audit", "Check the books against the ledgers and the rails."),
     "graph": ("graph", "Print the graph that every mission follows."),
+    "backtest": ("backtest", "Try a candidate policy on past missions."),
     "receipt": ("receipt", "Export a signed receipt, or verify one with no server."),
     "statement": ("statement", "Show the books for a month."),
     "up": ("up", "Keep the local stack running in the foreground."),
@@ -34,6 +35,8 @@ COMMANDS = {
     "sandbox": ("sandbox", "Manage the practice market's local stack."),
     "serve": ("serve", "Run services against a PostgreSQL and NATS of your own."),
     "migrate": ("migrate", "Create or update the database's schema and roles."),
+    "secrets": ("secrets", "Generate a deployment's passwords and keys."),
+    "streams": ("streams", "Rebuild the stream of ledger events from PostgreSQL."),
 }
 
 

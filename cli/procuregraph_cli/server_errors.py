@@ -11,6 +11,7 @@ from procuregraph_cli.services import MissingSetting
 from procuregraph_prompts.pins import BrokenPin
 from procuregraph_shared.contract import explain
 from procuregraph_shared.runtime.migrate import MigrationError
+from procuregraph_shared.runtime.store import OtherTopology
 
 
 @contextmanager
@@ -28,5 +29,10 @@ def explained() -> Iterator[None]:
         raise Failed(str(error)) from None
     except MigrationError as error:
         raise Failed(f"Nothing was changed: {error}.") from None
+    except OtherTopology as error:
+        raise Failed(
+            f"Not started: {error}. Give every service the same version and plugins, "
+            "and run `procuregraph migrate` with them."
+        ) from None
     except (OSError, asyncpg.PostgresError) as error:
         raise Failed(f"PostgreSQL could not be used: {error}") from None

@@ -80,7 +80,9 @@ async def _open(service: str, stack: AsyncExitStack) -> tuple[str, Store, dict[s
         handlers = {handler.__name__: handler for handler in module.HANDLERS}
     db = await connect(database_url(service))
     stack.callback(db.terminate)
-    return service, Store(db, GRAPH), handlers
+    store = Store(db, GRAPH)
+    await store.check_topology()
+    return service, store, handlers
 
 
 def _module(service: str) -> Any:

@@ -429,10 +429,13 @@ class Event(Contract):
     seq: int
     at: datetime
     node: str
+    topology: str
     fact: Fact
 
 
 def read_event(seq: int, body: str) -> Event:
     stored = orjson.loads(body)
     fact = FACTS[stored["type"]].model_validate(stored["data"])
-    return Event(seq=seq, at=stored["at"], node=stored["node"], fact=fact)
+    return Event(
+        seq=seq, at=stored["at"], node=stored["node"], topology=stored["topology"], fact=fact
+    )

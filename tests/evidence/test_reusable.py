@@ -26,7 +26,7 @@ SELECTED = f.ProviderSelected(rule="", inputs={}, selection=select(contest(GOOD)
 def chain(*facts, mission=ID):
     links, hash = [], first_hash(mission)
     for seq, fact in enumerate(facts, 1):
-        body = event_body(fact, "node", THEN)
+        body = event_body(fact, "node", THEN, "topology")
         links.append(Link(seq, body, hash := next_hash(hash, body)))
     return links
 

@@ -1,11 +1,8 @@
-from typing import Any
-
 import click
 
 from procuregraph_cli.commands import json_option, sandbox_option
 from procuregraph_cli.terminal import answer, table
 from procuregraph_shared.graph import GRAPH, mermaid
-from procuregraph_shared.runtime.topology import Node
 
 
 @click.command("graph")
@@ -22,9 +19,5 @@ def command(as_mermaid: bool, sandbox: bool, as_json: bool) -> None:
         (node.stage, node.name, node.service, ", ".join(node.goes_to + node.tells))
         for node in nodes
     ]
-    document = {"start": GRAPH.start, "exit": GRAPH.exit, "nodes": list(map(_describe, nodes))}
+    document = {"digest": GRAPH.digest, **GRAPH.describe()}
     answer(as_json, document, table(["Stage", "Node", "Service", "Goes to"], rows))
-
-
-def _describe(node: Node) -> dict[str, Any]:
-    return vars(node) | {"message": node.message.__name__}

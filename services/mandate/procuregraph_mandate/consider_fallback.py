@@ -4,6 +4,7 @@ from uuid import UUID, uuid4, uuid5
 
 from procuregraph_mandate.decisions.fallback import RULE, Aftermath, decide, is_runner_up
 from procuregraph_shared import facts as f
+from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.lookups import events_of
 from procuregraph_shared.mandate import DEADLINE_SECONDS_MAX, Brief, Mandate
 from procuregraph_shared.messages import Proceed
@@ -116,7 +117,7 @@ def _opening(
     """The events and the message with which the gateway starts any mission."""
     start = Envelope(id=uuid4(), run=id, sender=OUTSIDE, node="compile_mandate", body={})
     return {
-        "created": event_body(created, "consider_fallback", now),
-        "admitted": event_body(admitted, "consider_fallback", now),
+        "created": event_body(created, "consider_fallback", now, GRAPH.digest),
+        "admitted": event_body(admitted, "consider_fallback", now, GRAPH.digest),
         "start": start.model_dump_json(),
     }

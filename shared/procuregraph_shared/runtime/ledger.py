@@ -24,9 +24,10 @@ def digest(value: Any) -> str:
     return hashlib.sha256(canonical(value)).hexdigest()
 
 
-def event_body(fact: Fact, node: str, at: datetime) -> str:
-    data = fact.model_dump(mode="json")
-    return canonical({"type": fact.type, "node": node, "at": at, "data": data}).decode()
+def event_body(fact: Fact, node: str, at: datetime, topology: str) -> str:
+    """Each event names the digest of its topology, since a run may outlast an upgrade."""
+    origin = {"node": node, "at": at, "topology": topology}
+    return canonical({"type": fact.type, "data": fact.model_dump(mode="json"), **origin}).decode()
 
 
 def first_hash(run_id: UUID) -> bytes:

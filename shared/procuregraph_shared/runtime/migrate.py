@@ -7,13 +7,16 @@ from importlib.resources.abc import Traversable
 from typing import Any
 
 import asyncpg
+from pydantic import ValidationError
 
+from procuregraph_shared.runtime.envelope import Envelope
 from procuregraph_shared.runtime.topology import Topology
 
 _FOR_EVERY_SERVICE = """
     GRANT EXECUTE ON FUNCTION runtime.step, runtime.commit_step, runtime.apply, runtime.claim,
         runtime.renew, runtime.fail, runtime.take_due, runtime.refuse TO "{role}";
-    GRANT SELECT ON runtime.run_states, runtime.pending, runtime.ledger TO "{role}";
+    GRANT SELECT ON runtime.run_states, runtime.pending, runtime.ledger, runtime.deployment
+        TO "{role}";
 """
 _FOR_THE_DOOR = """
     GRANT EXECUTE ON FUNCTION runtime.submit, runtime.commit_submission, runtime.set_paused,
@@ -45,6 +48,7 @@ async def migrate(
             for service in topology.services:
                 await _ensure_role(connection, topology.role(service), passwords.get(service))
             await _apply(connection, sorted(scripts, key=lambda script: script.name))
+            await _check_runs_survive(connection, topology)
             await _declare(connection, topology)
     finally:
         await connection.close()
@@ -78,13 +82,42 @@ async def _apply(connection: Any, scripts: list[Traversable]) -> None:
             )
 
 
+async def _check_runs_survive(connection: Any, topology: Topology) -> None:
+    deployed = await connection.fetchrow("SELECT * FROM runtime.deployment")
+    if deployed is None or deployed["digest"] == topology.digest:
+        return
+    # Steps wait for this transaction, so none can store a message that is not checked here.
+    await connection.execute("LOCK runtime.messages IN EXCLUSIVE MODE")
+    dropped = sorted(set(deployed["extensions"]) - set(topology.extensions))
+    waiting = "SELECT payload FROM runtime.messages WHERE handled_at IS NULL"
+    async for (payload,) in connection.cursor(waiting):
+        envelope = Envelope.model_validate_json(payload)
+        if obstacle := _obstacle(envelope, topology, dropped):
+            raise MigrationError(
+                f"{envelope.run} waits at {envelope.node}, and this version {obstacle}; "
+                "let it end under the version that it began with, or cancel it"
+            )
+
+
+def _obstacle(envelope: Envelope, topology: Topology, dropped: list[str]) -> str | None:
+    if envelope.node not in topology.nodes:
+        return "lacks that node"
+    if dropped:
+        return f"lacks {', '.join(dropped)}, which it may need"
+    try:
+        topology.nodes[envelope.node].message.model_validate(envelope.body)
+    except ValidationError:
+        return "cannot read its message"
+    return None
+
+
 async def _declare(connection: Any, topology: Topology) -> None:
-    stranded = await connection.fetchval(
-        "SELECT min(node) FROM runtime.pending WHERE node <> ALL($1)", list(topology.nodes)
+    await connection.execute(
+        "DELETE FROM runtime.edges; DELETE FROM runtime.nodes; DELETE FROM runtime.deployment"
     )
-    if stranded:
-        raise MigrationError(f"messages still wait for {stranded}, a node that this version lacks")
-    await connection.execute("DELETE FROM runtime.edges; DELETE FROM runtime.nodes")
+    await connection.execute(
+        "INSERT INTO runtime.deployment VALUES ($1, $2)", topology.digest, topology.extensions
+    )
     await connection.executemany(
         "INSERT INTO runtime.nodes VALUES ($1, $2, $3, $4, $5)",
         [

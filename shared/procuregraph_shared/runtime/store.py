@@ -1,8 +1,9 @@
 """The runtime's side of PostgreSQL. Each method is one statement, and so one transaction."""
 
 import asyncio
+import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import Any
@@ -65,6 +66,11 @@ class Outcome:
 class Delivery:
     envelope: Envelope
     payload: str
+    received: float = field(default_factory=time.monotonic, compare=False)
+
+
+class OtherTopology(Exception):
+    """The database was migrated for another graph than the one that this process has."""
 
 
 async def connect(url: str, *, connections_max: int = 8) -> Database:
@@ -106,6 +112,15 @@ class Store:
     def __init__(self, db: Database, topology: Topology) -> None:
         self.db = db
         self.topology = topology
+
+    async def check_topology(self) -> None:
+        ours = self.topology
+        deployed, extensions = await self._fetch("SELECT * FROM runtime.deployment")
+        if deployed != ours.digest:
+            raise OtherTopology(
+                f"this process has the topology {_named(ours.digest, ours.extensions)}, "
+                f"and the database was migrated for {_named(deployed, extensions)}"
+            )
 
     async def commit(
         self,
@@ -186,7 +201,8 @@ class Store:
         exits = (send.message for send in effects.sends if isinstance(send.message, Exit))
         output = {
             "events": [
-                {"type": fact.type, "body": event_body(fact, sender, now)} for fact in effects.facts
+                {"type": fact.type, "body": event_body(fact, sender, now, self.topology.digest)}
+                for fact in effects.facts
             ],
             "messages": messages,
             "traceparent": traceparent,
@@ -196,9 +212,14 @@ class Store:
 
 
 def _claimed(delivery: Delivery, view: View) -> tuple[object, ...]:
-    """A `runtime.delivery`: what the service says it received, and what it saw."""
+    """A `runtime.delivery`: what the service says it received, what it saw, and how long ago."""
     envelope = delivery.envelope
-    return envelope.id, envelope.run, delivery.payload, view.version, view.halt, view.fence
+    seen = view.version, view.halt, view.fence
+    return envelope.id, envelope.run, delivery.payload, *seen, time.monotonic() - delivery.received
+
+
+def _named(digest: str, extensions: list[str]) -> str:
+    return f"{digest} (with {', '.join(extensions)})" if extensions else digest
 
 
 def _writes(effects: Effects) -> list[dict[str, Any]]:

@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
+
+from procuregraph_shared.runtime.ledger import digest
 
 OUTSIDE = "outside"
 """The sender of messages that enter through the door rather than from a node."""
@@ -60,7 +63,14 @@ class UndeclaredEdge(Exception):
 
 class Topology:
     def __init__(
-        self, name: str, nodes: Iterable[Node], *, start: str, exit: str, door: str
+        self,
+        name: str,
+        nodes: Iterable[Node],
+        *,
+        start: str,
+        exit: str,
+        door: str,
+        extensions: Iterable[str] = (),
     ) -> None:
         self.name = name
         self.nodes = {node.name: node for node in nodes}
@@ -68,7 +78,19 @@ class Topology:
         self.exit = exit
         self.door = door
         """The service that opens and controls runs."""
+        self.extensions = sorted(extensions)
+        """The names of optional parts that runs may come to rely on."""
         self.edges = frozenset(self._edges())
+        self.digest = digest(self.describe())[:16]
+        """All the services of one deployment have the same."""
+
+    def describe(self) -> dict[str, Any]:
+        nodes = [
+            vars(node) | {"message": {node.message.__name__: sorted(node.message.model_fields)}}
+            for node in self.nodes.values()
+        ]
+        ends = {"start": self.start, "exit": self.exit, "door": self.door}
+        return {**ends, "nodes": nodes, "extensions": self.extensions}
 
     def _edges(self) -> Iterator[tuple[str, str]]:
         for node in self.nodes.values():

@@ -17,6 +17,9 @@ CREATE TABLE runtime.edges (
     PRIMARY KEY (sender, node)
 );
 
+-- The topology that the tables above were filled from.
+CREATE TABLE runtime.deployment (digest text NOT NULL, extensions text[] NOT NULL);
+
 -- Every commit of a run locks its row here first, so they happen one at a time.
 CREATE TABLE runtime.runs (
     id uuid PRIMARY KEY,
@@ -52,6 +55,9 @@ CREATE TABLE runtime.messages (
     fence integer NOT NULL DEFAULT 0,
     leased_until timestamptz,
     failures integer NOT NULL DEFAULT 0,
+    -- Attempts that ended in a commit or a failure, and how long they took together.
+    attempts integer NOT NULL DEFAULT 0,
+    worked_seconds float8 NOT NULL DEFAULT 0,
     error text,
     parked_at timestamptz,
     handled_at timestamptz
@@ -66,6 +72,8 @@ CREATE TABLE runtime.events (
     type text NOT NULL,
     body text NOT NULL,
     hash bytea NOT NULL,
+    -- The step that wrote it, or null if it came through the door.
+    message_id uuid,
     PRIMARY KEY (run_id, seq)
 );
 
@@ -77,7 +85,7 @@ END $$;
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON runtime.events
     EXECUTE FUNCTION runtime.forbid_change();
 
-CREATE VIEW runtime.ledger AS SELECT run_id, seq, type, body, hash FROM runtime.events;
+CREATE VIEW runtime.ledger AS SELECT run_id, seq, type, body, hash, message_id FROM runtime.events;
 
 CREATE VIEW runtime.run_states AS
     SELECT id, last_seq, last_hash, paused, all_paused, deadline, halt, halt_detail

@@ -1,8 +1,8 @@
 -- How a step is admitted, committed, leased and failed.
 
--- What a service says it received, and what it took the run's state to be.
+-- What a service says it received, what it took the run's state to be, and how long it has worked.
 CREATE TYPE runtime.delivery AS (
-    id uuid, run_id uuid, payload text, version bigint, halt text, fence integer
+    id uuid, run_id uuid, payload text, version bigint, halt text, fence integer, seconds float8
 );
 CREATE TYPE runtime.outcome AS (status text, version bigint, halt text, fence integer);
 
@@ -88,8 +88,9 @@ BEGIN
 END $$;
 
 -- Appends events to the locked run's hash chain and stores its outgoing messages.
-CREATE FUNCTION runtime.store_output(run_id uuid, sender text, advances boolean, output jsonb)
-RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION runtime.store_output(
+    run_id uuid, sender text, advances boolean, output jsonb, step uuid DEFAULT NULL
+) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     run runtime.runs;
     item jsonb;
@@ -102,7 +103,7 @@ BEGIN
         run.last_seq := run.last_seq + 1;
         run.last_hash := sha256(run.last_hash || convert_to(item->>'body', 'UTF8'));
         INSERT INTO runtime.events
-        VALUES (run.id, run.last_seq, item->>'type', item->>'body', run.last_hash);
+        VALUES (run.id, run.last_seq, item->>'type', item->>'body', run.last_hash, step);
     END LOOP;
     UPDATE runtime.runs SET version = run.version, last_seq = run.last_seq, last_hash = run.last_hash
     WHERE id = run.id;
@@ -139,10 +140,12 @@ DECLARE
     sender text;
 BEGIN
     IF outcome.status = 'done' THEN
-        UPDATE runtime.messages SET handled_at = CASE WHEN finishes THEN clock_timestamp() END
+        UPDATE runtime.messages SET handled_at = CASE WHEN finishes THEN clock_timestamp() END,
+            attempts = attempts + finishes::integer,
+            worked_seconds = worked_seconds + finishes::integer * delivery.seconds
         WHERE id = delivery.id RETURNING node INTO sender;
         -- A save changes only what its leased step owns, so it makes no other step read again.
-        PERFORM runtime.store_output(delivery.run_id, sender, finishes, output);
+        PERFORM runtime.store_output(delivery.run_id, sender, finishes, output, delivery.id);
     END IF;
     RETURN outcome;
 END $$;
@@ -202,6 +205,7 @@ BEGIN
     IF outcome.status = 'done' THEN
         UPDATE runtime.messages m SET
             failures = m.failures + 1, error = fail.error, leased_until = NULL, relays = 0,
+            attempts = m.attempts + 1, worked_seconds = m.worked_seconds + delivery.seconds,
             not_before = now() + interval '250 ms' * 2 ^ m.failures,
             due_at = now() + interval '250 ms' * 2 ^ m.failures,
             parked_at = CASE WHEN m.failures + 1 >= n.attempts_max THEN now() END
