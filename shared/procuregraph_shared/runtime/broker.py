@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 from uuid import UUID
 
 import nats
@@ -13,25 +14,38 @@ from nats.aio.msg import Msg
 from nats.aio.subscription import Subscription
 from nats.js import api
 from nats.js.errors import NotFoundError
+from pydantic import ByteSize, Field
+from pydantic_settings import SettingsConfigDict
 
 from procuregraph_shared.runtime.envelope import Outgoing
 from procuregraph_shared.runtime.topology import Topology
+from procuregraph_shared.settings import Settings
 
 log = logging.getLogger(__name__)
 
-HISTORY_SECONDS = 7 * 24 * 3600
-HISTORY_BYTES = 2**30
 PULL_BATCH = 64
 PULL_SECONDS = 3
 _PULL = orjson.dumps({"batch": PULL_BATCH, "expires": PULL_SECONDS * 10**9})
 _PULL_EXPIRED = "408"
 
 
+class NatsSettings(Settings):
+    model_config = SettingsConfigDict(env_prefix="PROCUREGRAPH_NATS_")
+
+    replicas: int = Field(1, ge=1, le=5)
+    """How many servers of a cluster keep each stream."""
+    retention_days: int = Field(7, ge=1, le=36_500)
+    retention_bytes: ByteSize = Field(ByteSize(2**30), ge=2**20)
+    """For each stream. Past either limit, its oldest messages go."""
+
+
 class Broker:
-    def __init__(self, client: Client, topology: Topology) -> None:
+    def __init__(self, client: Client, topology: Topology, settings: NatsSettings) -> None:
         self.client = client
         self.topology = topology
+        self.settings = settings
         self.stream = topology.name.upper()
+        self._configured: set[str] = set()
 
     async def publish(self, messages: Iterable[Outgoing]) -> None:
         """Publish without waiting for the stream's receipt: the relay covers any loss."""
@@ -47,19 +61,29 @@ class Broker:
         with suppress(nats.errors.Error):
             await self.client.publish(self.topology.ledger_subject(run_id))
 
+    async def ensure_stream(self, name: str, subjects: list[str]) -> None:
+        """Create a stream that is missing, or give it this process's replicas and retention."""
+        jetstream = self.client.jetstream()
+        wanted: dict[str, Any] = {
+            "subjects": subjects,
+            "num_replicas": self.settings.replicas,
+            "max_age": self.settings.retention_days * 24 * 3600,
+            "max_bytes": int(self.settings.retention_bytes),
+        }
+        try:
+            config = (await jetstream.stream_info(name)).config
+        except NotFoundError:
+            await jetstream.add_stream(name=name, **wanted)
+        else:
+            # Only once, so that in a rolling update an old process does not undo a new one's.
+            if name not in self._configured and config.evolve(**wanted) != config:
+                await jetstream.update_stream(config.evolve(**wanted))
+        self._configured.add(name)
+
     async def bind(self, service: str) -> None:
         """Create the stream and the service's consumer where they are missing."""
-        jetstream = self.client.jetstream()
-        try:
-            await jetstream.stream_info(self.stream)
-        except NotFoundError:
-            await jetstream.add_stream(
-                name=self.stream,
-                subjects=[f"{self.topology.name}.*.*.*"],
-                max_age=HISTORY_SECONDS,
-                max_bytes=HISTORY_BYTES,
-            )
-        await jetstream.add_consumer(
+        await self.ensure_stream(self.stream, [f"{self.topology.name}.*.*.*"])
+        await self.client.jetstream().add_consumer(
             self.stream,
             api.ConsumerConfig(
                 durable_name=service,
@@ -106,11 +130,12 @@ async def open_broker(url: str, topology: Topology) -> AsyncIterator[Broker]:
     async def report(error: Exception) -> None:
         log.warning("NATS: %r", error)
 
+    settings = NatsSettings()
     client = await nats.connect(
         url, max_reconnect_attempts=-1, reconnect_time_wait=0.5, ping_interval=10, error_cb=report
     )
     try:
-        yield Broker(client, topology)
+        yield Broker(client, topology, settings)
     finally:
         with suppress(nats.errors.Error, OSError):
             await client.close()
