@@ -1,9 +1,9 @@
 """The operator's policy, and the proposals that it judges."""
 
-from typing import Literal
+from typing import Literal, Self
 from uuid import UUID
 
-from pydantic import Field, StrictInt
+from pydantic import Field, StrictInt, model_validator
 
 from procuregraph_shared.catalogue import USDC, Address, Network, RailName, Url
 from procuregraph_shared.contract import Contract, Name
@@ -42,11 +42,33 @@ class DataLimits(Contract):
     deny: tuple[Name, ...] = ()
 
 
+class SelectionSettings(Contract):
+    """Bars for an offer's chance of meeting the target, in basis points."""
+
+    unlikely_bp: StrictInt = Field(1_000, ge=100, le=9_999)
+    """An offer with less is set aside."""
+    adequate_bp: StrictInt = Field(9_000, ge=100, le=9_999)
+    """An offer with at least this is chosen without a warning."""
+    proven_bp: StrictInt = Field(9_750, ge=100, le=9_999)
+    """An offer with at least this needs no more rows."""
+
+    @model_validator(mode="after")
+    def _rise(self) -> Self:
+        # Stopping early must be surer than choosing, or auditions would end on a doubtful offer.
+        if not self.unlikely_bp <= self.adequate_bp <= self.proven_bp:
+            raise ValueError(
+                f"adequate_bp ({self.adequate_bp}) must lie between unlikely_bp "
+                f"({self.unlikely_bp}) and proven_bp ({self.proven_bp}); 9000 means 90%"
+            )
+        return self
+
+
 class Policy(Contract):
     caps: Caps = Caps()
     approvals: Approvals = Approvals()
     x402: X402Limits = X402Limits()
     data: DataLimits = DataLimits()
+    selection: SelectionSettings = SelectionSettings()
 
 
 class Proposal(Contract):

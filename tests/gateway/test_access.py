@@ -17,6 +17,7 @@ ALLOWED = {
     "GET /api/missions": EVERYONE,
     "GET /api/missions/{mission_id}": EVERYONE,
     "GET /api/missions/{mission_id}/events": EVERYONE,
+    "GET /api/missions/{mission_id}/ledger": EVERYONE,
     "GET /api/missions/{mission_id}/receipt": EVERYONE,
     "GET /api/missions/{mission_id}/result": BUYERS,
     "POST /api/missions/{mission_id}/run": BUYERS,
@@ -44,6 +45,7 @@ ALLOWED = {
     "GET /api/providers": EVERYONE,
     "GET /api/organisation": STAFF,
     "GET /api/policy": STAFF,
+    "GET /api/policy/versions": STAFF,
     "GET /api/cases": STAFF,
     "POST /api/audit": STAFF,
 }

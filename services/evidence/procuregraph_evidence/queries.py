@@ -12,6 +12,7 @@ from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.facts import ProvidersDiscovered
 from procuregraph_shared.mandate import Mandate
 from procuregraph_shared.outcomes import Grade, Plan
+from procuregraph_shared.policy import SelectionSettings
 from procuregraph_shared.runtime import Database, Step
 
 _EVIDENCE = """
@@ -23,7 +24,7 @@ _EVIDENCE = """
 """
 
 _MEANS = """
-    SELECT audition_pool, purchase_pool, deadline
+    SELECT audition_pool, purchase_pool, deadline, (SELECT settings FROM policy.selection)
     FROM policy.mission_states JOIN runtime.run_states USING (id) WHERE id = $1
 """
 
@@ -77,7 +78,7 @@ async def contest_of(step: Step[Any]) -> Contest:
 async def contest_from(
     step: Step[Any], mandate: Mandate, offers: list[Offer], plan: Plan, grades: list[Grade]
 ) -> Contest:
-    audition_pool, purchase_pool, deadline = await step.row(_MEANS, step.run_id)
+    audition_pool, purchase_pool, deadline, settings = await step.row(_MEANS, step.run_id)
     return Contest(
         goal=mandate.options.goal,
         compare_only=mandate.options.compare_only,
@@ -87,4 +88,5 @@ async def contest_from(
         funds=audition_pool + purchase_pool,
         seconds_left=int((deadline - step.now).total_seconds()) if deadline else None,
         standings=[standing_of(offer, plan, grades) for offer in offers],
+        settings=SelectionSettings.model_validate(settings),
     )

@@ -6,6 +6,7 @@ from procuregraph_shared.contract import Contract
 from procuregraph_shared.grading import PERFECT_BP, chance_of_meeting_bp, score
 from procuregraph_shared.mandate import Goal, Mandate
 from procuregraph_shared.money import Micros
+from procuregraph_shared.policy import SelectionSettings
 
 RUNGS = (30, 60, 80, 100, 130, 160, 200, 250, 300)
 """How many rows an offer has seen after each round. A last round uses all the rest."""
@@ -37,6 +38,7 @@ class Contest(Contract):
     """All that is left of the budget, the audition funds included."""
     seconds_left: int | None
     standings: list[Standing]
+    settings: SelectionSettings = SelectionSettings()
 
     def chance_bp(self, standing: Standing) -> int:
         return chance_of_meeting_bp(standing.correct, standing.n, self.target_bp)

@@ -7,18 +7,14 @@ from procuregraph_evidence.decisions.contest import (
     round_cost,
     round_reservation,
 )
-from procuregraph_evidence.decisions.selection import ADEQUATE_BP, select
+from procuregraph_evidence.decisions.selection import select
 from procuregraph_shared.grading import score
 from procuregraph_shared.outcomes import Round
 
 RULE = "rounds/1"
 
-UNLIKELY_BP = 1_000
-"""An offer with less than this chance of meeting the target is set aside."""
 HOPELESS_BP = 100
-"""If that leaves nothing to choose, those with at least this chance get more rows after all."""
-PROVEN_BP = 9_750
-"""An offer with at least this chance needs no more. Stopping early must be surer than choosing."""
+"""If there is nothing else to choose, unlikely offers with this chance get more rows after all."""
 PROVEN_ROWS_MIN = 60
 
 
@@ -32,7 +28,7 @@ def next_rounds(contest: Contest) -> list[Round]:
         return _affordable(contest, running)
     if newcomers := _affordable(contest, [s for s in running if not s.rounds]):
         return newcomers
-    rounds = _further_rounds(contest, running, UNLIKELY_BP)
+    rounds = _further_rounds(contest, running, contest.settings.unlikely_bp)
     if rounds or select(contest).winner:
         return rounds
     return _further_rounds(contest, running, HOPELESS_BP)
@@ -62,12 +58,16 @@ def _is_in_the_running(contest: Contest, standing: Standing) -> bool:
     return not obstacle or (obstacle == "too_slow" and contest.has_time_for(standing.seconds_least))
 
 
-def _is_adequate(contest: Contest, standing: Standing, chance_bp: int = ADEQUATE_BP) -> bool:
+def _clears(contest: Contest, standing: Standing, chance_bp: int) -> bool:
     return not contest.obstacle(standing) and contest.chance_bp(standing) >= chance_bp
 
 
+def _is_adequate(contest: Contest, standing: Standing) -> bool:
+    return _clears(contest, standing, contest.settings.adequate_bp)
+
+
 def _is_proven(contest: Contest, standing: Standing) -> bool:
-    return standing.n >= PROVEN_ROWS_MIN and _is_adequate(contest, standing, PROVEN_BP)
+    return standing.n >= PROVEN_ROWS_MIN and _clears(contest, standing, contest.settings.proven_bp)
 
 
 def _could_pay_off(

@@ -6,9 +6,6 @@ from procuregraph_shared.outcomes import Ranked, Selection
 
 RULE = "selection/1"
 
-ADEQUATE_BP = 9_000
-"""The chance of meeting the target from which an offer is chosen without a warning."""
-
 _SUPERLATIVES = {"cheapest": "cheapest", "best": "most accurate", "fastest": "fastest"}
 
 
@@ -21,10 +18,11 @@ def select(contest: Contest) -> Selection:
     if first.rejected:
         why = f"no offer that fits the budget and the deadline measured at least {target}"
         return Selection(winner=None, why=why, warning=None, ranking=ranking)
-    if first.chance_bp >= ADEQUATE_BP:
+    adequate_bp = contest.settings.adequate_bp
+    if first.chance_bp >= adequate_bp:
         warning = None
         why = (
-            f"the {_SUPERLATIVES[contest.goal]} offer with at least a {percent(ADEQUATE_BP)} "
+            f"the {_SUPERLATIVES[contest.goal]} offer with at least a {percent(adequate_bp)} "
             f"chance of reaching {target}"
         )
     else:
@@ -57,7 +55,7 @@ def _judge(contest: Contest, standing: Standing) -> Ranked:
 def _order(contest: Contest, ranked: Ranked) -> tuple[int, int, int, str]:
     if ranked.rejected:
         group, merit = 2, -ranked.score.measured_bp
-    elif ranked.chance_bp < ADEQUATE_BP:
+    elif ranked.chance_bp < contest.settings.adequate_bp:
         group, merit = 1, -ranked.chance_bp
     else:
         by_goal = {"cheapest": 0, "best": -ranked.score.low_bp, "fastest": ranked.seconds or 0}

@@ -1,11 +1,15 @@
 """The catalogue and the policy. Each is replaced whole, from the bytes of its TOML file."""
 
+from datetime import datetime
+from typing import Any
+
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
 from procuregraph_gateway.administration import administer
-from procuregraph_gateway.auth import Admin, Anyone, Staff
+from procuregraph_gateway.auth import Admin, Anyone, Caller, Staff
 from procuregraph_gateway.door import TheDoor
+from procuregraph_gateway.paging import Cursor, Limit, Page, next_cursor
 from procuregraph_shared.catalogue import Catalogue, Offer, Provider
 from procuregraph_shared.contract import read_toml
 from procuregraph_shared.policy import Policy
@@ -18,6 +22,9 @@ _TOML = {"requestBody": {"content": {"application/toml": {"schema": {"type": "st
 
 class PolicyVersion(BaseModel):
     version: int
+    installed_by: str | None
+    """None for the defaults that a deployment starts with."""
+    installed_at: datetime
     policy: Policy
 
 
@@ -41,16 +48,36 @@ async def replace_providers(request: Request, door: TheDoor, caller: Admin) -> l
 
 @router.get("/policy")
 async def get_policy(door: TheDoor, caller: Staff) -> PolicyVersion:
-    ((version, settings),) = await door.db.fetch("SELECT version, settings FROM policy.current")
-    if caller.role != "admin":
-        settings.get("approvals", {}).pop("webhook_url", None)  # It may hold a secret.
-    return PolicyVersion(version=version, policy=Policy.model_validate(settings))
+    (row,) = await door.db.fetch("SELECT * FROM policy.current")
+    return _shown_to(caller, **row)
+
+
+@router.get("/policy/versions")
+async def list_policy_versions(
+    door: TheDoor, caller: Staff, cursor: Cursor = None, limit: Limit = 50
+) -> Page[PolicyVersion]:
+    """Every policy that has been in force, newest first."""
+    rows = await door.db.fetch(
+        "SELECT * FROM policy.history WHERE version < $1::bigint ORDER BY version DESC LIMIT $2",
+        2**63 - 1 if cursor is None else cursor,
+        limit,
+    )
+    return Page(
+        items=[_shown_to(caller, **row) for row in rows],
+        next_cursor=next_cursor([row["version"] for row in rows], limit),
+    )
 
 
 @router.put("/policy", openapi_extra=_TOML)
 async def replace_policy(request: Request, door: TheDoor, caller: Admin) -> PolicyVersion:
-    """It applies from the next proposal on, in running missions too."""
+    """It applies from the next decision on, in running missions too."""
     policy = read_toml(Policy, await request.body())
     installing = call("policy.install", settings=policy, installed_by=caller.owner)
     await administer(door, caller, "replace_policy", installing)
     return await get_policy(door, caller)
+
+
+def _shown_to(caller: Caller, settings: dict[str, Any], **version: Any) -> PolicyVersion:
+    if caller.role != "admin":
+        settings.get("approvals", {}).pop("webhook_url", None)  # It may hold a secret.
+    return PolicyVersion(policy=Policy.model_validate(settings), **version)

@@ -1,4 +1,4 @@
-"""Signed receipts, and the key that checks them."""
+"""A mission's ledger as it stands, its signed receipt, and the key that checks receipts."""
 
 import hashlib
 import re
@@ -16,6 +16,7 @@ from procuregraph_gateway.missions import check_visible
 from procuregraph_gateway.problems import Problem
 from procuregraph_gateway.workloads import result_file
 from procuregraph_shared.facts import MissionEnded
+from procuregraph_shared.mission_ledger import MissionLedger
 from procuregraph_shared.money import format_dollars
 from procuregraph_shared.receipt import (
     Link,
@@ -29,6 +30,8 @@ from procuregraph_shared.receipt import (
 from procuregraph_shared.runtime.ledger import first_hash, next_hash
 
 router = APIRouter(prefix="/api", tags=["receipts"])
+
+_SOFTWARE = f"procuregraph {version('procuregraph')}"
 
 _EVENTS = "SELECT seq, type, body, hash FROM runtime.ledger WHERE run_id = $1 ORDER BY seq"
 # The totals come from the books, so that recomputing them from the ledger is a real check.
@@ -51,6 +54,24 @@ class ReceiptKey(BaseModel):
 async def get_receipt_key(door: TheDoor) -> ReceiptKey:
     """The key that checks this server's receipts. It is public, so asking needs no API key."""
     return ReceiptKey(public_key=public_key_of(_signing_key(door)))
+
+
+@router.get("/missions/{mission_id}/ledger")
+async def get_ledger(mission_id: UUID, door: TheDoor, caller: Anyone) -> MissionLedger:
+    """The events so far, with their stored hashes, in any state of the mission. It is unsigned."""
+    await check_visible(door.db, caller, mission_id)
+    # The head is read first: the ledger may grow meanwhile, but must still hold that hash.
+    query = "SELECT last_hash FROM runtime.run_states WHERE id = $1"
+    head = await door.db.fetchval(query, mission_id)
+    events = await door.db.fetch(_EVENTS, mission_id)
+    if all(event["hash"] != head for event in events):
+        raise Problem(409, "ledger_broken", "The mission's ledger has lost its end. Run an audit.")
+    return MissionLedger(
+        software=_SOFTWARE,
+        mission_id=mission_id,
+        chain=[Link(type=event["type"], hash=event["hash"].hex()) for event in events],
+        events=[StoredEvent(seq=event["seq"], body=event["body"]) for event in events],
+    )
 
 
 @router.get("/missions/{mission_id}/receipt")
@@ -78,7 +99,7 @@ async def get_receipt(mission_id: UUID, door: TheDoor, caller: Anyone) -> Receip
 
     result = await result_file(door.db, mission_id)
     unsigned = Unsigned(
-        software=f"procuregraph {version('procuregraph')}",
+        software=_SOFTWARE,
         mission_id=mission_id,
         issued_at=datetime.now(UTC).replace(microsecond=0),
         totals=Totals(**{name: format_dollars(books[name]) for name in Totals.model_fields}),

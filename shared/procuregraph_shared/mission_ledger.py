@@ -1,0 +1,13 @@
+"""A mission's ledger as it stands. Unlike a receipt it is unsigned, and exists before the end."""
+
+from uuid import UUID
+
+from procuregraph_shared.contract import Contract
+from procuregraph_shared.receipt import Link, StoredEvent
+
+
+class MissionLedger(Contract):
+    software: str
+    mission_id: UUID
+    chain: list[Link]
+    events: list[StoredEvent]
