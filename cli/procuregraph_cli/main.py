@@ -25,6 +25,7 @@ COMMANDS = {
     "audit": ("audit", "Check the books against the ledgers and the rails."),
     "graph": ("graph", "Print the graph that every mission follows."),
     "backtest": ("backtest", "Try a candidate policy on past missions."),
+    "policy": ("policy", "Promote a policy, and see who changed it before."),
     "receipt": ("receipt", "Export a signed receipt, or verify one with no server."),
     "statement": ("statement", "Show the books for a month."),
     "up": ("up", "Keep the local stack running in the foreground."),

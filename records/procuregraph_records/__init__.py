@@ -1,1 +1,1 @@
-"""Checks exported ledgers with no server."""
+"""Verifies, replays and back-tests ledgers. It does no I/O, and needs no server."""

@@ -9,9 +9,12 @@ import orjson
 from pydantic import ValidationError
 
 from procuregraph_shared.contract import explain
-from procuregraph_shared.facts import Event, read_event
-from procuregraph_shared.receipt import FORMAT, Receipt
+from procuregraph_shared.facts import Event, MissionCreated, read_event
+from procuregraph_shared.mission_ledger import MissionLedger
+from procuregraph_shared.receipt import FORMAT, Receipt, is_signed
 from procuregraph_shared.runtime.ledger import canonical, first_hash, next_hash
+
+UNSIGNED = "the signature does not match: the receipt was changed after signing"
 
 
 class NotAReceipt(ValueError):
@@ -43,6 +46,14 @@ def parse(content: bytes) -> tuple[Receipt, dict[str, Any]]:
         raise Damaged("it holds a value that no receipt has") from None
 
 
+def open_receipt(content: bytes) -> Receipt:
+    """A receipt that is as the key that it names signed it. Raises `NotAReceipt` or `Damaged`."""
+    receipt, document = parse(content)
+    if not is_signed(document):
+        raise Damaged(UNSIGNED)
+    return receipt
+
+
 def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     # Otherwise a person, or another parser, could read the copy that was not checked.
     members = dict(pairs)
@@ -55,14 +66,14 @@ def name(seq: int, type: str) -> str:
     return f"event {seq} ({type})"
 
 
-def chain_problems(receipt: Receipt) -> Iterator[str]:
+def chain_problems(receipt: Receipt | MissionLedger) -> Iterator[str]:
     """Each event is held against its own two signed links, so one fault hides no other."""
     hashes = [first_hash(receipt.mission_id), *(bytes.fromhex(link.hash) for link in receipt.chain)]
     names = {seq: name(seq, link.type) for seq, link in enumerate(receipt.chain, 1)}
     seen: dict[int, None] = {}
     for event in receipt.events:
         if event.seq not in names:
-            yield f"event {event.seq} was added: the signed chain has {len(names)} events"
+            yield f"event {event.seq} was added: the chain has {len(names)} events"
         elif event.seq in seen:
             yield f"{names[event.seq]} is there twice"
         else:
@@ -77,7 +88,7 @@ def chain_problems(receipt: Receipt) -> Iterator[str]:
         yield f"{names[seq]} {'was dropped' if seq < last else 'was cut off the end'}"
 
 
-def events_of(receipt: Receipt) -> list[Event]:
+def events_of(receipt: Receipt | MissionLedger) -> list[Event]:
     """The events of a receipt whose chain holds. Raises `Damaged` at the first unreadable one."""
     events = []
     for stored, link in zip(receipt.events, receipt.chain, strict=True):
@@ -92,4 +103,14 @@ def events_of(receipt: Receipt) -> list[Event]:
         if not is_canonical or event.fact.type != link.type:
             raise Damaged(f"{name(stored.seq, link.type)} is not written as the ledger writes it")
         events.append(event)
+    return events
+
+
+def intact_events(ledger: Receipt | MissionLedger) -> list[Event]:
+    """A mission's events. Raises `Damaged`, which names the first fault."""
+    if problem := next(chain_problems(ledger), None):
+        raise Damaged(problem)
+    events = events_of(ledger)
+    if not (events and isinstance(events[0].fact, MissionCreated)):
+        raise Damaged("the ledger does not start with its mission's creation")
     return events

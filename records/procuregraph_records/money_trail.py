@@ -65,6 +65,11 @@ class MoneyTrail:
             reserved=format_dollars(sum(each.held for each in payments)),
         )
 
+    def spent_under(self, reservation_id: UUID) -> Micros:
+        reservation = self.reservations.get(reservation_id)
+        payments = reservation.payments if reservation else []
+        return sum(each.captured - each.refunded for each in payments)
+
     def read(self, fact: Fact, inputs: object) -> Iterator[str]:
         if isinstance(inputs, Contest) and inputs.funds > self.budget - self.committed:
             yield "it counts on more funds than the mission had left"

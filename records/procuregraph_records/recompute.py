@@ -57,6 +57,7 @@ RULES: dict[type[f.Decided], Rule] = {
 
 @dataclass(frozen=True)
 class Recomputed:
+    rule: str
     inputs: Contract
     recorded: Any
     output: Any
@@ -77,7 +78,7 @@ def recompute(fact: f.Decided, **changes: Any) -> Recomputed:
     inputs = rule.inputs.model_validate(fact.inputs | changes)
     _check_counts(inputs.model_dump())
     try:
-        return Recomputed(inputs, rule.recorded(fact), rule.decide(inputs))
+        return Recomputed(fact.rule, inputs, rule.recorded(fact), rule.decide(inputs))
     except (ArithmeticError, LookupError) as error:
         raise ValueError("the rule has no answer for these inputs") from error
 

@@ -6,10 +6,8 @@ from uuid import UUID
 
 from pydantic import BaseModel, computed_field
 
-from procuregraph_records.evidence_trail import EvidenceTrail
-from procuregraph_records.integrity import Damaged, chain_problems, events_of, name, parse
-from procuregraph_records.money_trail import MoneyTrail
-from procuregraph_records.recompute import UnknownRule, recompute
+from procuregraph_records.integrity import UNSIGNED, Damaged, chain_problems, events_of, parse
+from procuregraph_records.review import Review
 from procuregraph_shared import facts as f
 from procuregraph_shared.outcomes import Quality
 from procuregraph_shared.receipt import Receipt, Totals, is_signed
@@ -52,9 +50,7 @@ def verify(content: bytes, public_key: str | None = None, result: bytes | None =
         events=len(receipt.events),
     )
     if not is_signed(document):
-        report.problems.append(
-            "the signature does not match: the receipt was changed after signing"
-        )
+        report.problems.append(UNSIGNED)
     if public_key is not None and public_key.lower() != receipt.public_key:
         report.problems.append(f"it names the key {receipt.public_key}, not the key that was given")
     if result is not None and hashlib.sha256(result).hexdigest() != receipt.result_sha256:
@@ -70,35 +66,12 @@ def verify(content: bytes, public_key: str | None = None, result: bytes | None =
 
 
 def _check_events(receipt: Receipt, events: list[f.Event], report: Report) -> None:
-    money, evidence = MoneyTrail(), EvidenceTrail()
-    recomputed = Counter[str]()
-    for event in events:
-        fact, inputs, found = event.fact, None, []
-        if isinstance(fact, f.Decided):
-            try:
-                again = recompute(fact)
-            except UnknownRule:
-                # Passing it over would let a forger escape every check by inventing a version.
-                if fact.rule not in report.unknown_rules:
-                    report.unknown_rules.append(fact.rule)
-                    found.append(
-                        f"this version cannot recompute the rule {fact.rule}; "
-                        f"check the receipt with {receipt.software}, which issued it"
-                    )
-            except ValueError:
-                found.append(f"its inputs are not valid for the rule {fact.rule}")
-            else:
-                inputs = again.inputs
-                recomputed[fact.rule] += 1
-                if not again.agrees:
-                    found.append(f"the rule {fact.rule} decides otherwise on these inputs")
-        try:
-            found += [*money.read(fact, inputs), *evidence.read(fact, inputs)]
-        except (ArithmeticError, ValueError):
-            found.append("it rests on figures that no mission can have")
-        report.problems += [f"{name(event.seq, fact.type)}: {problem}" for problem in found]
-
-    report.recomputed, report.totals = dict(recomputed), money.totals()
+    review = Review(receipt.software)
+    recomputed = Counter(again.rule for event in events if (again := review.read(event)))
+    evidence = review.evidence
+    report.problems += review.problems
+    report.unknown_rules = review.unknown_rules
+    report.recomputed, report.totals = dict(recomputed), review.money.totals()
     report.provider, report.quality = evidence.winner, evidence.quality
     if evidence.end:
         report.status = evidence.end.status

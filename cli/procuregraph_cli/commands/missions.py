@@ -13,7 +13,7 @@ from procuregraph import Approval, Event, Mission
 from procuregraph_cli import files, options
 from procuregraph_cli.buying import following
 from procuregraph_cli.buying.cancelling import cancel_mission
-from procuregraph_cli.commands import BadInput, json_option, sandbox_option, yes_option
+from procuregraph_cli.commands import BadInput, json_option, replay, sandbox_option, yes_option
 from procuregraph_cli.connection import Connection, connect
 from procuregraph_cli.terminal import activity, confirm, show, show_json, table
 from procuregraph_cli.views.report import decision, status
@@ -31,6 +31,9 @@ proposal_option = click.option(
 @click.group("missions")
 def command() -> None:
     """Inspect and control missions. ID is a mission's id, or the start of it."""
+
+
+command.add_command(replay.command)
 
 
 @command.command("list")

@@ -1,0 +1,167 @@
+"""Puts a decision into words: what came out, and the figures that it was made from."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from procuregraph_evidence.decisions.contest import Contest, Standing
+from procuregraph_mandate.decisions.fallback import Aftermath
+from procuregraph_policy.decisions.engine import Situation
+from procuregraph_shared.contract import Contract
+from procuregraph_shared.grading import chance_of_meeting_bp, percent
+from procuregraph_shared.money import Micros, format_dollars
+from procuregraph_shared.outcomes import Fallback, Quality, Selection, Tally
+from procuregraph_shared.policy import Decision, Verdict
+from procuregraph_verifier.decisions.stop_loss import DOUBT_BP, Progress
+from procuregraph_verifier.decisions.verdict import Delivery, Shortfall
+
+Ground = tuple[str, str]
+"""A name, and what was known under it."""
+
+_VERBS: dict[Verdict, str] = {
+    "allow": "allow",
+    "escalate": "ask a person about",
+    "validation_block": "block",
+    "security_block": "block as unsafe",
+}
+
+
+def outcome(inputs: Contract, output: Any) -> str:
+    match inputs, output:
+        case Contest(), Selection(winner=winner, why=why):
+            return f"choose {winner or 'nobody'}: {why}"
+        case Contest(), rounds:
+            turns = ", ".join(f"{r.provider} on rows {r.start + 1}-{r.end}" for r in rounds)
+            return f"audition {turns}" if turns else "end the auditions"
+        case Situation(proposal=p), Decision(verdict=verdict, codes=codes):
+            why = f": {', '.join(codes)}" if codes else ""
+            return f"{_VERBS[verdict]} {_usd(p.amount)} to {p.provider} ({p.purpose}){why}"
+        case Progress(tranches=tranches), stop:
+            return f"{'stop' if stop else 'go on'} after tranche {len(tranches)}"
+        case Delivery(), Quality() as quality:
+            return f"{'accept' if quality.passed else 'do not accept'}: {_measured(quality)}"
+        case Shortfall(), (remedy, reason):
+            return f"{remedy.replace('_', ' ')}: {reason}"
+        case Aftermath(), Fallback(why=why):
+            return why
+    raise TypeError(f"there are no words for a decision from {type(inputs).__name__}")
+
+
+def grounds(inputs: Contract, output: Any) -> Iterator[Ground]:
+    match inputs:
+        case Contest():
+            yield from _contest(inputs, output)
+        case Situation():
+            yield from _situation(inputs, output)
+        case Progress():
+            yield from _progress(inputs)
+        case Delivery():
+            yield from _delivery(inputs)
+        case Shortfall():
+            yield "Quality", _measured(inputs.quality)
+            yield "Stopped", inputs.stop or "no"
+        case Aftermath():
+            yield from _aftermath(inputs)
+
+
+def _contest(contest: Contest, output: Any) -> Iterator[Ground]:
+    bars = contest.settings
+    yield "Goal", f"{contest.goal}, at least {percent(contest.target_bp)} right"
+    yield "Chances", f"set aside under {percent(bars.unlikely_bp)}"
+    yield "Chances", f"adequate from {percent(bars.adequate_bp)}"
+    yield "Chances", f"proven from {percent(bars.proven_bp)}"
+    yield "Funds", f"{_usd(contest.funds)}, of which {_usd(contest.audition_funds)} for auditions"
+    yield "Rows", f"{contest.audition_rows} for auditions"
+    yield "Time", _time_left(contest.seconds_left)
+    ranking = output.ranking if isinstance(output, Selection) else []
+    rejections = {ranked.provider: ranked.rejected for ranked in ranking}
+    for standing in contest.standings:
+        provider = standing.offer.provider
+        rejected = rejections.get(provider) or contest.obstacle(standing)
+        yield "Offers", f"{provider}: {_standing(contest, standing, rejected)}"
+
+
+def _standing(contest: Contest, standing: Standing, rejected: str | None) -> str:
+    chance = f"{standing.correct} of {standing.n} right, {percent(contest.chance_bp(standing))}"
+    parts = [f"{chance} chance" if standing.n else "not auditioned"]
+    parts.append(f"the job costs {_usd(standing.cost)}")
+    if standing.seconds is not None:
+        parts.append(f"takes {standing.seconds} s")
+    return ", ".join([*parts, rejected] if rejected else parts)
+
+
+def _situation(s: Situation, decision: Decision) -> Iterator[Ground]:
+    proposal, policy, caps = s.proposal, s.policy, s.policy.caps
+    yield "Proposal", f"{proposal.items} items by {proposal.rail} to {proposal.payee}"
+    if proposal.network:
+        allowed = policy.x402.assets.get(proposal.network, "none")
+        yield "Token", f"{proposal.asset} on {proposal.network}; the policy allows {allowed}"
+    if s.offer:
+        listed = "listed" if s.offer.listed else "unlisted"
+        yield "Offer", f"{listed}, by {s.offer.rail} to {s.offer.payee}"
+        yield "Offer", f"{_usd(s.offer.exposure(s.calls))} for {sum(s.calls.values())} call(s)"
+    else:
+        yield "Offer", f"the mission discovered none from {proposal.provider}"
+    yield "Mandate", f"{s.mandate.work}; the proposal is for {proposal.work}"
+    yield "Available", _usd(s.available)
+    yield "Caps", f"payment: {_usd(caps.per_payment)}"
+    yield "Caps", f"mission: {_usd(s.mission_committed)} used of {_usd(caps.per_mission)}"
+    yield "Caps", f"agent: {_usd(s.agent_used)} used of {_usd(caps.per_agent)}"
+    yield "Caps", f"organisation: {_usd(s.organisation_used)} used of {_usd(caps.organisation)}"
+    limits = policy.approvals
+    needed = f"above {_usd(limits.threshold)}, or {_usd(limits.unlisted_threshold)} if unlisted"
+    yield "Approval", f"needed {needed}; this may reach {_usd(proposal.ceiling)}"
+    yield "Approval", "given" if s.approved else "not given"
+    if policy.data.deny:
+        yield "Data", f"never to {', '.join(policy.data.deny)}"
+    if policy.data.allow is not None:
+        yield "Data", f"only to {', '.join(policy.data.allow) or 'nobody'}"
+    yield "Time", _time_left(int((s.deadline - s.now).total_seconds()) if s.deadline else None)
+    objections = [result for result in decision.results if result.verdict != "allow"]
+    yield "Rules", f"{len(decision.results) - len(objections)} of {len(decision.results)} hold"
+    for result in objections:
+        yield "Rules", f"{result.rule} fails: {result.code} ({result.verdict})"
+
+
+def _progress(progress: Progress) -> Iterator[Ground]:
+    target = percent(progress.target_bp)
+    yield "Stops", f"if the latest tranches have under a {percent(DOUBT_BP)} chance of {target}"
+    n = correct = 0
+    for last, tranche in enumerate(reversed(progress.tranches), 1):
+        n, correct = n + tranche.n, correct + tranche.correct
+        chance = percent(chance_of_meeting_bp(correct, n, progress.target_bp))
+        yield "Tranches", f"the last {last}: {correct} of {n} right, {chance} chance"
+
+
+def _delivery(delivery: Delivery) -> Iterator[Ground]:
+    by = "the low end of the interval" if delivery.must_be_conclusive else "the measured quality"
+    yield "Target", f"{percent(delivery.target_bp)}, for {by}"
+    labelled = f"{delivery.checks_labelled} of {delivery.check_rows} labelled"
+    yield "Check rows", f"{labelled}, {delivery.checks_correct} right"
+    yield "Work rows", f"{delivery.work_labelled} of {delivery.work_rows} labelled"
+
+
+def _aftermath(given: Aftermath) -> Iterator[Ground]:
+    yield "Ending", given.reason or "completed"
+    yield "Stopped", given.stop or "no"
+    yield "Quality", _measured(given.quality) if given.quality else "not measured"
+    yield "Tranches", _tallies(given.tranches)
+    yield "Runners-up", ", ".join(offer.provider for offer in given.runners_up) or "none"
+    yield "Unspent", _usd(given.unspent)
+    yield "Time", _time_left(given.seconds_left)
+
+
+def _tallies(tranches: list[Tally]) -> str:
+    return ", ".join(f"{each.correct} of {each.n}" for each in tranches) or "none"
+
+
+def _measured(quality: Quality) -> str:
+    interval = f"{percent(quality.low_bp)} to {percent(quality.high_bp)}"
+    return f"{percent(quality.measured_bp)} ({interval}) against {percent(quality.target_bp)}"
+
+
+def _time_left(seconds: int | None) -> str:
+    return "no deadline" if seconds is None else f"{seconds} s left"
+
+
+def _usd(amount: Micros) -> str:
+    return f"${format_dollars(amount)}"
