@@ -10,7 +10,9 @@ from procuregraph_cli.commands import BadInput, Failed
 from procuregraph_cli.services import MissingSetting
 from procuregraph_prompts.pins import BrokenPin
 from procuregraph_shared.contract import explain
+from procuregraph_shared.runtime.http import CannotListen
 from procuregraph_shared.runtime.migrate import MigrationError
+from procuregraph_shared.runtime.otlp import BadOtelSetting
 from procuregraph_shared.runtime.store import OtherTopology
 
 
@@ -20,12 +22,15 @@ def explained() -> Iterator[None]:
         try:
             yield
         except ExceptionGroup as group:
-            raise group.exceptions[0] from None
+            first: Exception = group
+            while isinstance(first, ExceptionGroup):
+                first = first.exceptions[0]
+            raise first from None
     except ValidationError as error:
         raise BadInput(f"A PROCUREGRAPH_ setting is wrong. {explain(error.errors())}") from None
-    except MissingSetting as error:
+    except (MissingSetting, BadOtelSetting) as error:
         raise BadInput(str(error)) from None
-    except BrokenPin as error:
+    except (BrokenPin, CannotListen) as error:
         raise Failed(str(error)) from None
     except MigrationError as error:
         raise Failed(f"Nothing was changed: {error}.") from None
@@ -34,5 +39,5 @@ def explained() -> Iterator[None]:
             f"Not started: {error}. Give every service the same version and plugins, "
             "and run `procuregraph migrate` with them."
         ) from None
-    except (OSError, asyncpg.PostgresError) as error:
+    except (OSError, asyncpg.PostgresError, asyncpg.ClientConfigurationError) as error:
         raise Failed(f"PostgreSQL could not be used: {error}") from None

@@ -1,32 +1,44 @@
 """Starts services. This is the only module outside them that imports them."""
 
 import asyncio
+import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack
 from datetime import timedelta
+from functools import partial
 from importlib import import_module
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from opentelemetry import trace
-from opentelemetry.sdk.trace import TracerProvider
 from pydantic import Field, SecretStr
 
+from procuregraph_cli.dependencies import await_broker, await_store
 from procuregraph_prompts.consulting import check_at_start
 from procuregraph_shared.graph import GRAPH
-from procuregraph_shared.runtime import Handler
-from procuregraph_shared.runtime.actor import Actor
-from procuregraph_shared.runtime.broker import open_broker
+from procuregraph_shared.milestones import Milestones
+from procuregraph_shared.runtime import Handler, telemetry
+from procuregraph_shared.runtime.actor import DRAIN_SECONDS, Actor
+from procuregraph_shared.runtime.broker import Broker, NatsSettings
+from procuregraph_shared.runtime.health import Readiness
 from procuregraph_shared.runtime.migrate import migrate
-from procuregraph_shared.runtime.store import Store, connect
+from procuregraph_shared.runtime.otlp import open_observers
+from procuregraph_shared.runtime.store import Store
 from procuregraph_shared.settings import Settings
+
+log = logging.getLogger(__name__)
+
+Serve = Callable[[Store, Broker], Awaitable[None]]
 
 
 class ServiceSettings(Settings):
     nats_url: SecretStr
     lease_seconds: float = Field(10, ge=1)
     """How long a crashed process keeps a slow step from being taken over."""
+    drain_seconds: int = Field(DRAIN_SECONDS, ge=1, le=24)
+    """How long a stopping process gives work under way. At most, it then ends within 30 s."""
+    health_host: str = "127.0.0.1"
+    health_port: int | None = Field(None, ge=1, le=65535)
 
 
 class MissingSetting(Exception):
@@ -37,6 +49,8 @@ def database_url(owner: str) -> str:
     name = f"PROCUREGRAPH_{owner.upper()}_DATABASE_URL"
     if not (url := os.environ.get(name)):
         raise MissingSetting(f"{name} is not set.")
+    if not url.startswith(("postgresql://", "postgres://")):
+        raise MissingSetting(f"{name} must look like postgresql://ROLE:PASSWORD@HOST/DATABASE.")
     return url
 
 
@@ -53,36 +67,79 @@ async def run_services(services: Iterable[str], *, standby: bool = False) -> Non
     services = list(services)
     if any(node.model and node.service in services for node in GRAPH.nodes.values()):
         check_at_start()
-    settings = ServiceSettings()
-    if not isinstance(trace.get_tracer_provider(), TracerProvider):
-        trace.set_tracer_provider(TracerProvider())
+    settings, readiness = ServiceSettings(), Readiness(services)
     async with AsyncExitStack() as stack:
-        nats_url = settings.nats_url.get_secret_value()
-        broker = await stack.enter_async_context(open_broker(nats_url, GRAPH))
-        # All are opened before any serves, so a gateway that answers means that all have started.
-        opened = [await _open(service, stack) for service in services]
+        # Every setting is read before any wait, so that a wrong one is refused at once.
+        NatsSettings()
+        urls = [database_url(service) for service in services]
+        loops = [await _load(each, settings, readiness, standby, stack) for each in services]
+        observers = await stack.enter_async_context(open_observers(GRAPH.name, services))
+        if settings.health_port:
+            from procuregraph_cli.health_port import open_health_port
+
+            port = open_health_port(readiness, settings.health_host, settings.health_port)
+            await stack.enter_async_context(port)
+
+        stores = [await await_store(url, stack, readiness) for url in urls]
+        broker = await await_broker(settings.nats_url.get_secret_value(), stack, readiness)
+        readiness.needs_broker(broker)
         async with asyncio.TaskGroup() as group:
-            for service, store, handlers in opened:
-                if service == GRAPH.door:
-                    group.create_task(_module(service).serve(store, broker))
-                    continue
-                if standby:
-                    handlers = {n: h for n, h in handlers.items() if GRAPH.nodes[n].standby}
-                lease = timedelta(seconds=settings.lease_seconds)
-                group.create_task(Actor(service, handlers, store, broker, lease=lease).run())
+            for observer, serve, store in zip(observers, loops, stores, strict=True):
+                readiness.needs_database(store)
+                group.create_task(_serve_as(observer, serve, store, broker))
+            try:
+                await asyncio.Future()
+            finally:
+                readiness.phase = "The process is draining."
+                log.info("draining")
 
 
-async def _open(service: str, stack: AsyncExitStack) -> tuple[str, Store, dict[str, Handler]]:
-    module, handlers = _module(service), {}
+async def _serve_as(
+    observer: telemetry.Observer, serve: Serve, store: Store, broker: Broker
+) -> None:
+    telemetry.observer.set(observer)
+    log.info("started")
+    await serve(store, broker)
+
+
+async def _load(
+    service: str,
+    settings: ServiceSettings,
+    readiness: Readiness,
+    standby: bool,
+    stack: AsyncExitStack,
+) -> Serve:
+    module = _module(service)
+    if service == GRAPH.door:
+        return partial(
+            module.serve,
+            settings=module.GatewaySettings(),
+            readiness=readiness,
+            drain_seconds=settings.drain_seconds,
+        )
+    handlers: dict[str, Handler]
     if service == "saga":
         handlers = await stack.enter_async_context(module.open_handlers())
-    elif service != GRAPH.door:
+    else:
         handlers = {handler.__name__: handler for handler in module.HANDLERS}
-    db = await connect(database_url(service))
-    stack.callback(db.terminate)
-    store = Store(db, GRAPH)
-    await store.check_topology()
-    return service, store, handlers
+    if standby:
+        handlers = {name: handlers[name] for name in handlers if GRAPH.nodes[name].standby}
+
+    async def act(store: Store, broker: Broker) -> None:
+        actor = Actor(
+            service,
+            handlers,
+            store,
+            broker,
+            lease=timedelta(seconds=settings.lease_seconds),
+            drain_seconds=settings.drain_seconds,
+            witness=Milestones().witness,
+        )
+        readiness.needs_consumer(broker, service)
+        readiness.started(service)
+        await actor.run()
+
+    return act
 
 
 def _module(service: str) -> Any:

@@ -11,6 +11,7 @@ from procuregraph_prompts.role import A, Q, Role
 from procuregraph_prompts.wire import Model, Reply, Request
 from procuregraph_shared.contract import Contract
 from procuregraph_shared.facts import ModelCalled
+from procuregraph_shared.runtime.telemetry import call_span, mark_failed
 
 ATTEMPTS_MAX = 3
 PAUSE_SECONDS = 0.2
@@ -56,6 +57,24 @@ async def ask(
     model: Model, role: Role[Q, A], prompt: Prompt, question: Q, *, seconds: float
 ) -> Outcome[A]:
     """Never raises for anything that the model or its server does."""
+    with call_span(f"model {role.name}") as span:
+        outcome = await _ask(model, role, prompt, question, seconds)
+        span.set_attributes(
+            {
+                "gen_ai.request.model": model.name,
+                "gen_ai.usage.input_tokens": outcome.fact.input_tokens,
+                "gen_ai.usage.output_tokens": outcome.fact.output_tokens,
+                "prompt.version": prompt.version,
+                "attempts": outcome.fact.attempts,
+            }
+        )
+        mark_failed(span, outcome.fact.failure)
+        return outcome
+
+
+async def _ask(
+    model: Model, role: Role[Q, A], prompt: Prompt, question: Q, seconds: float
+) -> Outcome[A]:
     request = first = request_for(role, prompt, question)
     replies: list[Reply] = []
     answer, failure, attempts = None, None, 0

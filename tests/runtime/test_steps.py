@@ -9,8 +9,9 @@ import asyncpg
 import orjson
 import pytest
 from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.trace import SpanKind
 
-from procuregraph_shared.runtime import NOTHING, Interrupted, Refusal, call, record, send
+from procuregraph_shared.runtime import NOTHING, Interrupted, Refusal, call, record, send, telemetry
 from procuregraph_shared.runtime.actor import Actor, LeaseLost
 from procuregraph_shared.runtime.broker import open_broker
 from procuregraph_shared.runtime.envelope import Envelope, Outgoing
@@ -316,7 +317,7 @@ async def test_a_halted_run_records_work_in_flight_but_starts_none(toy):
     assert await toy.finished() == ["result", "end:cancelled"]
 
 
-async def test_a_stopping_process_records_work_in_flight_but_starts_none(toy, monkeypatch):
+async def test_a_stopping_process_records_work_in_flight_but_starts_none(toy):
     async def slow(step):
         await step.save(said("begun"), starts_work=True)
         serving.cancel()
@@ -325,8 +326,7 @@ async def test_a_stopping_process_records_work_in_flight_but_starts_none(toy, mo
             await step.save(said("more"), starts_work=True)
         return said("handed on") + DONE
 
-    actor = Actor("actor", {"slow": slow}, toy.store, toy.broker, lease=HOUR)
-    monkeypatch.setattr("procuregraph_shared.runtime.actor.DRAIN_SECONDS", 90)
+    actor = Actor("actor", {"slow": slow}, toy.store, toy.broker, lease=HOUR, drain_seconds=90)
     await toy.submit(send("slow", Say()))
     serving = asyncio.create_task(actor.run())
     await asyncio.wait([serving])
@@ -340,12 +340,13 @@ async def test_trace_context_travels_with_every_message_even_through_the_relay(t
         headers.append(message.headers["traceparent"])
 
     await toy.broker.client.subscribe("toy.actor.>", cb=note)
+    telemetry.observer.set(telemetry.Observer(tracer=TracerProvider().get_tracer("test")))
     await toy.serve(first=does(send("second", Say(), after=HOUR / 36000)), second=does(DONE))
-    with TracerProvider().get_tracer("test").start_as_current_span("request") as span:
+    with telemetry.run_span(toy.run, "request", SpanKind.PRODUCER):
         await toy.submit(send("first", Say()))
     await toy.finished()
     assert len(headers) >= 3
-    assert {header.split("-")[1] for header in headers} == {f"{span.context.trace_id:032x}"}
+    assert {header.split("-")[1] for header in headers} == {toy.run.hex}
 
 
 async def test_the_ledger_cannot_be_rewritten(toy):

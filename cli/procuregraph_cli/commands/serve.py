@@ -1,5 +1,4 @@
 import asyncio
-import logging
 import signal
 from contextlib import suppress
 
@@ -7,6 +6,7 @@ import click
 import uvloop
 
 from procuregraph_cli.commands import sandbox_option
+from procuregraph_cli.json_logs import start_logging
 from procuregraph_cli.server_errors import explained
 from procuregraph_cli.services import run_services
 from procuregraph_shared.graph import GRAPH
@@ -19,11 +19,12 @@ from procuregraph_shared.graph import GRAPH
 def command(services: tuple[str, ...], standby: bool, sandbox: bool) -> None:
     """Run services in this process, against the PostgreSQL and NATS that the settings name.
 
-    Each needs PROCUREGRAPH_<SERVICE>_DATABASE_URL, and all need PROCUREGRAPH_NATS_URL. Run
-    `procuregraph migrate` first. For a stack that needs no settings, use `procuregraph up`.
+    Each needs PROCUREGRAPH_<SERVICE>_DATABASE_URL, and all need PROCUREGRAPH_NATS_URL. They wait
+    for both servers and for `procuregraph migrate`. For a stack that needs no settings, use
+    `procuregraph up`.
     """
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     with explained(), asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
+        start_logging(list(services))
         runner.run(_until_signalled(services, standby))
 
 

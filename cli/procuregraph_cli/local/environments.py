@@ -73,7 +73,7 @@ def _is_tuning(name: str) -> bool:
     return (
         name.startswith("PROCUREGRAPH_")
         and not name.startswith((*PAYMENT_PREFIXES, GATEWAY_PREFIX, MODEL_PREFIX))
-        and not name.endswith("_DATABASE_URL")
+        and not name.endswith(("_DATABASE_URL", "_HEALTH_PORT"))
         and name not in FOREIGN
     )
 

@@ -1,6 +1,7 @@
 """The gateway's way into the graph: it submits effects to runs, and hears when ledgers grow."""
 
 import asyncio
+import logging
 from collections import defaultdict
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
@@ -9,20 +10,21 @@ from uuid import UUID, uuid4
 
 from fastapi import Depends, Request
 from nats.aio.msg import Msg
-from opentelemetry import trace
+from opentelemetry.trace import SpanKind
 
 from procuregraph_gateway.problems import Problem
 from procuregraph_gateway.settings import GatewaySettings
 from procuregraph_shared.facts import Event, ModelCalled
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.lookups import events_of
-from procuregraph_shared.runtime import Effects, send
+from procuregraph_shared.runtime import Effects, send, telemetry
 from procuregraph_shared.runtime.broker import Broker
+from procuregraph_shared.runtime.health import Readiness
 from procuregraph_shared.runtime.ledger import Fact
 from procuregraph_shared.runtime.store import Store
 from procuregraph_shared.runtime.topology import Message
 
-tracer = trace.get_tracer(__name__)
+log = logging.getLogger(__name__)
 
 ORGANISATION = UUID(int=0)
 """The run whose ledger records what admins do outside any mission."""
@@ -32,11 +34,15 @@ RECHECK_SECONDS = 2
 
 
 class Door:
-    def __init__(self, store: Store, broker: Broker, settings: GatewaySettings) -> None:
+    def __init__(
+        self, store: Store, broker: Broker, settings: GatewaySettings, readiness: Readiness
+    ) -> None:
         self.store = store
         self.db = store.db
         self.broker = broker
         self.settings = settings
+        self.readiness = readiness
+        self._closed = False
         self._followers: dict[str, set[asyncio.Event]] = defaultdict(set)
 
     async def listen(self) -> None:
@@ -46,24 +52,41 @@ class Door:
 
         await self.broker.client.subscribe(GRAPH.ledger_subject("*"), cb=wake_followers)
 
+    def close(self) -> None:
+        """End the event streams, so that their subscribers move to another replica."""
+        self._closed = True
+        for followers in self._followers.values():
+            for follower in followers:
+                follower.set()
+
     async def submit(self, run_id: UUID, effects: Effects) -> None:
         """Commit, durably, and only then publish. Raises `Refusal` if a write is refused."""
-        with tracer.start_as_current_span(
-            "submit", record_exception=False, set_status_on_exception=False
+        telemetry.current_run.set(run_id)
+        subjects = [fact.type for fact in effects.facts] + [send.node for send in effects.sends]
+        name = subjects[0] if subjects else "submit"
+        known = "SELECT true FROM runtime.run_states WHERE id = $1"
+        opens = telemetry.is_traced() and not await self.db.fetchval(known, run_id)
+        with (
+            telemetry.root_span(run_id, name)
+            if opens
+            else telemetry.run_span(run_id, name, SpanKind.PRODUCER)
         ):
             outgoing = await self.store.submit(run_id, effects)
+            log.info("committed %s", name)
         await self.broker.publish(outgoing)
         await self.broker.announce_events(run_id)
 
-    async def follow(self, run_id: UUID, after: int = 0) -> AsyncGenerator[list[Event]]:
-        """A run's events for ever, in batches. An empty batch means that it has caught up.
+    async def follow(
+        self, run_id: UUID, after: int = 0, *, through_drain: bool = False
+    ) -> AsyncGenerator[list[Event]]:
+        """A run's events until the door closes. An empty batch means that it has caught up.
 
         NATS only says when to look, so a lost cue delays an event and never loses it.
         """
         subject, cue = GRAPH.ledger_subject(run_id), asyncio.Event()
         self._followers[subject].add(cue)
         try:
-            while True:
+            while through_drain or not self._closed:
                 cue.clear()
                 events = await events_of(self.db, run_id, after=after, limit=EVENTS_AT_ONCE)
                 if events:
@@ -84,7 +107,8 @@ class Door:
         run_id = uuid4()
         await self.submit(run_id, send(node, question))
         with suppress(TimeoutError):
-            async with asyncio.timeout(seconds), aclosing(self.follow(run_id)) as batches:
+            answers = self.follow(run_id, through_drain=True)
+            async with asyncio.timeout(seconds), aclosing(answers) as batches:
                 async for events in batches:
                     for event in events:
                         if not isinstance(event.fact, ModelCalled):
@@ -94,6 +118,10 @@ class Door:
 
 
 async def _door(request: Request) -> Door:
+    try:
+        telemetry.current_run.set(UUID(request.path_params.get("mission_id", "")))
+    except ValueError:
+        telemetry.current_run.set(None)
     door: Door = request.app.state.door
     return door
 

@@ -1,11 +1,8 @@
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import uvicorn
 from fastapi import FastAPI
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
@@ -15,6 +12,7 @@ from procuregraph_gateway.auth import create_first_keys
 from procuregraph_gateway.body_limit import BodyLimit
 from procuregraph_gateway.browsers import SafeHeaders
 from procuregraph_gateway.door import Door
+from procuregraph_gateway.gauges import watch_books
 from procuregraph_gateway.openapi import describe_problems
 from procuregraph_gateway.rate_limit import RateLimit
 from procuregraph_gateway.routes import (
@@ -42,6 +40,8 @@ from procuregraph_gateway.routes import (
 )
 from procuregraph_gateway.settings import GatewaySettings
 from procuregraph_shared.runtime.broker import Broker
+from procuregraph_shared.runtime.health import Readiness
+from procuregraph_shared.runtime.http import listen, serve_http
 from procuregraph_shared.runtime.store import Store
 
 CONSOLE = Path(__file__).with_name("console")
@@ -93,31 +93,24 @@ def create_app(door: Door) -> FastAPI:
     return app
 
 
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """The process may hold other services too, so signals are not this server's to take."""
-        yield
-
-
-async def serve(store: Store, broker: Broker) -> None:
+async def serve(
+    store: Store,
+    broker: Broker,
+    settings: GatewaySettings,
+    readiness: Readiness,
+    drain_seconds: int,
+) -> None:
     """Serve until cancelled."""
-    door = Door(store, broker, GatewaySettings())
+    door = Door(store, broker, settings, readiness)
     await create_first_keys(door)
     await door.listen()
-    config = uvicorn.Config(
-        create_app(door),
-        host=door.settings.host,
-        port=door.settings.port,
-        lifespan="off",
-        log_config=None,
-        access_log=False,
-        timeout_graceful_shutdown=1,
-    )
-    server = _Server(config)
-    serving = asyncio.create_task(server.serve())
-    try:
-        await asyncio.shield(serving)
-    finally:
-        server.should_exit = True
-        await serving
+    watch_books(door.db)
+    app = create_app(door)
+    with listen(settings.host, settings.port) as listener:
+        async with asyncio.TaskGroup() as group:
+            group.create_task(serve_http(app, listener, drain_seconds=drain_seconds))
+            readiness.started(store.topology.door)
+            try:
+                await asyncio.Future()
+            finally:
+                door.close()

@@ -13,6 +13,7 @@ import httpx
 
 from procuregraph_saga.decisions.records import Order
 from procuregraph_shared.guard import NotPublic, read_at_most
+from procuregraph_shared.runtime.telemetry import call_span, mark_failed
 
 REPLY_BYTES_MAX = 16 * 2**20
 
@@ -63,6 +64,16 @@ class Transport:
         self.timeout_seconds = timeout_seconds
 
     async def post(self, order: Order, body: bytes, headers: Mapping[str, str]) -> Reply:
+        about = {"provider.id": order.provider.id, "rail": order.rail, "purpose": order.purpose}
+        with call_span(f"provider {order.provider.id}", about) as span:
+            reply = await self._post(order, body, headers)
+            if reply.status:
+                span.set_attribute("http.response.status_code", reply.status)
+            if reply.status != 402:  # That is how an x402 seller names its price.
+                mark_failed(span, reply.failure)
+            return reply
+
+    async def _post(self, order: Order, body: bytes, headers: Mapping[str, str]) -> Reply:
         http = self.guarded if order.provider.public_only else self.http
         # Without compression, a small reply cannot unpack into a huge one.
         headers = {"Content-Type": "application/json", "Accept-Encoding": "identity", **headers}

@@ -2,24 +2,26 @@
 
 import asyncio
 import logging
-import traceback
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from pathlib import Path
 from uuid import UUID
 
-import asyncpg
 import nats
 from nats.aio.msg import Msg
-from opentelemetry import trace
+from opentelemetry.metrics import Observation
+from opentelemetry.trace import SpanKind, get_current_span
 from pydantic import ValidationError
 
+from procuregraph_shared.runtime import telemetry
 from procuregraph_shared.runtime.broker import Broker
 from procuregraph_shared.runtime.crash import crash_point
 from procuregraph_shared.runtime.effects import Effects, send
-from procuregraph_shared.runtime.envelope import Envelope, trace_context
+from procuregraph_shared.runtime.envelope import Envelope
+from procuregraph_shared.runtime.errors import describe
+from procuregraph_shared.runtime.ledger import Fact
 from procuregraph_shared.runtime.relay import Relay
 from procuregraph_shared.runtime.step import Handler, Interrupted, Refusal, Step
 from procuregraph_shared.runtime.store import (
@@ -34,11 +36,11 @@ from procuregraph_shared.runtime.store import (
 from procuregraph_shared.runtime.topology import Exit, Obeys
 
 log = logging.getLogger(__name__)
-tracer = trace.get_tracer(__name__)
 
 STEPS_AT_ONCE = 64
 REREADS_MAX = 20
 DRAIN_SECONDS = 5
+STEP_SECONDS_BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 120, 600)
 
 
 class LeaseLost(Exception):
@@ -54,21 +56,34 @@ class Actor:
         broker: Broker,
         *,
         lease: timedelta,
+        drain_seconds: float = DRAIN_SECONDS,
+        witness: Callable[[Fact], None] = lambda fact: None,
     ) -> None:
+        """`witness` is told of each fact once it is committed."""
         self.service = service
         self.handlers = handlers
         self.store = store
         self.broker = broker
         self.lease = lease
+        self.drain_seconds = drain_seconds
+        self.witness = witness
         self.topology = store.topology
         self._relay = Relay(store, broker, list(handlers))
         self._slots = asyncio.Semaphore(STEPS_AT_ONCE)
         self._tasks: set[asyncio.Task[None]] = set()
         self._in_hand: set[str] = set()
         self._draining = False
+        self._step_time = (meter := telemetry.observer.get().meter) and meter.create_histogram(
+            f"{self.topology.name}.step.duration",
+            "s",
+            "One attempt at a step, from its handler's start to its commit.",
+            explicit_bucket_boundaries_advisory=STEP_SECONDS_BUCKETS,
+        )
 
     async def run(self) -> None:
         """Serve until cancelled, then give steps under way a moment to finish."""
+        lag = "Messages that JetStream holds for the service, and that it has not acknowledged."
+        telemetry.gauge(f"{self.topology.name}.consumer.lag", "{message}", lag, self._lag)
         try:
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._relay.run())
@@ -78,6 +93,11 @@ class Actor:
         finally:
             await self._drain()
 
+    async def _lag(self) -> list[Observation]:
+        info = await self.broker.client.jetstream().consumer_info(self.broker.stream, self.service)
+        waiting = (info.num_pending or 0) + (info.num_ack_pending or 0)
+        return [Observation(waiting, {"consumer": self.service})]
+
     def _track(self, task: asyncio.Task[None]) -> None:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -85,7 +105,7 @@ class Actor:
     async def _drain(self) -> None:
         self._draining = True
         with suppress(TimeoutError):
-            async with asyncio.timeout(DRAIN_SECONDS):
+            async with asyncio.timeout(self.drain_seconds):
                 while self._tasks:
                     await asyncio.gather(*self._tasks, return_exceptions=True)
 
@@ -94,14 +114,8 @@ class Actor:
             delivery = self._open(message)
             if delivery and delivery.payload not in self._in_hand:
                 node = delivery.envelope.node
-                with tracer.start_as_current_span(
-                    node,
-                    trace_context(message.headers),
-                    attributes={"run.id": str(delivery.envelope.run)},
-                    record_exception=False,
-                    set_status_on_exception=False,
-                ):
-                    await self._handle(delivery)
+                telemetry.current_run.set(delivery.envelope.run)
+                await self._handle(delivery, (message.headers or {}).get("traceparent"))
                 crash_point("before_ack", node)
                 await _acknowledge(message)
                 crash_point("after_ack", node)
@@ -118,7 +132,7 @@ class Actor:
             return None
         return Delivery(envelope, message.data.decode()) if envelope.node in self.handlers else None
 
-    async def _handle(self, delivery: Delivery) -> None:
+    async def _handle(self, delivery: Delivery, cause: str | None) -> None:
         """Whatever goes wrong here, the stored message stays due and the relay brings it back."""
         self._in_hand.add(delivery.payload)
         try:
@@ -126,11 +140,11 @@ class Actor:
                 claim = await self.store.claim(delivery, self.lease)
                 if claim.status is Status.DONE:
                     # The lease now guards the step, so its slot and its delivery can be let go.
-                    self._track(asyncio.create_task(self._hold_lease(delivery, claim.view)))
+                    self._track(asyncio.create_task(self._hold_lease(delivery, claim.view, cause)))
                 return
             view = View()
             for _ in range(REREADS_MAX):
-                outcome = await self._attempt(delivery, view)
+                outcome = await self._attempt(delivery, view, cause)
                 if outcome.status is not Status.STALE:
                     return
                 view = outcome.view
@@ -139,8 +153,8 @@ class Actor:
         finally:
             self._in_hand.discard(delivery.payload)
 
-    async def _hold_lease(self, delivery: Delivery, view: View) -> None:
-        attempt = asyncio.create_task(self._attempt(delivery, view))
+    async def _hold_lease(self, delivery: Delivery, view: View, cause: str | None) -> None:
+        attempt = asyncio.create_task(self._attempt(delivery, view, cause))
         try:
             while not (await asyncio.wait([attempt], timeout=self.lease.total_seconds() / 3))[0]:
                 with suppress(*UNAVAILABLE):
@@ -154,9 +168,29 @@ class Actor:
         finally:
             attempt.cancel()
 
-    async def _attempt(self, delivery: Delivery, view: View) -> Outcome:
+    async def _attempt(self, delivery: Delivery, view: View, cause: str | None) -> Outcome:
+        envelope, began = delivery.envelope, time.monotonic()
+        with telemetry.run_span(envelope.run, envelope.node, SpanKind.CONSUMER, cause) as span:
+            outcome, failed = await self._commit_or_fail(delivery, view)
+            result = "failed" if failed else outcome.status.value
+            log.debug("%s: %s", envelope.node, result)
+            if span.is_recording():
+                span.set_attributes({"message.id": str(envelope.id), "step.outcome": result})
+                if view.fence:
+                    span.set_attribute("step.lease", view.fence)
+        if self._step_time:
+            attributes = {"node": envelope.node, "outcome": result}
+            self._step_time.record(time.monotonic() - began, attributes)
+        if result == Status.DONE and envelope.node == self.topology.start and not cause:
+            # No traced submission opened this run, so its trace has no root yet.
+            with telemetry.root_span(envelope.run, self.topology.name):
+                pass
+        return outcome
+
+    async def _commit_or_fail(self, delivery: Delivery, view: View) -> tuple[Outcome, bool]:
+        """The second value says that a failure was counted against the message."""
         try:
-            return await self._commit(delivery, view, await self._decide(delivery, view))
+            return await self._commit(delivery, view, await self._decide(delivery, view)), False
         except Exception as error:
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
@@ -164,9 +198,10 @@ class Actor:
                 raise error from None
             # While PostgreSQL is out of reach this raises too, so nothing is counted.
             outcome = await self.store.fail(delivery, view, describe(error))
-            if outcome.status is Status.DONE:
+            if failed := outcome.status is Status.DONE:
                 log.error("%s failed: %s", _name(delivery), describe(error))
-            return outcome
+                telemetry.mark_failed(get_current_span(), describe(error))
+            return outcome, failed
 
     async def _decide(self, delivery: Delivery, view: View) -> Effects:
         envelope = delivery.envelope
@@ -220,6 +255,8 @@ class Actor:
             crash_point(f"after_{kind}", node)
             await self._publish(delivery.envelope.run, effects, outcome)
             crash_point("after_publish", node)
+            for fact in effects.facts:
+                self.witness(fact)
         return outcome
 
     async def _publish(self, run_id: UUID, effects: Effects, outcome: Outcome) -> None:
@@ -238,14 +275,3 @@ async def _acknowledge(message: Msg) -> None:
 
 def _name(delivery: Delivery) -> str:
     return f"{delivery.envelope.node} of {delivery.envelope.run}"
-
-
-def describe(error: BaseException) -> str:
-    """Name an error and where it arose, but not its text, which may quote rows or secrets."""
-    frames = traceback.extract_tb(error.__traceback__)
-    ours = [frame for frame in frames if "procuregraph_" in frame.filename] or frames
-    places = " < ".join(f"{Path(f.filename).name}:{f.lineno}" for f in reversed(ours[-3:]))
-    code = getattr(error, "constraint_name", None)
-    if isinstance(error, Refusal | asyncpg.SyntaxOrAccessError):  # These quote only our own names.
-        code = error.args[0]
-    return f"{type(error).__name__}{f' ({code})' if code else ''} at {places}"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 from uuid import UUID
 
-from opentelemetry.context import Context
+from opentelemetry.trace import SpanContext, get_current_span
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from pydantic import BaseModel
 
@@ -34,5 +34,6 @@ def current_traceparent() -> str | None:
     return headers.get("traceparent")
 
 
-def trace_context(headers: dict[str, str] | None) -> Context:
-    return _propagator.extract(headers or {})
+def span_context(traceparent: str | None) -> SpanContext:
+    context = _propagator.extract({"traceparent": traceparent} if traceparent else {})
+    return get_current_span(context).get_span_context()

@@ -32,9 +32,8 @@ async def health() -> Health:
 
 @router.get("/readyz")
 async def readiness(door: TheDoor) -> Health:
-    await door.db.execute("SELECT", timeout=2)
-    if not door.broker.client.is_connected:
-        raise Problem(503, "unavailable", "NATS is not answering.", SOON)
+    if problem := await door.readiness.problem():
+        raise Problem(503, "unavailable", problem, SOON)
     return Health()
 
 

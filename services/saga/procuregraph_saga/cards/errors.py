@@ -4,6 +4,8 @@ import functools
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, ParamSpec, TypeVar
 
+from procuregraph_shared.runtime.telemetry import call_span, mark_failed
+
 from .redaction import without_long_numbers
 
 P = ParamSpec("P")
@@ -46,7 +48,7 @@ def no_answer(error: Exception) -> CardError:
 def sealed(
     translate: Callable[[Exception], CardError] = no_answer,
 ) -> Callable[[Callable[P, Awaitable[T]]], Callable[P, Coroutine[Any, Any, T]]]:
-    """Let only a fresh `CardError` out of a method.
+    """Let only a fresh `CardError` out of a method, and trace the call.
 
     The original exception, its chain and its frames hold requests and replies, and so card
     numbers. `raise ... from None` would merely hide them, so the raise is outside the handler.
@@ -55,12 +57,14 @@ def sealed(
     def seal(method: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
         @functools.wraps(method)
         async def call(*args: P.args, **kwargs: P.kwargs) -> T:
-            try:
-                return await method(*args, **kwargs)
-            except CardError as error:
-                failure = type(error)(error.code, error.detail)
-            except Exception as error:
-                failure = translate(error)
+            with call_span(f"card {method.__qualname__}", {"rail": "card"}) as span:
+                try:
+                    return await method(*args, **kwargs)
+                except CardError as error:
+                    failure = type(error)(error.code, error.detail)
+                except Exception as error:
+                    failure = translate(error)
+                mark_failed(span, failure.code)
             raise failure
 
         return call

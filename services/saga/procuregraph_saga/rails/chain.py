@@ -13,6 +13,7 @@ from web3.types import BlockIdentifier, LogReceipt
 
 from procuregraph_saga.rails.rail import RAIL_UNAVAILABLE, RailError
 from procuregraph_shared.money import Micros
+from procuregraph_shared.runtime.telemetry import call_span
 
 USED = Web3.keccak(text="AuthorizationUsed(address,bytes32)")
 CANCELED = Web3.keccak(text="AuthorizationCanceled(address,bytes32)")
@@ -50,7 +51,7 @@ class Chain:
     async def check_network(self) -> None:
         """Another chain would "prove" every authorisation unused, and so release spent money."""
         if not self._confirmed:
-            with _rpc():
+            with _rpc("eth_chainId"):
                 chain_id = await self.web3.eth.chain_id
             if f"eip155:{chain_id}" != self.network:
                 raise RailError("rpc_on_wrong_network")
@@ -58,7 +59,7 @@ class Chain:
 
     async def final_block(self) -> tuple[int, int]:
         """Its number and its time."""
-        with _rpc():
+        with _rpc("eth_getBlockByNumber"):
             block = await self.web3.eth.get_block("finalized")
         return block["number"], block["timestamp"]
 
@@ -67,7 +68,7 @@ class Chain:
 
     async def transfer_in(self, transaction: str, authorization: Authorization) -> Transfer | None:
         """What a transaction moved under our authorisation, if it used it at all."""
-        with _rpc():
+        with _rpc("eth_getTransactionReceipt"):
             try:
                 receipt = await self.web3.eth.get_transaction_receipt(HexStr(transaction))
             except TransactionNotFound:
@@ -107,7 +108,7 @@ class Chain:
         self, asset: str, function: str, arguments: list[str], block: BlockIdentifier
     ) -> int:
         data = Web3.keccak(text=function)[:4] + b"".join(map(_word, arguments))
-        with _rpc():
+        with _rpc("eth_call"):
             result = await self.web3.eth.call(
                 {"to": Web3.to_checksum_address(asset), "data": Web3.to_hex(data)},
                 block,
@@ -124,10 +125,10 @@ class Chain:
             list(map(Web3.to_hex, topic)) if isinstance(topic, list) else Web3.to_hex(topic)
             for topic in topics
         ]
-        with _rpc():
+        with _rpc("eth_blockNumber"):
             head = await self.web3.eth.block_number
         for start in range(from_block, head + 1, self.log_blocks):
-            with _rpc():
+            with _rpc("eth_getLogs"):
                 logs = await self.web3.eth.get_logs(
                     {
                         "address": Web3.to_checksum_address(asset),
@@ -141,9 +142,10 @@ class Chain:
 
 
 @contextmanager
-def _rpc() -> Iterator[None]:
+def _rpc(method: str) -> Iterator[None]:
     try:
-        yield
+        with call_span(f"chain {method}", {"rail": "x402"}):
+            yield
     except Exception:  # web3's errors share no base class, and quote the address with its key.
         raise RailError(RAIL_UNAVAILABLE) from None
 
