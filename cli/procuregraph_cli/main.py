@@ -24,6 +24,7 @@ COMMANDS = {
     "spending": ("spending", "Stop all spending, or lift the stop."),
     "audit": ("audit", "Check the books against the ledgers and the rails."),
     "graph": ("graph", "Print the graph that every mission follows."),
+    "telemetry": ("telemetry", "Show time, tokens and spend by stage."),
     "backtest": ("backtest", "Try a candidate policy on past missions."),
     "policy": ("policy", "Promote a policy, and see who changed it before."),
     "receipt": ("receipt", "Export a signed receipt, or verify one with no server."),

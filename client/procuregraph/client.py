@@ -169,7 +169,7 @@ class AsyncClient:
         return await self.wait(last.follow_on) if last.follow_on else last
 
     async def watch(self, mission_id: Id) -> AsyncGenerator[Mission]:
-        """The mission as it changes, for as long as it is running."""
+        """The mission as it changes, for as long as it is under way."""
         changed = asyncio.Event()
 
         async def listen() -> None:
@@ -183,7 +183,7 @@ class AsyncClient:
             while True:
                 changed.clear()
                 yield (mission := await self.mission(mission_id))
-                if mission.status != "running":
+                if not mission.is_under_way:
                     return
                 await asyncio.sleep(_WATCH_SECONDS_MIN)
                 with suppress(TimeoutError):

@@ -136,6 +136,13 @@ class Confusion(Model):
     count: int
 
 
+class Versions(Model):
+    topology: list[str]
+    policy: list[int]
+    prompts: list[str]
+    rules: list[str]
+
+
 class Mission(Model):
     id: UUID
     status: Status
@@ -173,6 +180,13 @@ class Mission(Model):
     follows: UUID | None
     fallback: str | None
     warnings: list[str]
+    after: list[UUID]
+    versions: Versions
+
+    @property
+    def is_under_way(self) -> bool:
+        """It is running, or will go on by itself when the missions that it waits for end."""
+        return self.status == "running" or self.reason == "dependency_pending"
 
 
 class Event(Model):

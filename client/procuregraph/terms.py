@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, Literal, TypedDict
+from uuid import UUID
 
 
 class Options(TypedDict, total=False):
@@ -27,11 +28,14 @@ class Terms(Options, total=False):
     instructions: str
     tags: Sequence[str]
     agent: str | None
+    after: Sequence[UUID | str]
 
 
 def encode(terms: Terms) -> dict[str, Any]:
     body: dict[str, Any] = {name: value for name, value in terms.items() if value is not None}
     if isinstance(budget := body.get("budget"), int | Decimal):
         body["budget"] = f"{Decimal(budget):f}"
+    if "after" in body:
+        body["after"] = list(map(str, body["after"]))
     options = {name: body.pop(name) for name in Options.__annotations__ if name in body}
     return body | {"options": options}

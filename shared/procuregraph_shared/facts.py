@@ -51,6 +51,7 @@ class MissionCreated(ByPerson):
     warnings: list[str]
     follows: UUID | None = None
     """The mission whose failed purchase this one makes good."""
+    after: list[UUID] = []
 
 
 class MissionAdmitted(ByPerson):
@@ -80,6 +81,12 @@ class MandateCompiled(Fact):
     type = "mandate.compiled"
     mandate: Mandate
     deadline: datetime | None
+
+
+class DependenciesChecked(Fact):
+    type = "dependencies.checked"
+    waiting_for: list[UUID]
+    """Empty once all have completed."""
 
 
 class MissionFunded(Fact):
@@ -282,6 +289,9 @@ class CallEnded(Fact):
     answered: int
     latency_ms: int
     failure: str | None
+    input_tokens: int = 0
+    """As the provider reported them, like `output_tokens`."""
+    output_tokens: int = 0
 
 
 class CardChanged(Fact):

@@ -1,6 +1,6 @@
 """The mission graph. docs/architecture.md draws it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from procuregraph_shared import messages as m
 from procuregraph_shared.runtime.topology import Exit, Node, Obeys, Topology
@@ -8,9 +8,12 @@ from procuregraph_shared.runtime.topology import Exit, Node, Obeys, Topology
 # fmt: off
 _FLOW = [
     Node("compile_mandate", "mandate", "mandate", m.Proceed,
-         ("fund_mission", "interpret_brief", "reconcile"), entry=True),
+         ("fund_mission", "interpret_brief", "await_dependencies", "reconcile"), entry=True),
     Node("interpret_brief", "mandate", "mandate", m.Proceed,
-         ("fund_mission", "reconcile"), leased=True, model="mandate_compiler"),
+         ("fund_mission", "await_dependencies", "reconcile"),
+         leased=True, model="mandate_compiler"),
+    Node("await_dependencies", "mandate", "mandate", m.Proceed,
+         ("fund_mission", "reconcile")),
     Node("fund_mission", "policy", "mandate", m.Proceed,
          ("discover_providers", "reconcile")),
 
@@ -104,6 +107,16 @@ _ASIDE = [
 ]
 # fmt: on
 
+STAGE_MOVES = {
+    "mandate": {"evidence", "close"},
+    "evidence": {"payment", "selection", "close"},
+    "selection": {"payment", "close"},
+    "payment": {"evidence", "verification", "close"},
+    "verification": {"attack", "close"},
+    "attack": {"payment", "close"},
+}
+"""The stages that a mission may go on to from each stage. The audit rejects every other move."""
+
 GRAPH = Topology(
     "procuregraph", [*_FLOW, *_ASIDE], start="compile_mandate", exit="reconcile", door="gateway"
 )
@@ -114,6 +127,10 @@ def problems(graph: Topology) -> Iterator[str]:
     yield from graph.problems()
     after_verdict = graph.reachable_from("verify_outcome")
     for node in graph.nodes.values():
+        for target in filter(None, map(graph.nodes.get, node.goes_to)):
+            if target.stage not in {node.stage, *STAGE_MOVES.get(node.stage, ())}:
+                move = f"{node.stage} → {target.stage}"
+                yield f"{node.name} → {target.name} makes the illegal stage move {move}"
         if node.model and (node.stage == "payment" or node.service in ("policy", "saga")):
             yield f"{node.name} handles payment, so it may not have a model"
         if node.model and not node.leased:
@@ -126,7 +143,8 @@ def problems(graph: Topology) -> Iterator[str]:
             yield f"{node.name} would leave for the exit with its reservation still open"
 
 
-def mermaid(graph: Topology) -> str:
+def mermaid(graph: Topology, path: Collection[tuple[str, str]] = ()) -> str:
+    """`path` holds the edges that a mission took, which are drawn thick."""
     lines = ["flowchart TD"]
     for stage in dict.fromkeys(node.stage for node in graph.nodes.values()):
         lines.append(f"    subgraph {stage}_stage [{stage}]")
@@ -135,6 +153,10 @@ def mermaid(graph: Topology) -> str:
                 lines.append(f'        {node.name}["{node.name}<br/>{node.service}"]')
         lines.append("    end")
     for node in graph.nodes.values():
-        lines += [f"    {node.name} --> {target}" for target in node.goes_to]
-        lines += [f"    {node.name} -.-> {target}" for target in node.tells]
+        arrows = dict.fromkeys(node.goes_to, "-->") | dict.fromkeys(node.tells, "-.->")
+        arrows |= {target: "==>" for sender, target in sorted(path) if sender == node.name}
+        lines += [f"    {node.name} {arrow} {target}" for target, arrow in arrows.items()]
+    if visited := sorted({target for _, target in path}):
+        lines.append("    classDef visited fill:#d3f3df,stroke:#17753f,color:#000")
+        lines.append(f"    class {','.join(visited)} visited")
     return "\n".join(lines)

@@ -40,8 +40,8 @@ Pointer = Annotated[str, Field(max_length=200), AfterValidator(_pointer)]
 
 class Shape(Contract):
     request: Json
-    item: Json = Field({"id": "$id", "text": "$text"})
-    example: Json = Field({"text": "$text", "label": "$label"})
+    item: Json = {"id": "$id", "text": "$text"}
+    example: Json = {"text": "$text", "label": "$label"}
     results: Pointer | None = None
     """Where the reply has its list of results. Without one, the reply is a single result."""
     result_id: Pointer | None = None

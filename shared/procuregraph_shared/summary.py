@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypeVar
 from uuid import UUID
 
 from pydantic import BaseModel
@@ -13,6 +13,8 @@ from procuregraph_shared.grading import Score, score
 from procuregraph_shared.money import ShownDollars
 from procuregraph_shared.outcomes import Basis, Confusion, Grade, LabelTally, Quality, Selection
 from procuregraph_shared.policy import Purpose
+
+T = TypeVar("T")
 
 Status = Literal["created", "running", "waiting", "paused", "completed", "failed", "cancelled"]
 
@@ -83,6 +85,31 @@ class Probe(BaseModel):
     reason: str
 
 
+class Versions(BaseModel):
+    """What the mission ran under, in order of first use. An upgrade or a new policy adds one."""
+
+    topology: list[str] = []
+    policy: list[int] = []
+    prompts: list[str] = []
+    """Each as role/version."""
+    rules: list[str] = []
+
+    def note(self, event: f.Event) -> None:
+        fact = event.fact
+        _add(self.topology, event.topology)
+        if isinstance(fact, f.Decided):
+            _add(self.rules, fact.rule)
+        if isinstance(fact, f.PolicyDecided):
+            _add(self.policy, fact.policy_version)
+        if isinstance(fact, f.ModelCalled):
+            _add(self.prompts, f"{fact.role}/{fact.prompt_version}")
+
+
+def _add(seen: list[T], value: T) -> None:
+    if value not in seen:
+        seen.append(value)
+
+
 class Mission(BaseModel):
     id: UUID
     status: Status = "created"
@@ -126,6 +153,9 @@ class Mission(BaseModel):
     probes: list[Probe] = []
     flags: dict[str, list[str]] = {}
     warnings: list[str]
+    after: list[UUID] = []
+    """The missions that must complete before this one is funded."""
+    versions: Versions
 
 
 def summarise(mission_id: UUID, events: Iterable[f.Event]) -> Mission:
@@ -140,9 +170,12 @@ def summarise(mission_id: UUID, events: Iterable[f.Event]) -> Mission:
             tags=first.fact.tags,
             warnings=first.fact.warnings,
             follows=first.fact.follows,
+            after=first.fact.after,
+            versions=Versions(topology=[first.topology]),
         )
     )
     for event in rest:
+        reader.mission.versions.note(event)
         reader.read_progress(event)
         reader.read_evidence(event.fact)
         reader.read_outcome(event.fact)
@@ -154,6 +187,7 @@ class _Reader:
     def __init__(self, mission: Mission) -> None:
         self.mission = mission
         self.admitted = self.paused = self.may_fall_back = False
+        self.waiting_for: list[UUID] = []
         self.ending: tuple[f.MissionEnded, datetime] | None = None
         self.audition_ms: Counter[str] = Counter()
         self.auditions: dict[str, Audition] = {}
@@ -174,7 +208,9 @@ class _Reader:
             case f.MissionResumed():
                 self.paused = False
             case f.CancelRequested():
-                self.paused, self.approvals = False, {}
+                self.paused, self.approvals, self.waiting_for = False, {}, []
+            case f.DependenciesChecked(waiting_for=waiting_for):
+                self.waiting_for = waiting_for
             case f.MandateCompiled(mandate=mandate, deadline=deadline):
                 mission.task, mission.budget = mandate.task, mandate.budget
                 mission.target_bp, mission.deadline = mandate.quality_bp, deadline
@@ -197,7 +233,7 @@ class _Reader:
                 mission.blocks.append(Block(**blocked.model_dump()))
             case f.MissionEnded() as ended:
                 self.ending = ended, event.at.replace(microsecond=0)
-                self.paused, self.approvals = False, {}
+                self.paused, self.approvals, self.waiting_for = False, {}, []
 
     def read_evidence(self, fact: object) -> None:
         mission = self.mission
@@ -288,9 +324,15 @@ class _Reader:
             ended, mission.ended_at = self.ending
             mission.status, mission.reason = ended.status, ended.reason
             mission.detail = ended.detail
-        elif self.admitted or self.ending:
-            mission.status = "paused" if self.paused else "waiting" if self.approvals else "running"
-            mission.reason = "approval_needed" if mission.status == "waiting" else None
+        elif self.paused and self.admitted:
+            mission.status = "paused"
+        elif self.approvals:
+            mission.status, mission.reason = "waiting", "approval_needed"
+        elif self.waiting_for:
+            mission.status, mission.reason = "waiting", "dependency_pending"
+            mission.detail = f"it waits for mission {', '.join(map(str, self.waiting_for))}"
+        elif self.admitted:
+            mission.status = "running"
         return mission
 
     def _grade(self, grade: Grade) -> None:

@@ -28,6 +28,8 @@ ALLOWED = {
     "POST /api/missions/{mission_id}/approve": {"approver", "admin"},
     "POST /api/missions/{mission_id}/reject": {"approver", "admin"},
     "GET /api/missions/{mission_id}/steps": EVERYONE,
+    "GET /api/missions/{mission_id}/telemetry": EVERYONE,
+    "GET /api/telemetry": EVERYONE,
     "GET /api/datasets/{dataset_id}/head": BUYERS,
     "POST /api/workloads": BUYERS,
     "GET /api/approvals": EVERYONE,

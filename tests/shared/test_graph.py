@@ -8,18 +8,29 @@ import pytest
 
 from procuregraph_saga.service import open_handlers
 from procuregraph_shared.graph import GRAPH, mermaid, problems
-from procuregraph_shared.runtime.topology import Obeys, Topology
-
-
-def changed(name, **changes):
-    nodes = [
-        replace(node, **changes) if node.name == name else node for node in GRAPH.nodes.values()
-    ]
-    return Topology(GRAPH.name, nodes, start=GRAPH.start, exit=GRAPH.exit, door=GRAPH.door)
+from procuregraph_shared.messages import Propose
+from procuregraph_shared.runtime.topology import Obeys
+from tests.support.graphs import changed
 
 
 def test_the_graph_passes_its_audit():
     assert list(problems(GRAPH)) == []
+
+
+def test_the_digest_is_pinned():
+    assert GRAPH.digest == "c5e44ca2ec80ee06", "if missions in flight survive the change, pin the new digest"
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        changed("fund_mission", goes_to=("discover_providers",)),
+        changed("fund_mission", attempts_max=6),
+        changed("fund_mission", message=Propose),
+    ],
+)
+def test_any_change_to_a_node_changes_the_digest(graph):
+    assert graph.digest != GRAPH.digest == changed(None).digest
 
 
 @pytest.mark.parametrize(
@@ -36,6 +47,10 @@ def test_the_graph_passes_its_audit():
         (
             changed("remediate_outcome", goes_to=("propose_payment",)),
             "leads to authorize_and_reserve",
+        ),
+        (
+            changed("fund_mission", goes_to=("discover_providers", "prepare_rail")),
+            "fund_mission → prepare_rail makes the illegal stage move mandate → payment",
         ),
         (changed("interpret_brief", leased=False), "must be leased"),
         (changed("verify_outcome", model="outcome_verifier", leased=True), "must be aside"),

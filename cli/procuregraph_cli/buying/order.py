@@ -60,6 +60,8 @@ order_options = _together(
                  help="The most known rows to share with their answers."),
     click.option("--tag", "tags", type=options.name, multiple=True, metavar="NAME",
                  help="A name to group costs by. Repeat it for several."),
+    click.option("--after", multiple=True, metavar="ID",
+                 help="A mission that must complete first. Repeat it for several."),
     click.option("--agent", type=options.name, metavar="NAME",
                  help="For an admin: the agent whose grant to spend."),
     click.option("--providers", type=options.FILE, help="Install this catalogue first (TOML)."),

@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 
 from procuregraph import Client, Mission, Preview, Terms
+from procuregraph_cli import options
 from procuregraph_cli.buying.following import conclude, follow
 from procuregraph_cli.buying.order import Order
 from procuregraph_cli.connection import Connection, connect
@@ -36,16 +37,18 @@ def purchase(order: Order, sandbox: bool, yes: bool, as_json: bool) -> None:
 
 def agree(connection: Connection, buyer: Client, order: Order, yes: bool) -> Mission:
     """Show the terms, ask, and create a mission that is bound to them."""
+    after = [options.mission_id(buyer, str(each)) for each in order.terms.get("after", ())]
+    terms = order.terms | Terms(after=after)
     with activity("Reading the files"):
         data = buyer.upload(order.data)
         answer_key = order.answer_key and buyer.upload(order.answer_key)
-        preview = buyer.preview(order.sentence, data, answer_key, **order.terms)
+        preview = buyer.preview(order.sentence, data, answer_key, **terms)
     show(*describe(preview, order.out, connection.sandbox), "", stderr=True)
     if not yes:
         confirm(f"Send rows to these providers and spend up to {usd(preview.budget)}?")
         show("", stderr=True)
     connection.start_paying()
-    return buyer.create(order.sentence, data, answer_key, **order.terms | _confirmed(preview))
+    return buyer.create(order.sentence, data, answer_key, **terms | _confirmed(preview))
 
 
 def _confirmed(preview: Preview) -> Terms:

@@ -75,7 +75,7 @@ def define(
     as_json: bool,
 ) -> None:
     """Show or replace the description and rules that `prompts generate` works from."""
-    changes = ({"rules": []} if no_rules else {}) | _given(description, rules)
+    changes: dict[str, Any] = ({"rules": []} if no_rules else {}) | _given(description, rules)
     with connect(sandbox) as connection:
         path = f"/api/agents/{name}/definition"
         defined = connection.client.request("GET", path).json()

@@ -61,7 +61,7 @@ def _next_step(mission: Mission, link: str) -> str:
     match mission.status:
         case "created":
             return "It was never started. Repeat the call that created it."
-        case "running":
+        case _ if mission.is_under_way:
             return "It is still running. Call follow_mission."
         case "waiting" | "paused":
             return f"It waits for a person. Give your person this link: {link}"

@@ -36,6 +36,8 @@ def progress() -> Iterator[Callable[[Mission], None]]:
 def _picture(mission: Mission, spinner: Spinner) -> Group:
     parts: list[RenderableType] = [auditions(mission), ""] if mission.auditions else []
     doing = "Auditioning" if mission.auditions else "Planning"
+    if mission.reason == "dependency_pending":
+        doing = _awaited(mission)
     if mission.items:
         doing = _delivery(mission)
         parts += [ProgressBar(mission.items, mission.items_labelled, width=60), ""]
@@ -45,6 +47,8 @@ def _picture(mission: Mission, spinner: Spinner) -> Group:
 
 def _lines(mission: Mission) -> Iterator[str]:
     yield f"Following mission {mission.id}"
+    if mission.reason == "dependency_pending":
+        yield _awaited(mission)
     for audition in mission.auditions:
         if audition.n:
             yield f"Audition: {audition.provider} has {audition.correct} of {audition.n} right"
@@ -59,3 +63,7 @@ def _delivery(mission: Mission) -> str:
     if checked := sum(tranche.n for tranche in mission.tranches):
         line += f"; {sum(tranche.correct for tranche in mission.tranches)}/{checked} checks right"
     return line
+
+
+def _awaited(mission: Mission) -> str:
+    return f"Waiting for mission {', '.join(str(id)[:8] for id in mission.after)} to complete"

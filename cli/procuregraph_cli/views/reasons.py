@@ -18,6 +18,8 @@ _REASONS = {
     ),
     "agent_frozen": "The agent is frozen. An admin can run `procuregraph agents unfreeze NAME`.",
     "grant_revoked": "A security block revoked the mission's grant. " + _CASES,
+    "dependency_pending": "It starts once the missions that it waits for have completed.",
+    "dependency_failed": "A mission that it waited for did not complete, so nothing was spent.",
     "cancelled": "The mission was cancelled.",
     "deadline_exceeded": "The deadline passed. Allow more time with --deadline.",
     # Evidence

@@ -18,11 +18,13 @@ _OBSTACLES = """
 """
 
 
-async def check_visible(db: Database, caller: Caller, mission_id: UUID) -> None:
+async def check_visible(
+    db: Database, caller: Caller, mission_id: UUID, called: str = "mission"
+) -> None:
     """Another agent's mission looks just like one that does not exist."""
     query = "SELECT true FROM gateway.missions WHERE id = $1 AND agent = coalesce($2, agent)"
     if not await db.fetchval(query, mission_id, caller.confined_to):
-        raise not_found("mission")
+        raise not_found(called)
 
 
 async def show(db: Database, mission_id: UUID) -> Mission:

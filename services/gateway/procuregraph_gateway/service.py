@@ -35,6 +35,7 @@ from procuregraph_gateway.routes import (
     sessions,
     statements,
     stories,
+    telemetry,
     track_record,
     webhooks,
 )
@@ -64,6 +65,7 @@ _ROUTES = (
     columns,
     approvals,
     progress,
+    telemetry,
     track_record,
     sessions,
     webhooks,

@@ -2,6 +2,7 @@ from datetime import datetime
 from typing import Any, TypeVar
 from uuid import UUID, uuid4, uuid5
 
+from procuregraph_mandate.await_dependencies import wake_dependents
 from procuregraph_mandate.decisions.fallback import RULE, Aftermath, decide, is_runner_up
 from procuregraph_shared import facts as f
 from procuregraph_shared.graph import GRAPH
@@ -34,6 +35,11 @@ _OPEN_FOLLOW_ON = """
 
 async def consider_fallback(step: Step[Proceed]) -> Effects:
     """After a mission's end. The decision and the follow-on commit together, so there is one."""
+    # Only now is the outcome final, so this is when the missions that wait for it hear of it.
+    return wake_dependents(step.run_id) + await _follow_on(step)
+
+
+async def _follow_on(step: Step[Proceed]) -> Effects:
     query = "SELECT terms FROM mandate.mandates WHERE mission_id = $1"
     terms = await step.db.fetchval(query, step.run_id)
     if terms is None or not (mandate := Mandate.model_validate(terms)).options.fallback:
@@ -53,7 +59,7 @@ async def consider_fallback(step: Step[Proceed]) -> Effects:
         "SELECT brief FROM gateway.briefs WHERE mission_id = $1", step.run_id
     )
     created = _all(f.MissionCreated, facts)[0].model_copy(
-        update={"work_rows": fallback.rows, "follows": step.run_id}
+        update={"work_rows": fallback.rows, "follows": step.run_id, "after": []}
     )
     return decided + sql(
         _OPEN_FOLLOW_ON,

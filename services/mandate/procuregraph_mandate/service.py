@@ -1,3 +1,4 @@
+from procuregraph_mandate.await_dependencies import await_dependencies
 from procuregraph_mandate.compile_mandate import compile_mandate, interpret_brief
 from procuregraph_mandate.consider_fallback import consider_fallback
 from procuregraph_mandate.evaluate_prompt import evaluate_prompt
@@ -7,6 +8,7 @@ from procuregraph_mandate.preview_mandate import interpret_preview, preview_mand
 HANDLERS = (
     compile_mandate,
     interpret_brief,
+    await_dependencies,
     consider_fallback,
     preview_mandate,
     interpret_preview,

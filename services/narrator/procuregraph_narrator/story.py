@@ -51,6 +51,10 @@ def _of_people(fact: Fact) -> str | None:
                 f"The mandate is at least {percent(mandate.quality_bp)} right, "
                 f"for at most {_usd(mandate.budget)}."
             )
+        case f.DependenciesChecked(waiting_for=[]):
+            return "The missions that it waited for have completed."
+        case f.DependenciesChecked():
+            return f"It waits for mission {', '.join(map(str, fact.waiting_for))}."
         case f.MissionEnded():
             ending = {"completed": "is complete", "cancelled": "was cancelled"}.get(
                 fact.status, f"failed ({_words(fact.reason or '')})"

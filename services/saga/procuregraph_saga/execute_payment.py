@@ -32,6 +32,7 @@ from procuregraph_shared.runtime import (
     update,
 )
 from procuregraph_shared.runtime.crash import crash_point
+from procuregraph_shared.tokens import Usage
 
 
 async def execute_payment(outside: Outside, step: Step[WorkTranche]) -> Effects:
@@ -205,12 +206,15 @@ class _Sender:
     def _ended(self, call: Call, ask: Ask, answers: Answers | None, latency_ms: int) -> Effects:
         self.troubled |= answers is None
         labels = answers.labels if answers else []
+        usage = (answers and answers.usage) or Usage(0, 0)
         ended = CallEnded(
             call_id=call.id,
             reservation_id=self.order.id,
             answered=len(labels) - labels.count(None),
             latency_ms=latency_ms,
             failure=call.failure,
+            input_tokens=usage.input,
+            output_tokens=usage.output,
         )
         stored = update(
             "saga.calls",

@@ -63,6 +63,14 @@ CREATE TABLE gateway.missions (
 );
 CREATE INDEX ON gateway.missions (agent, number);
 
+-- A mission can name only missions that exist already, so there is never a cycle.
+CREATE TABLE gateway.dependencies (
+    mission_id uuid REFERENCES gateway.missions,
+    waits_for uuid REFERENCES gateway.missions CHECK (waits_for <> mission_id),
+    PRIMARY KEY (mission_id, waits_for)
+);
+CREATE INDEX ON gateway.dependencies (waits_for);
+
 CREATE TABLE gateway.requests (
     key_id uuid REFERENCES gateway.keys,
     idempotency_key text,
@@ -82,8 +90,8 @@ CREATE TABLE gateway.webhooks (
     PRIMARY KEY (issuer, event_id)
 );
 
-GRANT SELECT, INSERT ON gateway.datasets, gateway.workloads, gateway.rows, gateway.webhooks
-    TO procuregraph_gateway;
+GRANT SELECT, INSERT ON gateway.datasets, gateway.workloads, gateway.rows, gateway.webhooks,
+    gateway.dependencies TO procuregraph_gateway;
 GRANT SELECT, INSERT, UPDATE ON gateway.keys, gateway.missions TO procuregraph_gateway;
 GRANT SELECT, INSERT, UPDATE, DELETE ON gateway.requests TO procuregraph_gateway;
 
@@ -94,6 +102,14 @@ CREATE VIEW gateway.briefs AS
     FROM gateway.missions m JOIN gateway.workloads w ON w.id = m.workload_id;
 GRANT SELECT ON gateway.briefs TO procuregraph_mandate, procuregraph_evidence, procuregraph_policy,
     procuregraph_saga, procuregraph_verifier;
+
+-- Where a dependency has a follow-on, that one's outcome is the one that counts.
+CREATE VIEW gateway.waits AS
+    SELECT mission_id, waits_for FROM gateway.dependencies d
+    WHERE NOT EXISTS (SELECT FROM gateway.missions WHERE follows = d.waits_for)
+    UNION ALL
+    SELECT mission_id, m.id FROM gateway.dependencies JOIN gateway.missions m ON follows = waits_for;
+GRANT SELECT ON gateway.waits TO procuregraph_mandate;
 
 -- Creates and admits the one follow-on of a mission that allowed it and has ended. The agent, the
 -- sponsor, the workload and the deadline are the first mission's, whatever the caller wants.

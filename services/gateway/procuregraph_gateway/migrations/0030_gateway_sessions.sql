@@ -9,4 +9,4 @@ CREATE TABLE gateway.sessions (
 );
 GRANT SELECT, INSERT, DELETE ON gateway.sessions TO procuregraph_gateway;
 
-GRANT SELECT ON runtime.progress TO procuregraph_gateway;
+GRANT SELECT ON runtime.progress, runtime.node_runs TO procuregraph_gateway;

@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from procuregraph_gateway.auth import Buyer, Caller
-from procuregraph_gateway.door import TheDoor
+from procuregraph_gateway.door import Door, TheDoor
 from procuregraph_gateway.idempotency import Attempt, IdempotencyKey
 from procuregraph_gateway.missions import admission, check_visible, show
 from procuregraph_gateway.problems import Problem
@@ -27,6 +27,8 @@ class MissionRequest(Source, Brief):
     tags: list[Name] = Field([], max_length=20)
     agent: Name | None = None
     """Whose grant to spend. Only an admin can name an agent other than the key's own."""
+    after: list[UUID] = Field([], max_length=20)
+    """Missions that must complete first. If one does not, this one fails without spending."""
 
     def brief(self) -> Brief:
         return Brief.model_validate(self.model_dump(include=set(Brief.model_fields)))
@@ -63,6 +65,7 @@ class Start(Contract):
 @router.post("/previews")
 async def preview_mission(request: MissionRequest, door: TheDoor, caller: Buyer) -> Preview:
     """Say how a request would be read and what it would cost. Nothing is sent or spent."""
+    await _dependencies(door, caller, request)
     workload = await workload_for(door.db, caller, request)
     agent = caller.confined_to or request.agent or caller.agent
     question = PreviewMandate(workload_id=workload.id, brief=request.brief(), agent=agent)
@@ -83,12 +86,14 @@ async def create_mission(
     attempt = Attempt.of(caller, idempotency_key, "missions", request)
     async with attempt.first_time(door.db) as first:
         if first:
-            agent = _agent(caller, request)
+            agent, after = _agent(caller, request), await _dependencies(door, caller, request)
             workload = await workload_for(door.db, caller, request)
             about = workload.model_dump(
                 include={"data_sha256", "work_rows", "known_rows", "warnings"}
             )
-            created = MissionCreated(by=caller.owner, agent=agent, tags=request.tags, **about)
+            created = MissionCreated(
+                by=caller.owner, agent=agent, tags=request.tags, after=after, **about
+            )
             mission = {
                 "id": attempt.id,
                 "agent": agent,
@@ -98,7 +103,8 @@ async def create_mission(
                 "requested_by": caller.owner,
             }
             effects = attempt.done + record(created) + insert("gateway.missions", mission)
-            await door.submit(attempt.id, effects)
+            waits = ({"mission_id": attempt.id, "waits_for": other} for other in after)
+            await door.submit(attempt.id, effects + insert("gateway.dependencies", *waits))
     return summarise(attempt.id, await events_of(door.db, attempt.id, limit=1))
 
 
@@ -127,3 +133,9 @@ def _agent(caller: Caller, request: MissionRequest) -> str:
     if caller.confined_to not in (None, agent):
         raise Problem(403, "forbidden", "An agent's key spends only that agent's grant.")
     return agent
+
+
+async def _dependencies(door: Door, caller: Caller, request: MissionRequest) -> list[UUID]:
+    for other in request.after:
+        await check_visible(door.db, caller, other, f"mission to wait for: {other}")
+    return list(dict.fromkeys(request.after))

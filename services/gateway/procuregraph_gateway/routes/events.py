@@ -121,6 +121,7 @@ _OTHER_FIELDS = frozenset(
         "tranche",
         "verdict",
         "version",
+        "waiting_for",
         "warning",
         "warnings",
         "why",

@@ -6,7 +6,7 @@ CREATE TABLE mandate.mandates (
     terms jsonb NOT NULL
 );
 GRANT SELECT, INSERT ON mandate.mandates TO procuregraph_mandate;
-GRANT EXECUTE ON FUNCTION runtime.set_deadline TO procuregraph_mandate;
+GRANT EXECUTE ON FUNCTION runtime.set_deadline, runtime.hasten TO procuregraph_mandate;
 
 CREATE VIEW mandate.current AS SELECT mission_id, terms FROM mandate.mandates;
 GRANT SELECT ON mandate.current

@@ -58,6 +58,8 @@ $$;
 -- Ends a node's timers early, because what they wait for has happened.
 CREATE FUNCTION runtime.hasten(run_id uuid, node text) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = '' AS $$
+    -- A step that is about to set its timer has to read again, so it cannot miss the news.
+    UPDATE runtime.runs SET version = version + 1 WHERE id = run_id;
     UPDATE runtime.messages m SET not_before = now(), due_at = now(), relays = 0
     WHERE m.run_id = hasten.run_id AND m.node = hasten.node AND m.handled_at IS NULL
         AND m.leased_until IS NULL

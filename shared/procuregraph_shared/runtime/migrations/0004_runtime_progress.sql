@@ -1,6 +1,7 @@
 -- Each node run, without what its message says. A lease that ran out counts as an attempt.
 CREATE VIEW runtime.node_runs AS
-    SELECT id, run_id, node, stored_at, handled_at, parked_at, worked_seconds,
+    SELECT id, run_id, node, payload::json->>'sender' AS sender, stored_at, handled_at,
+        worked_seconds,
         greatest(attempts, fence) AS attempts,
         greatest(extract(epoch FROM coalesce(handled_at, now()) - stored_at) - worked_seconds, 0)
             AS waited_seconds

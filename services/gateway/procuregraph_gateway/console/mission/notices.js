@@ -12,6 +12,7 @@ const ADVICE = {
   quality_below_target: "The result can be downloaded. Look it over before using it.",
   quality_inconclusive: "The interval reaches below the target. More known rows would narrow it.",
   quality_dropped: "The purchase was stopped early. What was delivered can be downloaded.",
+  dependency_pending: "It goes on by itself, and holds no money until then.",
   message_parked: "An admin can retry it under Cases.",
 };
 

@@ -1,0 +1,39 @@
+from datetime import timedelta
+from uuid import UUID
+
+from procuregraph_shared.facts import DependenciesChecked
+from procuregraph_shared.lookups import events_of
+from procuregraph_shared.messages import Proceed
+from procuregraph_shared.runtime import Effects, Step, record, send, sql
+from procuregraph_shared.runtime.topology import Exit
+from procuregraph_shared.summary import summarise
+
+LOOK_AGAIN = timedelta(days=1)
+"""Each dependency ends this wait as it ends, and so do a cancellation and the deadline."""
+
+_WAKE = """
+    SELECT runtime.hasten(mission_id, 'await_dependencies') FROM (
+        SELECT mission_id FROM gateway.waits WHERE waits_for = ($1->>'ended')::uuid ORDER BY 1
+    ) dependents
+"""
+
+
+async def await_dependencies(step: Step[Proceed]) -> Effects:
+    """It comes before funding, so a mission that waits keeps no money from the others."""
+    query = "SELECT waits_for FROM gateway.waits WHERE mission_id = $1 ORDER BY 1"
+    waiting_for = []
+    for (id,) in await step.db.fetch(query, step.run_id):
+        other = summarise(id, await events_of(step.db, id))
+        if other.ended_at is None or other.follow_on:
+            waiting_for.append(id)
+        elif other.status != "completed":
+            detail = f"mission {id} ended with {other.reason}"
+            return send("reconcile", Exit(reason="dependency_failed", detail=detail))
+    checked = record(DependenciesChecked(waiting_for=waiting_for))
+    if waiting_for:
+        return checked + send("await_dependencies", Proceed(), after=LOOK_AGAIN)
+    return checked + send("fund_mission", Proceed())
+
+
+def wake_dependents(ended: UUID) -> Effects:
+    return sql(_WAKE, ended=ended)

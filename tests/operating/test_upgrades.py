@@ -1,0 +1,56 @@
+"""A change of graph under missions in flight."""
+
+import pytest
+
+from procuregraph_cli import services
+from procuregraph_shared.graph import GRAPH
+from procuregraph_shared.messages import Propose
+from procuregraph_shared.runtime.migrate import MigrationError, migrate
+from procuregraph_shared.runtime.store import OtherTopology
+from tests.support.graphs import changed, with_nodes
+from tests.support.processes import all_but
+from tests.support.vendors import add_metered, receipt_problems
+from tests.support.waiting import eventually
+
+PACKAGES = [f"procuregraph_{service}" for service in GRAPH.services]
+
+
+@pytest.fixture
+async def in_flight(unstarted):
+    """A mission that has paid for its purchase and waits at `verify_outcome`'s service."""
+    async with unstarted.in_process(all_but("verifier")):
+        await unstarted.ready()
+        await add_metered(unstarted, "acme", "0.001")
+        id = await unstarted.start()
+        query = "SELECT true FROM runtime.pending WHERE node = 'check_tranche'"
+        await eventually(lambda: unstarted.db.fetchval(query))
+    return id
+
+
+async def test_a_mission_in_flight_survives_an_upgrade_and_records_both_versions(
+    unstarted, in_flight, monkeypatch
+):
+    newer = changed("verify_outcome", attempts_max=9)
+    await migrate(unstarted.database_url, newer, PACKAGES, {})
+
+    with pytest.raises(OtherTopology, match=f"{GRAPH.digest}.*{newer.digest}"):
+        await services.run_services(["verifier"])
+
+    monkeypatch.setattr(services, "GRAPH", newer)
+    async with unstarted.in_process():
+        await unstarted.ready()
+        mission = await unstarted.ended(in_flight)
+        assert mission["status"] == "completed"
+        assert mission["versions"]["topology"] == [GRAPH.digest, newer.digest]
+        assert await receipt_problems(unstarted, mission) == []
+
+
+async def test_an_upgrade_that_would_strand_a_mission_is_refused(unstarted, in_flight):
+    without_it = with_nodes(node for node in GRAPH.nodes.values() if node.name != "check_tranche")
+    for newer, reason in [
+        (without_it, "lacks that node"),
+        (changed("check_tranche", message=Propose), "cannot read its message"),
+    ]:
+        with pytest.raises(MigrationError, match=f"{in_flight} waits at check_tranche.*{reason}"):
+            await migrate(unstarted.database_url, newer, PACKAGES, {})
+    assert await unstarted.db.fetchval("SELECT digest FROM runtime.deployment") == GRAPH.digest
