@@ -1,6 +1,7 @@
 """Reads a policy file, and says how one policy differs from another."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 from procuregraph_cli.commands import BadInput
@@ -19,23 +20,19 @@ def read_policy(file: Path) -> tuple[Policy, bytes]:
 
 
 def differences(old: Policy, new: Policy) -> list[str]:
-    before, after = _settings(old), _settings(new)
-    return [
-        # The webhook's address may hold a secret.
-        f"{name}: {'changed' if after[name] else 'removed'}"
-        if name == "approvals.webhook_url"
-        else f"{name}: {_written(before[name])} -> {_written(after[name])}"
-        for name in before
-        if before[name] != after[name]
-    ]
+    return list(_differences("", old.model_dump(mode="json"), new.model_dump(mode="json")))
 
 
-def _settings(policy: Policy) -> dict[str, object]:
-    return {
-        f"{table}.{name}": value
-        for table, settings in policy.model_dump(mode="json").items()
-        for name, value in settings.items()
-    }
+def _differences(name: str, before: object, after: object) -> Iterator[str]:
+    if before == after:
+        return
+    if isinstance(before, dict) and isinstance(after, dict):
+        for key in before | after:
+            yield from _differences(f"{name}.{key}".lstrip("."), before.get(key), after.get(key))
+    elif name == "approvals.webhook_url":  # It may hold a secret.
+        yield f"{name}: {'changed' if after else 'removed'}"
+    else:
+        yield f"{name}: {_written(before)} -> {_written(after)}"
 
 
 def _written(value: object) -> str:

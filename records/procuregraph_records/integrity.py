@@ -110,6 +110,8 @@ def intact_events(ledger: Receipt | MissionLedger) -> list[Event]:
     """A mission's events. Raises `Damaged`, which names the first fault."""
     if problem := next(chain_problems(ledger), None):
         raise Damaged(problem)
+    if isinstance(ledger, MissionLedger) and all(link.hash != ledger.head for link in ledger.chain):
+        raise Damaged("its latest events are missing")
     events = events_of(ledger)
     if not (events and isinstance(events[0].fact, MissionCreated)):
         raise Damaged("the ledger does not start with its mission's creation")

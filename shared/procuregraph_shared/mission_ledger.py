@@ -9,5 +9,7 @@ from procuregraph_shared.receipt import Link, StoredEvent
 class MissionLedger(Contract):
     software: str
     mission_id: UUID
+    head: str
+    """The run's own note of its latest hash. A chain without it has been cut short."""
     chain: list[Link]
     events: list[StoredEvent]

@@ -3,6 +3,7 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from uuid import UUID
@@ -13,7 +14,7 @@ from procuregraph import Approval, Event, Mission
 from procuregraph_cli import files, options
 from procuregraph_cli.buying import following
 from procuregraph_cli.buying.cancelling import cancel_mission
-from procuregraph_cli.commands import BadInput, json_option, replay, sandbox_option, yes_option
+from procuregraph_cli.commands import BadInput, json_option, sandbox_option, yes_option
 from procuregraph_cli.connection import Connection, connect
 from procuregraph_cli.terminal import activity, confirm, show, show_json, table
 from procuregraph_cli.views.report import decision, status
@@ -28,12 +29,21 @@ proposal_option = click.option(
 )
 
 
-@click.group("missions")
+class _WithReplay(click.Group):
+    """Replay loads every service's rules, which the other commands should not wait for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*self.commands, "replay"})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name == "replay" and cmd_name not in self.commands:
+            self.add_command(import_module("procuregraph_cli.commands.replay").command)
+        return super().get_command(ctx, cmd_name)
+
+
+@click.group("missions", cls=_WithReplay)
 def command() -> None:
     """Inspect and control missions. ID is a mission's id, or the start of it."""
-
-
-command.add_command(replay.command)
 
 
 @command.command("list")

@@ -64,11 +64,10 @@ async def get_ledger(mission_id: UUID, door: TheDoor, caller: Anyone) -> Mission
     query = "SELECT last_hash FROM runtime.run_states WHERE id = $1"
     head = await door.db.fetchval(query, mission_id)
     events = await door.db.fetch(_EVENTS, mission_id)
-    if all(event["hash"] != head for event in events):
-        raise Problem(409, "ledger_broken", "The mission's ledger has lost its end. Run an audit.")
     return MissionLedger(
         software=_SOFTWARE,
         mission_id=mission_id,
+        head=head.hex(),
         chain=[Link(type=event["type"], hash=event["hash"].hex()) for event in events],
         events=[StoredEvent(seq=event["seq"], body=event["body"]) for event in events],
     )
