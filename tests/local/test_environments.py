@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from procuregraph_cli.local.environments import for_services
+from procuregraph_cli.local.environments import common, for_services
 from procuregraph_cli.local.home import SERVICES, Home
 
 KEY = f"0x{1:064x}"
@@ -13,6 +13,8 @@ USER = {
     "PROCUREGRAPH_X402_NETWORK": "eip155:8453",
     "PROCUREGRAPH_X402_WALLET_KEY": KEY,
     "PROCUREGRAPH_CARD_API_KEY": "card-secret",
+    "PROCUREGRAPH_APPROVAL_WEBHOOK_SECRET": "approval-secret",
+    "PROCUREGRAPH_SOMETHING_NEW": "elsewhere",
     "PROCUREGRAPH_API_KEY": "elsewhere",
     "PROCUREGRAPH_ADMIN_DATABASE_URL": "elsewhere",
     "PROCUREGRAPH_SAGA_DATABASE_URL": "elsewhere",
@@ -39,17 +41,23 @@ def environment(services, sandbox=False, paying=True, user=USER):
 def test_a_service_gets_only_its_own_secrets(service):
     given, settings = environment([service])
     secrets = {
-        **{password: owner for owner, password in settings.passwords.items()},
+        **{word: owner.removeprefix("nats.") for owner, word in settings.passwords.items()},
         **dict.fromkeys([settings.owner_key, settings.agent_key, settings.receipt_key], "gateway"),
         **dict.fromkeys([KEY, "card-secret", "provider-secret"], "saga"),
+        "approval-secret": "policy",
         "elsewhere": "nobody",
     }
     text = " ".join(given.values())
 
     assert {secret for secret in secrets if secret in text} == {
-        secret for secret, owner in secrets.items() if owner in (service, "nats")
+        secret for secret, owner in secrets.items() if owner == service
     }
     assert given["PROCUREGRAPH_LEASE_SECONDS"] == "5"
+
+
+def test_the_supervisor_the_market_and_the_migration_get_none_of_the_users_secrets():
+    user = USER | {"OTEL_EXPORTER_OTLP_HEADERS": "authorization=secret"}
+    assert set(common(user)) == {"PATH", "PROCUREGRAPH_LEASE_SECONDS"}
 
 
 def test_the_sandbox_never_gets_real_payment_settings():

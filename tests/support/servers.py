@@ -10,9 +10,20 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from procuregraph_cli.local.nats import USER, Nats
+from procuregraph_cli.local.files import write_json
+from procuregraph_cli.local.nats import USERS, Nats
 from procuregraph_cli.local.ports import HOST, free_port
 from procuregraph_cli.local.postgres import Postgres
+
+UNRESTRICTED = "tests"
+
+
+class NatsForTests(Nats):
+    """With one more user, who may do anything, such as forge a message or delete a stream."""
+
+    def authorization(self):
+        unrestricted = {"user": UNRESTRICTED, "password": self.passwords[UNRESTRICTED]}
+        return {"users": [*super().authorization()["users"], unrestricted]}
 
 
 class LocalServer:
@@ -77,10 +88,12 @@ def postgres_server(folder):
 
 @contextmanager
 def nats_server(folder):
-    """Yields a server with `url`, `jetstream_dir`, `stop()`, `start()` and `restart()`."""
-    nats = Nats(*_arguments(folder, "nats"))
+    """Yields a server with `url`, `url_of(user)`, `jetstream_dir`, `log`, and the same controls."""
+    *place, _ = _arguments(folder, "nats")
+    nats = NatsForTests(*place, {user: secrets.token_hex(16) for user in (*USERS, UNRESTRICTED)})
     server = _nats_container(nats) if _in_containers() else LocalServer(nats)
-    yield from _run(server, url=nats.url, jetstream_dir=nats.jetstream_dir)
+    facts = {"url_of": nats.url, "jetstream_dir": nats.jetstream_dir, "log": nats.log}
+    yield from _run(server, url=nats.url(UNRESTRICTED), **facts)
 
 
 def _run(server, **facts):
@@ -119,9 +132,10 @@ def _nats_container(nats):
     from testcontainers.core.container import DockerContainer
 
     nats.folder.mkdir(exist_ok=True)
+    write_json(nats.folder / "nats.conf", {"authorization": nats.authorization()})
     container = (
         DockerContainer("nats:2.10")
-        .with_command(f"--jetstream --store_dir /data --user {USER} --pass {nats.password}")
+        .with_command("--jetstream --store_dir /data --config /data/nats.conf")
         .with_volume_mapping(str(nats.folder), "/data", "rw")
         .with_bind_ports(4222, (HOST, nats.port))
         .with_kwargs(user=os.getuid())  # Tests delete the stream's files.

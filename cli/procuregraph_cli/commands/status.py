@@ -40,7 +40,7 @@ def _status(home: Home) -> dict[str, Any]:
     status: dict[str, Any] = {
         "gateway_url": settings.gateway_url,
         "api_key": settings.owner_key,
-        "nats_url": nats.url,
+        "nats_url": nats.url("operator"),
         "jetstream_dir": str(nats.jetstream_dir),
         "pids": {
             name: process.pid

@@ -3,36 +3,40 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from procuregraph_cli.local.home import SERVICES, Home, Settings
+from procuregraph_cli.local import programs
+from procuregraph_cli.local.home import Home, Settings
+from procuregraph_cli.local.nats import TOGETHER
 from procuregraph_cli.local.ports import HOST
+from procuregraph_cli.setting_readers import (
+    MODEL_PREFIX,
+    PAYMENT_PREFIXES,
+    SERVICES,
+    is_tuning,
+    readers,
+)
 
 Environment = dict[str, str]
 
 NETWORK = "PROCUREGRAPH_X402_NETWORK"
 RPC_URL = "PROCUREGRAPH_X402_RPC_URL"
 WALLET_KEY = "PROCUREGRAPH_X402_WALLET_KEY"
-PAYMENT_PREFIXES = ("PROCUREGRAPH_X402_", "PROCUREGRAPH_CARD_")
-GATEWAY_PREFIX = "PROCUREGRAPH_GATEWAY_"
-MODEL_PREFIX = "PROCUREGRAPH_MODEL_"
-WITH_ROLES = {"mandate", "evidence", "verifier", "narrator"}
 SANDBOX_CONSOLE = {
     "PROCUREGRAPH_GATEWAY_BANNER": "Sandbox: a practice market with play money",
     # The sandbox's chain borrows a public chain's id, whose explorer knows none of its payments.
     "PROCUREGRAPH_GATEWAY_EXPLORERS": "{}",
 }
-# These lead to some other deployment.
-FOREIGN = ("PROCUREGRAPH_URL", "PROCUREGRAPH_API_KEY", "PROCUREGRAPH_NATS_URL")
+PROGRAMS = [programs.setting(name) for name in ("postgres", "nats-server", "anvil")]
 # What Python and its libraries need to run as the user set them up.
 SYSTEM = ("PATH", "HOME", "USER", "LANG", "TZ", "TMPDIR", "LD_LIBRARY_PATH")
-SYSTEM_PREFIXES = ("LC_", "XDG_", "PYTHON", "SSL_CERT_", "OTEL_", "OMP_", "OPENBLAS_")
+SYSTEM_PREFIXES = ("LC_", "XDG_", "PYTHON", "SSL_CERT_", "OMP_", "OPENBLAS_")
 
 
 def common(user: Mapping[str, str]) -> Environment:
-    """The part of the user's environment that every process gets."""
+    """The part of the user's environment that every process gets. It holds no secret."""
     return {
         name: value
         for name, value in user.items()
-        if name in SYSTEM or name.startswith(SYSTEM_PREFIXES) or _is_tuning(name)
+        if name in (*SYSTEM, *PROGRAMS) or name.startswith(SYSTEM_PREFIXES) or is_tuning(name)
     }
 
 
@@ -57,24 +61,29 @@ def for_migration(home: Home, settings: Settings, user: Environment) -> Environm
 def for_services(
     services: Collection[str], home: Home, settings: Settings, user: Environment, paying: bool
 ) -> Environment:
-    environment = common(user) | {"PROCUREGRAPH_NATS_URL": home.nats(settings).url}
+    if home.sandbox:
+        user = _with_play_money(user, home.market())
+    environment = common(user)
+    environment |= {name: user[name] for name in user if not readers(name).isdisjoint(services)}
+    if any(name.startswith(MODEL_PREFIX) for name in environment):
+        environment |= {name: user[name] for name in user if name.upper().endswith("_PROXY")}
+    nats_user = next(iter(services)) if len(services) == 1 else TOGETHER
+    environment["PROCUREGRAPH_NATS_URL"] = home.nats(settings).url(nats_user)
     environment |= _database_urls(home, settings, services)
     if "gateway" in services:
-        cards = _market_cards(home.market()) if home.sandbox else {}
-        environment |= _gateway(settings, user | cards | (SANDBOX_CONSOLE if home.sandbox else {}))
-    if not WITH_ROLES.isdisjoint(services):
-        environment |= _model(user)
-    if "saga" in services:
-        environment |= _saga(home, user, paying)
+        environment |= _gateway(settings)
+    if not paying:
+        environment.pop(WALLET_KEY, None)
     return environment
 
 
-def _is_tuning(name: str) -> bool:
+def _with_play_money(user: Environment, market: Mapping[str, Any]) -> Environment:
+    kept = {name: value for name, value in user.items() if not name.startswith(PAYMENT_PREFIXES)}
+    # A proxy cannot reach the market on this machine's loopback.
+    direct = ",".join(filter(None, [user.get("no_proxy") or user.get("NO_PROXY"), HOST]))
+    unproxied = {"NO_PROXY": direct, "no_proxy": direct}
     return (
-        name.startswith("PROCUREGRAPH_")
-        and not name.startswith((*PAYMENT_PREFIXES, GATEWAY_PREFIX, MODEL_PREFIX))
-        and not name.endswith(("_DATABASE_URL", "_HEALTH_PORT"))
-        and name not in FOREIGN
+        kept | unproxied | market_payment_settings(market) | _market_cards(market) | SANDBOX_CONSOLE
     )
 
 
@@ -88,41 +97,14 @@ def _database_urls(home: Home, settings: Settings, services: Collection[str]) ->
     }
 
 
-def _gateway(settings: Settings, user: Environment) -> Environment:
-    return {name: value for name, value in user.items() if name.startswith(GATEWAY_PREFIX)} | {
+def _gateway(settings: Settings) -> Environment:
+    return {
         "PROCUREGRAPH_GATEWAY_HOST": HOST,
         "PROCUREGRAPH_GATEWAY_PORT": str(settings.ports["gateway"]),
         "PROCUREGRAPH_GATEWAY_OWNER_KEY": settings.owner_key,
         "PROCUREGRAPH_GATEWAY_AGENT_KEY": settings.agent_key,
         "PROCUREGRAPH_GATEWAY_RECEIPT_KEY": settings.receipt_key,
     }
-
-
-def _model(user: Environment) -> Environment:
-    model = {name: value for name, value in user.items() if name.startswith(MODEL_PREFIX)}
-    proxies = {name: value for name, value in user.items() if name.upper().endswith("_PROXY")}
-    return model | proxies if model else {}
-
-
-def _saga(home: Home, user: Environment, paying: bool) -> Environment:
-    # A provider's `api_key_env` may name any variable. Only those are left out that would change
-    # how this process connects to the stack's own database.
-    environment = {
-        name: value
-        for name, value in user.items()
-        if not name.startswith(("PROCUREGRAPH_", "PGSSL", "PGTARGET"))
-    }
-    if home.sandbox:
-        market = home.market()
-        direct = ",".join(filter(None, [user.get("no_proxy") or user.get("NO_PROXY"), HOST]))
-        environment |= market_payment_settings(market) | payment_settings(_market_cards(market))
-        # A proxy cannot reach the market on this machine's loopback.
-        environment |= {"NO_PROXY": direct, "no_proxy": direct}
-    else:
-        environment |= payment_settings(user)
-    if not paying:
-        environment.pop(WALLET_KEY, None)
-    return environment
 
 
 def wallet_address(key: str) -> str | None:

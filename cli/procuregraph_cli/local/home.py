@@ -12,11 +12,10 @@ import platformdirs
 
 from procuregraph_cli.commands import Failed
 from procuregraph_cli.local.files import open_private, write_json
-from procuregraph_cli.local.nats import Nats
+from procuregraph_cli.local.nats import USERS, Nats
 from procuregraph_cli.local.ports import HOST, free_port, is_free
 from procuregraph_cli.local.postgres import Postgres
-
-SERVICES = ("mandate", "evidence", "policy", "saga", "verifier", "narrator", "gateway")
+from procuregraph_cli.setting_readers import SERVICES as SERVICES
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,6 +97,8 @@ class Home:
         """Pick secrets on first use, and a new port for any that another program has taken."""
         used = self._settings_file.exists() or (self.folder / "postgres").exists()
         settings = self.settings() if used else _new_settings()
+        for user in USERS:
+            settings.passwords.setdefault(f"nats.{user}", secrets.token_hex(24))
         ports = settings.ports
         if "market" in ports and not is_free(ports["market"]):
             raise Failed(
@@ -115,8 +116,8 @@ class Home:
         return Postgres(self.folder / "postgres", self.log("postgres"), port, password)
 
     def nats(self, settings: Settings) -> Nats:
-        port, password = settings.ports["nats"], settings.passwords["nats"]
-        return Nats(self.folder / "nats", self.log("nats"), port, password)
+        passwords = {user: settings.passwords[f"nats.{user}"] for user in USERS}
+        return Nats(self.folder / "nats", self.log("nats"), settings.ports["nats"], passwords)
 
     def market(self) -> dict[str, Any]:
         """What the running sandbox says about itself."""
@@ -130,7 +131,7 @@ class Home:
 def _new_settings() -> Settings:
     return Settings(
         ports={},
-        passwords={name: secrets.token_hex(24) for name in ("postgres", "nats", *SERVICES)},
+        passwords={name: secrets.token_hex(24) for name in ("postgres", *SERVICES)},
         owner_key="pg_" + secrets.token_urlsafe(32),
         agent_key="pg_" + secrets.token_urlsafe(32),
         receipt_key=secrets.token_hex(32),

@@ -1,33 +1,45 @@
 """A private nats-server with JetStream, on loopback."""
 
 import socket
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from procuregraph_cli.local import programs
 from procuregraph_cli.local.child import Child
 from procuregraph_cli.local.files import write_json
 from procuregraph_cli.local.ports import HOST
+from procuregraph_cli.setting_readers import SERVICES
 
-USER = "procuregraph"
+TOGETHER = "services"
+"""The user of the one process that runs every service."""
+USERS = (*SERVICES, TOGETHER, "operator", "events")
 
 
 class Nats:
-    def __init__(self, folder: Path, log: Path, port: int, password: str) -> None:
-        self.folder, self.log, self.port, self.password = folder, log, port, password
+    def __init__(self, folder: Path, log: Path, port: int, passwords: Mapping[str, str]) -> None:
+        self.folder, self.log, self.port, self.passwords = folder, log, port, passwords
 
-    @property
-    def url(self) -> str:
-        return f"nats://{USER}:{self.password}@{HOST}:{self.port}"
+    def url(self, user: str) -> str:
+        return f"nats://{user}:{self.passwords[user]}@{HOST}:{self.port}"
 
     @property
     def jetstream_dir(self) -> Path:
         return self.folder / "jetstream"
 
+    def authorization(self) -> dict[str, Any]:
+        # Slow to import, and only the supervisor needs them.
+        from procuregraph_shared.graph import GRAPH
+        from procuregraph_shared.runtime import nats_users
+
+        together = {TOGETHER: nats_users.rights_of(GRAPH, TOGETHER, GRAPH.services)}
+        return nats_users.authorization(nats_users.users(GRAPH) | together, self.passwords)
+
     def launch(self) -> Child:
         """Start the server. `ready` says when it can serve."""
         self.folder.mkdir(mode=0o700, exist_ok=True)
         config = self.folder / "nats.conf"
-        write_json(config, {"authorization": {"user": USER, "password": self.password}})
+        write_json(config, {"authorization": self.authorization()})
         command = [
             str(programs.find("nats-server")),
             f"--config={config}",

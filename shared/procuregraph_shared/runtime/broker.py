@@ -2,9 +2,12 @@
 
 import asyncio
 import logging
+import ssl
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 from uuid import UUID
 
 import nats
@@ -14,10 +17,11 @@ from nats.aio.msg import Msg
 from nats.aio.subscription import Subscription
 from nats.js import api
 from nats.js.errors import NotFoundError
-from pydantic import ByteSize, Field
+from pydantic import ByteSize, Field, field_validator
 from pydantic_settings import SettingsConfigDict
 
 from procuregraph_shared.runtime.envelope import Outgoing
+from procuregraph_shared.runtime.nats_users import inbox_prefix, stream_keeper
 from procuregraph_shared.runtime.topology import Topology
 from procuregraph_shared.settings import Settings
 
@@ -37,6 +41,22 @@ class NatsSettings(Settings):
     retention_days: int = Field(7, ge=1, le=36_500)
     retention_bytes: ByteSize = Field(ByteSize(2**30), ge=2**20)
     """For each stream. Past either limit, its oldest messages go."""
+    ca_file: Path | None = None
+    """Trusted in place of the system's authorities. With it, a server without TLS is refused."""
+
+    @field_validator("ca_file")
+    @classmethod
+    def _holds_certificates(cls, path: Path | None) -> Path | None:
+        try:
+            if path:
+                ssl.create_default_context(cafile=path)
+        except OSError:
+            raise ValueError("PROCUREGRAPH_NATS_CA_FILE must name a PEM certificate") from None
+        return path
+
+
+class BrokerError(Exception):
+    """NATS cannot be used, and waiting will not help."""
 
 
 class Broker:
@@ -61,7 +81,7 @@ class Broker:
         with suppress(nats.errors.Error):
             await self.client.publish(self.topology.ledger_subject(run_id))
 
-    async def ensure_stream(self, name: str, subjects: list[str]) -> None:
+    async def ensure_stream(self, name: str, subjects: list[str], *, update: bool = True) -> None:
         """Create a stream that is missing, or give it this process's replicas and retention."""
         jetstream = self.client.jetstream()
         wanted: dict[str, Any] = {
@@ -76,16 +96,19 @@ class Broker:
             await jetstream.add_stream(name=name, **wanted)
         else:
             # Only once, so that in a rolling update an old process does not undo a new one's.
-            if name not in self._configured and config.evolve(**wanted) != config:
+            if update and name not in self._configured and config.evolve(**wanted) != config:
                 await jetstream.update_stream(config.evolve(**wanted))
         self._configured.add(name)
 
     async def bind(self, service: str) -> None:
         """Create the stream and the service's consumer where they are missing."""
-        await self.ensure_stream(self.stream, [f"{self.topology.name}.*.*.*"])
+        keeps = service == stream_keeper(self.topology)
+        await self.ensure_stream(self.stream, [f"{self.topology.name}.*.*.*"], update=keeps)
         await self.client.jetstream().add_consumer(
             self.stream,
             api.ConsumerConfig(
+                # A name puts the filter in the request's subject, where permissions can hold it.
+                name=service,
                 durable_name=service,
                 filter_subject=f"{self.topology.name}.{service}.*.*",
                 ack_policy=api.AckPolicy.EXPLICIT,
@@ -127,15 +150,46 @@ class Broker:
 
 @asynccontextmanager
 async def open_broker(url: str, topology: Topology) -> AsyncIterator[Broker]:
+    """`url` names one server, or several of a cluster with commas between them."""
+
     async def report(error: Exception) -> None:
         log.warning("NATS: %r", error)
 
-    settings = NatsSettings()
-    client = await nats.connect(
-        url, max_reconnect_attempts=-1, reconnect_time_wait=0.5, ping_interval=10, error_cb=report
-    )
+    async def end_block() -> None:
+        # nats-py never reconnects once a server has thrown it out, as on a changed password.
+        with suppress(RuntimeError):  # The block has ended already.
+            lifetime.reschedule(0)
+
+    settings, servers = NatsSettings(), [server.strip() for server in url.split(",")]
+    lifetime, client = asyncio.timeout(None), Client()
+    options: dict[str, Any] = {
+        "inbox_prefix": inbox_prefix(_user(servers)),
+        "max_reconnect_attempts": -1,
+        "reconnect_time_wait": 0.5,
+        "ping_interval": 10,
+    }
+    if settings.ca_file:
+        options["tls"] = ssl.create_default_context(cafile=settings.ca_file)
     try:
-        yield Broker(client, topology, settings)
+        await client.connect(servers, error_cb=report, closed_cb=end_block, **options)
+        async with lifetime:
+            yield Broker(client, topology, settings)
+    except TimeoutError:
+        if lifetime.expired():
+            raise BrokerError(f"NATS closed the connection: {client.last_error}") from None
+        raise
     finally:
         with suppress(nats.errors.Error, OSError):
             await client.close()
+
+
+def _user(servers: list[str]) -> str | None:
+    with suppress(ValueError):
+        parts = [urlsplit(server) for server in servers]
+        valid = all(p.scheme in ("nats", "tls") and p.hostname and p.port != 0 for p in parts)
+        if valid and len({part.username for part in parts}) == 1:
+            return parts[0].username
+    raise BrokerError(
+        "PROCUREGRAPH_NATS_URL must look like nats://USER:PASSWORD@HOST:4222, or tls://..., "
+        "with the same user for each server"
+    )
