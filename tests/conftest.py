@@ -73,7 +73,7 @@ def more_settings():
 @pytest.fixture
 async def unstarted(database, nats, own_wallet, more_settings, monkeypatch):
     """A deployment whose services the test starts itself."""
-    settings = settings_for(database, nats.url, own_wallet) | more_settings
+    settings = settings_for(database, nats.url_of("services"), own_wallet) | more_settings
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
     async with open_deployment(database, settings, own_wallet) as deployment:

@@ -10,6 +10,7 @@ from procuregraph_cli.commands import BadInput, Failed
 from procuregraph_cli.services import MissingSetting
 from procuregraph_prompts.pins import BrokenPin
 from procuregraph_shared.contract import explain
+from procuregraph_shared.runtime.broker import BrokerError
 from procuregraph_shared.runtime.http import CannotListen
 from procuregraph_shared.runtime.migrate import MigrationError
 from procuregraph_shared.runtime.otlp import BadOtelSetting
@@ -30,7 +31,7 @@ def explained() -> Iterator[None]:
         raise BadInput(f"A PROCUREGRAPH_ setting is wrong. {explain(error.errors())}") from None
     except (MissingSetting, BadOtelSetting) as error:
         raise BadInput(str(error)) from None
-    except (BrokenPin, CannotListen) as error:
+    except (BrokenPin, BrokerError, CannotListen) as error:
         raise Failed(str(error)) from None
     except MigrationError as error:
         raise Failed(f"Nothing was changed: {error}.") from None

@@ -109,6 +109,6 @@ def test_reset_asks_and_deletes_only_a_stopped_sandbox():
 
 def test_status_starts_and_creates_nothing(root):
     result = CliRunner().invoke(main, ["status", "--json"])
-    assert (result.exit_code, result.stdout) == (1, "")
+    assert (result.exit_code, list(json.loads(result.stdout))) == (1, ["error"])
     assert "procuregraph up" in result.stderr
     assert not root.exists()
