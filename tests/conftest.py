@@ -6,6 +6,7 @@ from eth_account import Account
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.runtime.migrate import migrate
 from tests.support.cards import open_cards
+from tests.support.collector import open_collector
 from tests.support.databases import PASSWORD, execute, fresh_database, url_of
 from tests.support.deployment import open_deployment, settings_for
 from tests.support.market import running_market
@@ -96,3 +97,12 @@ async def cards(request, unstarted, tmp_path, monkeypatch):
         for name, value in cards.settings.items():
             monkeypatch.setenv(name, value)
         yield cards
+
+
+@pytest.fixture
+def collector(monkeypatch):
+    """An OTLP receiver, named in the environment. List it before `product`."""
+    with open_collector() as collector:
+        for name, value in collector.settings.items():
+            monkeypatch.setenv(name, value)
+        yield collector

@@ -7,9 +7,6 @@ from datetime import UTC, datetime
 from uuid import uuid4
 
 import pytest
-from opentelemetry import trace
-from opentelemetry.sdk.trace.export import SimpleSpanProcessor
-from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from procuregraph_saga.cards import CardSettings, Scope, open_issuer
 from procuregraph_shared.money import CENT, DOLLAR, parse_dollars
@@ -239,21 +236,22 @@ async def test_the_audit_reports_a_charge_and_a_card_that_the_books_lack(shop, c
     assert stray.endswith("is still open, and no payment names it")
 
 
-async def test_the_card_number_is_in_no_table_stream_log_or_trace(shop, cards, nats, caplog):
-    spans = InMemorySpanExporter()
-    trace.get_tracer_provider().add_span_processor(SimpleSpanProcessor(spans))
+async def test_the_card_number_is_in_no_table_stream_log_or_trace(
+    collector, shop, cards, nats, caplog
+):
     await cards.switch_merchant(echo_card=True, lose_replies=["complete"])
     with caplog.at_level(logging.DEBUG):
         mission = await shop.buy()
-    spans.shutdown()
     assert mission["status"] == "completed"
+    spans = await collector.trace_through(mission["id"], "retire_credential")
+    assert any(span.attributes.get("rail") == "card" and span.error for span in spans)
 
     nats.stop()  # It writes out what it still holds in memory.
     places = {
         "database": await shop.dump(),
         "stream": "".join(file.read_text("latin-1") for file in nats.jetstream_dir.rglob("*.blk")),
         "log": caplog.text,
-        "trace": "".join(span.to_json() for span in spans.get_finished_spans()),
+        "trace": collector.text(),
     }
     (card,) = await cards.issued()
     number = re.compile(r"\W?".join(card["number"]))

@@ -12,6 +12,7 @@ from procuregraph_gateway.auth import create_first_keys
 from procuregraph_gateway.body_limit import BodyLimit
 from procuregraph_gateway.browsers import SafeHeaders
 from procuregraph_gateway.door import Door
+from procuregraph_gateway.feed import Feed
 from procuregraph_gateway.gauges import watch_books
 from procuregraph_gateway.openapi import describe_problems
 from procuregraph_gateway.rate_limit import RateLimit
@@ -35,6 +36,7 @@ from procuregraph_gateway.routes import (
     sessions,
     statements,
     stories,
+    streams,
     telemetry,
     track_record,
     webhooks,
@@ -69,6 +71,7 @@ _ROUTES = (
     track_record,
     sessions,
     webhooks,
+    streams,
     checks,
 )
 
@@ -111,6 +114,7 @@ async def serve(
     with listen(settings.host, settings.port) as listener:
         async with asyncio.TaskGroup() as group:
             group.create_task(serve_http(app, listener, drain_seconds=drain_seconds))
+            group.create_task(Feed(store.db, broker).run())
             readiness.started(store.topology.door)
             try:
                 await asyncio.Future()
