@@ -256,7 +256,9 @@ async def test_the_card_number_is_in_no_table_stream_log_or_trace(
     (card,) = await cards.issued()
     number = re.compile(r"\W?".join(card["number"]))
     for name, text in places.items():
-        assert mission["id"] in text, f"the search does not see the {name}"
+        # In a library's log, an id with many digits in a row is removed like a card number.
+        landmark = "/api/missions/" if name == "log" else mission["id"]
+        assert landmark in text, f"the search does not see the {name}"
         assert not number.search(text), f"the card number is in the {name}"
 
 
