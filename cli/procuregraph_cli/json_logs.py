@@ -19,7 +19,7 @@ class LogSettings(Settings):
     ] = "info"
 
 
-class _JsonLines(logging.Formatter):
+class JsonLines(logging.Formatter):
     def __init__(self, services: str) -> None:
         super().__init__()
         self.services = services
@@ -52,7 +52,7 @@ def start_logging(services: list[str]) -> None:
         return record.name.startswith("procuregraph") or record.levelno >= logging.WARNING
 
     handler = logging.StreamHandler()
-    handler.setFormatter(_JsonLines(",".join(services)))
+    handler.setFormatter(JsonLines(",".join(services)))
     handler.addFilter(is_wanted)
     logging.basicConfig(level=level, handlers=[handler], force=True)
     logging.captureWarnings(True)

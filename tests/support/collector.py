@@ -64,7 +64,8 @@ class Collector:
         latest = {}
         for request in self.received["/v1/metrics"]:
             for source in request.resource_metrics:
-                instance = _plain(source.resource.attributes)["service.instance.id"]
+                about = _plain(source.resource.attributes)
+                instance = about["service.name"], about["service.instance.id"]
                 for metric in (m for scope in source.scope_metrics for m in scope.metrics):
                     if metric.name == name:
                         latest[instance] = getattr(metric, metric.WhichOneof("data")).data_points

@@ -13,7 +13,7 @@ from procuregraph_gateway.body_limit import BodyLimit
 from procuregraph_gateway.browsers import SafeHeaders
 from procuregraph_gateway.door import Door
 from procuregraph_gateway.feed import Feed
-from procuregraph_gateway.gauges import watch_books
+from procuregraph_gateway.gauges import start_gauges
 from procuregraph_gateway.openapi import describe_problems
 from procuregraph_gateway.rate_limit import RateLimit
 from procuregraph_gateway.routes import (
@@ -109,7 +109,7 @@ async def serve(
     door = Door(store, broker, settings, readiness)
     await create_first_keys(door)
     await door.listen()
-    watch_books(door.db)
+    start_gauges(store.db, broker)
     app = create_app(door)
     with listen(settings.host, settings.port) as listener:
         async with asyncio.TaskGroup() as group:

@@ -11,7 +11,6 @@ from uuid import UUID
 
 import nats
 from nats.aio.msg import Msg
-from opentelemetry.metrics import Observation
 from opentelemetry.trace import SpanKind, get_current_span
 from pydantic import ValidationError
 
@@ -82,8 +81,6 @@ class Actor:
 
     async def run(self) -> None:
         """Serve until cancelled, then give steps under way a moment to finish."""
-        lag = "Messages that JetStream holds for the service, and that it has not acknowledged."
-        telemetry.gauge(f"{self.topology.name}.consumer.lag", "{message}", lag, self._lag)
         try:
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._relay.run())
@@ -92,11 +89,6 @@ class Actor:
                     self._track(asyncio.create_task(self._receive(message)))
         finally:
             await self._drain()
-
-    async def _lag(self) -> list[Observation]:
-        info = await self.broker.client.jetstream().consumer_info(self.broker.stream, self.service)
-        waiting = (info.num_pending or 0) + (info.num_ack_pending or 0)
-        return [Observation(waiting, {"consumer": self.service})]
 
     def _track(self, task: asyncio.Task[None]) -> None:
         self._tasks.add(task)

@@ -101,7 +101,8 @@ def _as_actor(topology: Topology, service: str) -> set[str]:
 def _as_door(topology: Topology) -> set[str]:
     feed, subjects = _feed(topology)
     verbs = ("INFO", "CREATE", "UPDATE", "PURGE", "MSG.GET")
-    return {subjects, *(f"{_API}.STREAM.{verb}.{feed}" for verb in verbs)}
+    lags = f"{_API}.CONSUMER.INFO.{_stream(topology)}.*"
+    return {subjects, lags, *(f"{_API}.STREAM.{verb}.{feed}" for verb in verbs)}
 
 
 def _consuming(stream: str, consumer: str) -> set[str]:
