@@ -104,4 +104,5 @@ def test_every_command_has_help_and_the_list_imports_nothing_slow(run):
     assert [name for name in COMMANDS if run(name, "--help").exit_code] == []
     command = [sys.executable, "-X", "importtime", "-m", "procuregraph_cli", "--help"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert [name for name in ("pydantic", "httpx", "rich") if name in imported] == []
+    slow = "pydantic", "httpx", "rich", "opentelemetry"
+    assert [name for name in slow if name in imported] == []
