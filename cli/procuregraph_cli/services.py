@@ -15,13 +15,14 @@ from pydantic import Field, SecretStr
 
 from procuregraph_cli.dependencies import await_broker, await_store
 from procuregraph_prompts.consulting import check_at_start
-from procuregraph_shared.graph import GRAPH
+from procuregraph_shared import plugins
+from procuregraph_shared.graph import GRAPH, problems
 from procuregraph_shared.milestones import Milestones
 from procuregraph_shared.runtime import Handler, telemetry
 from procuregraph_shared.runtime.actor import DRAIN_SECONDS, Actor
 from procuregraph_shared.runtime.broker import Broker, NatsSettings
 from procuregraph_shared.runtime.health import Readiness
-from procuregraph_shared.runtime.migrate import migrate
+from procuregraph_shared.runtime.migrate import MigrationError, migrate
 from procuregraph_shared.runtime.otlp import open_observers
 from procuregraph_shared.runtime.store import Store
 from procuregraph_shared.settings import Settings
@@ -56,6 +57,10 @@ def database_url(owner: str) -> str:
 
 async def migrate_database() -> None:
     """Each service whose database address is set gets the password that the address holds."""
+    for kind in plugins.BUILT_IN:
+        plugins.load(kind)  # A broken plugin stops the upgrade, and not a mission after it.
+    if found := list(problems(GRAPH)):
+        raise MigrationError(f"the graph fails its audit: {'; '.join(found)}")
     urls = {s: os.environ.get(f"PROCUREGRAPH_{s.upper()}_DATABASE_URL", "") for s in GRAPH.services}
     passwords = {s: unquote(word) for s, url in urls.items() if (word := urlsplit(url).password)}
     packages = [f"procuregraph_{service}" for service in GRAPH.services]

@@ -18,6 +18,7 @@ class Options(TypedDict, total=False):
 class Terms(Options, total=False):
     """What may be said besides the sentence. A budget, quality or deadline here overrides it."""
 
+    work: str | None
     budget: Decimal | str | int | None
     quality_bp: int | None
     deadline_seconds: int | None

@@ -17,12 +17,12 @@ from pydantic import (
     model_validator,
 )
 
+from procuregraph_shared import plugins
 from procuregraph_shared.contract import Contract, Name
+from procuregraph_shared.graders import LABELS
 from procuregraph_shared.money import CENT, DOLLAR, Micros
 from procuregraph_shared.shapes import JsonTable, Shape
 from procuregraph_shared.tokens import TokenCounts, Usage
-
-RailName = Literal["x402", "card", "metered"]
 
 CallSizes = Mapping[int, int]
 """How many calls there are of each size, in items."""
@@ -89,7 +89,7 @@ class Offer(Contract):
     """A provider's commercial terms. Unlike its addresses, these go into the ledger."""
 
     provider: Name
-    rail: RailName
+    rail: str
     payee: str
     network: str | None = None
     asset: str | None = None
@@ -196,9 +196,11 @@ _DECIDE_THE_COST = {
 
 class Provider(Contract):
     id: Name
-    api: Literal["labels", "openai", "json"] = "labels"
+    api: str = "labels"
     url: Url
-    rail: RailName
+    rail: str
+    work: list[Name] = Field([LABELS], min_length=1, max_length=20)
+    """The kinds of work that it does, each by the name of its grader."""
     price_per_item: Price | None = None
     price_per_call: Price | None = None
     max_batch: int = Field(100, ge=1, le=10_000)
@@ -220,6 +222,8 @@ class Provider(Contract):
     token_limit: Literal["max_tokens", "max_completion_tokens"] | None = None
     extra_body: JsonTable | None = None
     shape: Shape | None = None
+    settings: JsonTable | None = None
+    """For a plugin's API or rail to read."""
 
     network: Network | None = None
     pay_to: Address | None = None
@@ -336,8 +340,25 @@ class Bazaar(Contract):
         return provider.startswith(f"{self.id}.")
 
 
+def _is_installed(provider: Provider) -> Provider:
+    """Checked for new entries only: a stored one must still open once its plugin is gone."""
+    needs: list[tuple[plugins.Kind, str, str]] = [
+        ("rails", "rail", provider.rail),
+        ("apis", "api", provider.api),
+        *(("graders", "work", work) for work in provider.work),
+    ]
+    for kind, field, name in needs:
+        try:
+            plugins.require(kind, name)
+        except ValueError as error:
+            raise ValueError(f"{provider.id} has an unknown {field}; {error}") from None
+    return provider
+
+
 class Catalogue(Contract):
-    provider: list[Provider] = Field([], max_length=PROVIDERS_MAX)
+    provider: list[Annotated[Provider, AfterValidator(_is_installed)]] = Field(
+        [], max_length=PROVIDERS_MAX
+    )
     bazaar: list[Bazaar] = Field([], max_length=5)
 
     def providers(self) -> list[Provider]:

@@ -6,7 +6,7 @@ from uuid import UUID
 
 import orjson
 
-from procuregraph_shared.catalogue import Offer, RailName
+from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.contract import Contract
 from procuregraph_shared.mandate import Mandate
 from procuregraph_shared.money import Micros
@@ -218,7 +218,7 @@ class FundsReserved(Fact):
     reservation_id: UUID
     provider: str
     purpose: Purpose
-    rail: RailName
+    rail: str
     amount: Micros
 
 
@@ -331,6 +331,14 @@ class ReservationRetired(Fact):
 class InjectionFlagged(Fact):
     type = "injection.flagged"
     provider: str
+    flags: list[str]
+
+
+class WorkFlagged(Fact):
+    """By a verification plugin. It changes no verdict."""
+
+    type = "work.flagged"
+    check: str
     flags: list[str]
 
 

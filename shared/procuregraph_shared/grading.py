@@ -1,5 +1,6 @@
 """Scores and their uncertainty. Quality is in basis points: 10,000 means every row is right."""
 
+import re
 import unicodedata
 from functools import lru_cache
 from math import sqrt
@@ -14,6 +15,11 @@ PERFECT_BP = 10_000
 def label_key(text: str) -> str:
     """What two spellings of one label have in common."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def one_line(text: str) -> str:
+    """Without the characters that a workbook or PostgreSQL cannot hold."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]", " ", text).split())
 
 
 class Score(BaseModel):

@@ -3,7 +3,11 @@
 from collections.abc import Collection, Iterator
 
 from procuregraph_shared import messages as m
+from procuregraph_shared import plugins
 from procuregraph_shared.runtime.topology import Exit, Node, Obeys, Topology
+
+PLUGIN_NODES = {f"plugin_{check}": check for check in plugins.names("checks")}
+"""Each verification plugin gets a node, aside from the flow, where it can delay nothing."""
 
 # fmt: off
 _FLOW = [
@@ -57,7 +61,7 @@ _FLOW = [
          obeys=Obeys.NOTHING, leased=True),
 
     Node("parse_provider_response", "verifier", "verification", m.Proceed,
-         ("record_injection_flag",), tells=("screen_replies",)),
+         ("record_injection_flag",), tells=("screen_replies", *PLUGIN_NODES)),
     Node("record_injection_flag", "verifier", "verification", m.RecordFlags,
          ("demo_attack_gate",)),
     Node("demo_attack_gate", "verifier", "verification", m.Proceed,
@@ -104,6 +108,9 @@ _ASIDE = [
          obeys=Obeys.NOTHING, aside=True, leased=True, standby=True, model="prompt_writer"),
     Node("evaluate_prompt", "mandate", "aside", m.EvaluatePrompt, entry=True,
          obeys=Obeys.NOTHING, aside=True, leased=True, standby=True, model="any"),
+
+    *(Node(name, "verifier", "aside", m.Proceed,
+           obeys=Obeys.NOTHING, aside=True, leased=True, standby=True) for name in PLUGIN_NODES),
 ]
 # fmt: on
 
@@ -118,7 +125,12 @@ STAGE_MOVES = {
 """The stages that a mission may go on to from each stage. The audit rejects every other move."""
 
 GRAPH = Topology(
-    "procuregraph", [*_FLOW, *_ASIDE], start="compile_mandate", exit="reconcile", door="gateway"
+    "procuregraph",
+    [*_FLOW, *_ASIDE],
+    start="compile_mandate",
+    exit="reconcile",
+    door="gateway",
+    extensions=plugins.extensions(),
 )
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from procuregraph_shared.contract import Contract, Name
+from procuregraph_shared.graders import LABELS
 from procuregraph_shared.grading import PERFECT_BP
 from procuregraph_shared.money import Dollars, Micros
 
@@ -35,6 +36,8 @@ class Brief(Contract):
     """The sentence, and values that override it."""
 
     sentence: str = Field(min_length=1, max_length=2000, pattern=r"^[^\x00]*$")
+    work: Name = LABELS
+    """The kind of work, by the name of its grader."""
     budget: Annotated[Dollars, Field(gt=0)] | None = None
     quality_bp: int | None = Field(None, gt=0, le=PERFECT_BP)
     deadline_seconds: int | None = Field(None, gt=0, le=DEADLINE_SECONDS_MAX)
@@ -42,7 +45,7 @@ class Brief(Contract):
 
 
 class Mandate(Contract):
-    work: Literal["labels"] = "labels"
+    work: str = LABELS
     task: str
     """The sentence without its terms. Providers see this, and never the budget or the target."""
     budget: Micros

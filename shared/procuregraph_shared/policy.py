@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import Field, StrictInt, model_validator
 
-from procuregraph_shared.catalogue import USDC, Address, Network, RailName, Url
+from procuregraph_shared.catalogue import USDC, Address, Network, Url
 from procuregraph_shared.contract import Contract, Name
 from procuregraph_shared.money import DOLLAR, Dollars, Micros
 from procuregraph_shared.runtime.ledger import digest
@@ -80,7 +80,7 @@ class Proposal(Contract):
     purpose: Purpose
     work: str
     provider: str
-    rail: RailName
+    rail: str
     payee: str
     network: str | None
     asset: str | None

@@ -263,6 +263,8 @@ class _Reader:
                 mission.tranches.append(Tranche(tranche=tranche, **score(correct, n).model_dump()))
             case f.InjectionFlagged(provider=provider, flags=flags):
                 mission.flags[provider] = sorted({*flags, *mission.flags.get(provider, ())})
+            case f.WorkFlagged(check=check, flags=flags):
+                mission.warnings.append(f"The check {check} flagged the work: {', '.join(flags)}.")
             case f.OutcomeVerified(quality=quality):
                 mission.quality = quality
             case f.MistakesCounted(weakest_labels=weakest, confusions=confusions):

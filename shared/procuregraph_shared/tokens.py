@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import orjson
 
 from procuregraph_shared.contract import Contract
+from procuregraph_shared.graders import ANSWER_CHARS_MAX
 
 BYTES_PER_TOKEN = 4
 """About right for English. Auditions measure how far off it is."""
@@ -21,6 +22,7 @@ _FRAME, _FRAME_MAX = 170, 800
 _ROW_FRAME, _ROW_FRAME_MAX = 3, 10
 _ANSWER_FRAME, _ANSWER_FRAME_MAX = 8, 24
 _REPLY_FRAME_MAX = 32
+_FREE_ANSWER_BYTES = 24
 
 
 class Usage(NamedTuple):
@@ -39,7 +41,9 @@ class RowSizes(NamedTuple):
 
 
 def answer_tokens_max(labels: Sequence[str]) -> int:
-    return _ANSWER_FRAME_MAX + max(len(orjson.dumps(label)) for label in labels)
+    """With no labels, the answer is free text."""
+    sizes = (len(orjson.dumps(label)) for label in labels)
+    return _ANSWER_FRAME_MAX + max(sizes, default=ANSWER_CHARS_MAX)
 
 
 def reply_tokens_max(items: int, answer_max: int, reasoning_max: int) -> int:
@@ -73,9 +77,10 @@ class TokenCounts(Contract):
         listing = len(orjson.dumps(labels))
         words = len(instructions.encode()) + 2 * listing  # The schema lists the labels again.
         known = _ROW_FRAME + _likely(rows.known_mean)
-        answer = _ANSWER_FRAME + _likely(listing // len(labels))
+        answer = _ANSWER_FRAME + _likely(listing // len(labels) if labels else _FREE_ANSWER_BYTES)
         answer_max = answer_tokens_max(labels)
-        example_max = _ROW_FRAME_MAX + rows.known_longest + answer_max
+        shown_max = answer_max if labels else 4 * answer_max  # Bytes to a character, at most.
+        example_max = _ROW_FRAME_MAX + rows.known_longest + shown_max
         return cls(
             prompt=_FRAME + _likely(words) + examples * (known + answer),
             prompt_max=TEMPLATE_TOKENS_MAX + _FRAME_MAX + words + examples * example_max,

@@ -10,8 +10,10 @@ import pytest
 from procuregraph_saga import transport
 from procuregraph_saga.apis import Task
 from procuregraph_saga.apis.labels import LabelsApi
+from procuregraph_shared.catalogue import Provider
 
-API = LabelsApi(Task("Label these", ["Refund", "7"], []))
+PROVIDER = Provider(id="acme", url="http://127.0.0.1/", rail="metered", price_per_item="0")
+API = LabelsApi(Task("Label these", ["Refund", "7"], []), PROVIDER)
 REQUEST = API.encode("call", ["a", "b", "c"])
 A, B, C = REQUEST.item_ids
 
@@ -66,6 +68,6 @@ async def test_a_call_is_made_once_and_its_reply_is_bounded(answer, failure, mon
         httpx.AsyncClient(verify=False, trust_env=False) as http,
     ):
         url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
-        order = SimpleNamespace(url=url, provider=SimpleNamespace(public_only=False))
+        order = SimpleNamespace(url=url, provider=PROVIDER, rail="metered", purpose="purchase")
         reply = await transport.Transport(http, http, 60).post(order, b"{}", {})
     assert (reply.failure, len(requests)) == (failure, 1)

@@ -1,6 +1,5 @@
 """The topology audit."""
 
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -18,7 +17,9 @@ def test_the_graph_passes_its_audit():
 
 
 def test_the_digest_is_pinned():
-    assert GRAPH.digest == "c5e44ca2ec80ee06", "if missions in flight survive the change, pin the new digest"
+    assert GRAPH.digest == "c5e44ca2ec80ee06", (
+        "if missions in flight survive the change, pin the new digest"
+    )
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,10 @@ from procuregraph_gateway.tables.inputs import (
     MAX_BYTES,
     MAX_CELL_CHARS,
     MAX_COLUMNS,
-    MAX_LABEL_CHARS,
     MAX_LABELS,
     MAX_LINE_CHARS,
 )
+from procuregraph_shared.graders import ANSWER_CHARS_MAX
 from tests.support.tables import KNOWN, LABELS, ROWS, WORK, csv_file, csv_rows, jsonl_file, refusal
 
 KEY = csv_file([ROWS[0], *KNOWN], name="key.csv")
@@ -56,6 +56,7 @@ def test_however_it_was_saved_it_reads_the_same_and_only_labels_change(save):
     ("encoding", "text"),
     [
         ("cp1252", "Können Sie mir bitte helfen, danke schön"),
+        ("cp1252", "Facture reçue à Orléans, déjà réglée"),
         ("cp1252", "¿Dónde está mi pedido de £5? Mañana"),
         ("cp1251", "Где мой заказ, прошу вернуть деньги"),
         ("cp932", "注文した商品がまだ届きません"),
@@ -157,7 +158,7 @@ def test_limits():
     for length in (MAX_CELL_CHARS + 1, 2 * MAX_CELL_CHARS):
         assert "row 52: a cell has more than" in refusal(with_rows(["x" * length, ""]))
     assert "line 52 has more than" in refusal(with_rows([""] * (MAX_LINE_CHARS + 1)))
-    assert "row 52: a label has more" in refusal(with_rows(["x", "y" * (MAX_LABEL_CHARS + 1)]))
+    assert "row 52: a label has more" in refusal(with_rows(["x", "y" * (ANSWER_CHARS_MAX + 1)]))
     assert "1,000 different labels" in refusal(with_rows(*([i, i] for i in range(MAX_LABELS))))
     assert "1,000 columns" in refusal(csv_file([["x"] * (MAX_COLUMNS + 1)] * 2))
     assert "256 MB" in refusal(File("a.csv", bytes(MAX_BYTES + 1)))

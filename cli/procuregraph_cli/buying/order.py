@@ -44,6 +44,8 @@ order_options = _together(
     click.option("--instructions", type=options.FILE, help="Label definitions for providers."),
     click.option("--labels", type=options.comma_list, metavar="A,B,C",
                  help="Labels that the answer key lacks."),
+    click.option("--work", type=options.name, metavar="KIND",
+                 help="A kind of work that a plugin adds, instead of labels."),
     click.option("--budget", type=options.positive_dollars, metavar="DOLLARS",
                  help="The most to spend, like 20."),
     click.option("--quality", "quality_bp", type=options.quality, metavar="SHARE",

@@ -37,6 +37,8 @@ class Order(BaseModel):
     sheet: str | None = None
     labels: list[str] = []
     """Labels that the known rows lack."""
+    work: str | None = None
+    """Another kind of work than labels, if the operator has installed one."""
     providers: list[str] | None = None
     """The only providers that may receive rows. By default, all."""
     goal: Literal["cheapest", "best", "fastest"] = "cheapest"

@@ -43,7 +43,8 @@ def _mandate(preview: Preview, out: Path | None, play_money: bool) -> Iterator[t
     if options["reuse_prior"]:
         yield "Auditions", "skipped if there are recent ones for the same task"
     texts = ", ".join(f'"{name}"' for name in work.text_columns)
-    yield "Columns", f'text from {texts}; {count(work.labels, "label")} in "{work.label_column}"'
+    answers = count(work.labels, "label") if work.labels else "free-text answers"
+    yield "Columns", f'text from {texts}; {answers} in "{work.label_column}"'
     filled = f"; {work.filled_from_key:,} more are filled from the key" * bool(work.filled_from_key)
     yield "Work", f"{count(work.work_rows, 'different text')} to label{filled}"
     yield (

@@ -6,6 +6,7 @@ from procuregraph_evidence.survey import Survey, offers_from, survey
 from procuregraph_prompts.consulting import scout
 from procuregraph_prompts.settings import is_on
 from procuregraph_shared.facts import ProvidersDiscovered
+from procuregraph_shared.graders import LABELS
 from procuregraph_shared.lookups import mandate_of
 from procuregraph_shared.messages import Proceed
 from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send
@@ -19,7 +20,9 @@ async def discover_providers(step: Step[Proceed]) -> Effects:
         "SELECT workload_id FROM gateway.briefs WHERE mission_id = $1", step.run_id
     )
     found = await survey(step.db, mandate, previewing=False)
-    scouted = await _scout(step, found) if is_on("provider_scout") else NOTHING
+    # The scout's one question is whether a provider labels text.
+    is_scouting = is_on("provider_scout") and mandate.work == LABELS
+    scouted = await _scout(step, found) if is_scouting else NOTHING
     offers = await offers_from(step, found.providers, mandate, workload_id)
     copies = (
         {"mission_id": step.run_id, "provider": entry.id, "entry": entry, "offer": offer}

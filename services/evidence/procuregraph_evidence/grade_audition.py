@@ -1,6 +1,8 @@
 from procuregraph_evidence.decisions.contest import round_cost
 from procuregraph_evidence.queries import offer_of
 from procuregraph_shared.facts import AuditionGraded
+from procuregraph_shared.graders import count_right
+from procuregraph_shared.lookups import mandate_of
 from procuregraph_shared.messages import GradeAudition, Proceed
 from procuregraph_shared.runtime import Effects, Step, insert, record, send
 
@@ -29,7 +31,7 @@ async def grade_audition(step: Step[GradeAudition]) -> Effects:
         provider=proposal["provider"],
         round=proposal["version"],
         n=len(answers),
-        correct=sum(answer == label for answer, label in answers),
+        correct=count_right((await mandate_of(step)).work, map(tuple, answers)),
         calls=proposal["calls"],
         latency_ms=proposal["latency_ms"],
         spent=proposal["spent"] or 0,

@@ -31,4 +31,4 @@ async def propose_payment(step: Step[Propose]) -> Effects:
         margin = standing.cost // 2 + offer.room_to_ask_again(sizes)
         wanted = min(wanted, standing.exposure + margin)
     amount = max(exposure, min(wanted, row["funds"]))
-    return propose(step.run_id, "purchase", offer, calls, amount=amount, ceiling=amount)
+    return await propose(step, "purchase", offer, calls, amount=amount, ceiling=amount)

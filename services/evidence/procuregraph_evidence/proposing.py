@@ -1,18 +1,20 @@
 """What auditions and purchases share: a stored call plan, and a proposal to policy."""
 
-from uuid import UUID, uuid4
+from typing import Any
+from uuid import uuid4
 
 from procuregraph_evidence.decisions.calls import PlannedCall
 from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.facts import PaymentProposed
+from procuregraph_shared.lookups import mandate_of
 from procuregraph_shared.messages import Authorize
 from procuregraph_shared.money import Micros
 from procuregraph_shared.policy import Proposal, Purpose
-from procuregraph_shared.runtime import Effects, insert, record, send
+from procuregraph_shared.runtime import Effects, Step, insert, record, send
 
 
-def propose(
-    mission_id: UUID,
+async def propose(
+    step: Step[Any],
     purpose: Purpose,
     offer: Offer,
     calls: list[PlannedCall],
@@ -25,7 +27,7 @@ def propose(
         id=uuid4(),
         version=version,
         purpose=purpose,
-        work="labels",
+        work=(await mandate_of(step)).work,
         provider=offer.provider,
         rail=offer.rail,
         payee=offer.payee,
@@ -41,7 +43,7 @@ def propose(
         for number, call in enumerate(calls, 1)
     )
     return (
-        insert("evidence.proposals", {"mission_id": mission_id, **stored})
+        insert("evidence.proposals", {"mission_id": step.run_id, **stored})
         + insert("evidence.calls", *planned)
         + to_policy(proposal)
     )

@@ -14,8 +14,8 @@ async def run_audition(step: Step[RunAudition]) -> Effects:
     )
     pool = split["auditions"]
     rows = pool[audition.start : audition.end]
-    return propose(
-        step.run_id,
+    return await propose(
+        step,
         "audition",
         offer.for_auditions(),
         audition_calls(rows, offer.max_batch),

@@ -10,7 +10,9 @@ from procuregraph_evidence import lists
 from procuregraph_evidence.decisions.listings import Unusable, cheapest, provider_from
 from procuregraph_evidence.decisions.model_list import with_prices
 from procuregraph_evidence.decisions.split import GRADED_ROWS_MAX
+from procuregraph_shared import plugins
 from procuregraph_shared.catalogue import Bazaar, Offer, Provider, origin_of
+from procuregraph_shared.graders import LABELS
 from procuregraph_shared.mandate import Mandate
 from procuregraph_shared.runtime import Database, Step
 from procuregraph_shared.tokens import RowSizes, TokenCounts
@@ -45,7 +47,10 @@ async def survey(db: Database, mandate: Mandate, *, previewing: bool) -> Survey:
     named = mandate.options.providers
     chosen = [each for each in catalogue if named is None or each.id in named]
     strangers = set(named or ()) - {each.id for each in catalogue}
-    parts = [_priced(chosen)]
+    unfit = {each.id: why for each in chosen if (why := _unfit(each, mandate.work))}
+    parts = [_priced([each for each in chosen if each.id not in unfit])]
+    if mandate.work != LABELS:
+        bazaar_entries = []  # Only listings for labelling are understood.
     for bazaar in map(Bazaar.model_validate, bazaar_entries):
         wanted = set(filter(bazaar.could_list, strangers))
         if wanted or (previewing and named is None):
@@ -56,10 +61,17 @@ async def survey(db: Database, mandate: Mandate, *, previewing: bool) -> Survey:
     unseen = "Sellers in a Bazaar take part only if a mission names them, by a preview's ids."
     return Survey(
         [providers[id] for id in sorted(providers)],
-        {id: why for part in found for id, why in part.left_out.items() if id not in providers},
+        unfit
+        | {id: why for part in found for id, why in part.left_out.items() if id not in providers},
         [warning for part in found for warning in part.warnings]
         + [unseen] * bool(bazaar_entries and named is None and not previewing),
     )
+
+
+def _unfit(provider: Provider, work: str) -> str | None:
+    if provider.api not in plugins.names("apis") or provider.rail not in plugins.names("rails"):
+        return "plugin_missing"
+    return None if work in provider.work else "does_other_work"
 
 
 async def offers_from(

@@ -3,16 +3,19 @@
 import asyncio
 import hashlib
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated
 from uuid import UUID
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from procuregraph_gateway import tables
 from procuregraph_gateway.auth import Caller
 from procuregraph_gateway.likeness import unlike_warnings
 from procuregraph_gateway.problems import not_found
-from procuregraph_shared.contract import Contract
+from procuregraph_shared import plugins
+from procuregraph_shared.contract import Contract, Name
+from procuregraph_shared.graders import LABELS, grader_for
 from procuregraph_shared.grading import label_key
 from procuregraph_shared.lookups import delivered_labels
 from procuregraph_shared.runtime import Database
@@ -37,9 +40,9 @@ class Reading(Contract):
     labels: list[Short] = Field([], max_length=1000)
     """Labels that the answer key lacks."""
 
-    def columns(self) -> tables.Columns:
+    def columns(self, free_text: bool = False) -> tables.Columns:
         text, labels = tuple(self.text_columns), tuple(self.labels)
-        return tables.Columns(text, self.label_column, self.sheet, labels)
+        return tables.Columns(text, self.label_column, self.sheet, labels, free_text)
 
 
 class Source(Reading):
@@ -48,6 +51,8 @@ class Source(Reading):
     answer_key: UUID | None = None
     instructions: str = Field("", max_length=20_000, pattern=NO_NUL)
     """Label definitions for providers."""
+    work: Annotated[Name, AfterValidator(partial(plugins.require, "graders"))] = LABELS
+    """The kind of work. Plugins add others."""
 
 
 class Workload(Contract):
@@ -72,7 +77,8 @@ async def workload_for(db: Database, caller: Caller, source: Source) -> Workload
         return Workload.model_validate(stored)
 
     data, answer_key = await _files(db, source.data, source.answer_key)
-    read = await asyncio.to_thread(tables.read_workload, data, answer_key, source.columns())
+    columns = source.columns(free_text=not grader_for(source.work).closed)
+    read = await asyncio.to_thread(tables.read_workload, data, answer_key, columns)
     unlike = await asyncio.to_thread(unlike_warnings, [text for text, _ in read.known], read.work)
     workload = Workload(
         id=id,
@@ -112,7 +118,7 @@ async def result_file(db: Database, mission_id: UUID, *, merged: bool = True) ->
     Merged, it is the same for a mission and its follow-on, whose labels replace the first's.
     """
     (stored,) = await db.fetch(
-        "SELECT data_id, answer_key_id, columns, work_rows FROM gateway.workloads"
+        "SELECT data_id, answer_key_id, columns, labels, work_rows FROM gateway.workloads"
         " WHERE id = (SELECT workload_id FROM gateway.missions WHERE id = $1)",
         mission_id,
     )
@@ -121,7 +127,7 @@ async def result_file(db: Database, mission_id: UUID, *, merged: bool = True) ->
     for (id,) in await db.fetch(_LINKED, mission_id) if merged else [(mission_id,)]:
         delivered |= await delivered_labels(db, id)
     answers = {row: label for row, label in delivered.items() if row < stored["work_rows"]}
-    columns = Reading.model_validate(stored["columns"]).columns()
+    columns = Reading.model_validate(stored["columns"]).columns(free_text=not stored["labels"])
     return await asyncio.to_thread(tables.fill, data, answer_key, columns, answers)
 
 

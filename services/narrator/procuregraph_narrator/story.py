@@ -100,6 +100,8 @@ def _of_evidence(fact: Fact) -> str | None:
             return f"Tranche {fact.tranche}: {fact.correct} of {fact.n} hidden rows right.{fallen}"
         case f.InjectionFlagged():
             return f"{fact.provider}'s reply held instructions. They were flagged, and not obeyed."
+        case f.WorkFlagged():
+            return f"The check {fact.check} flagged the work: {', '.join(map(_words, fact.flags))}."
         case f.OutcomeVerified(quality=quality):
             return (
                 f"The work measured {percent(quality.measured_bp)} on {quality.n} hidden rows "

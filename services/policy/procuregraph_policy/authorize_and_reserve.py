@@ -1,4 +1,5 @@
 from procuregraph_policy.decisions.engine import RULE, Situation, evaluate
+from procuregraph_policy.plugin_rules import with_objections
 from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.facts import FundsReserved, PolicyDecided
 from procuregraph_shared.messages import Authorize, AwaitApproval, Block, WorkTranche
@@ -37,7 +38,7 @@ async def authorize_and_reserve(step: Step[Authorize]) -> Effects:
     proposal = step.message.proposal
     current = await step.row("SELECT version, settings FROM policy.current")
     policy = Policy.model_validate(current["settings"])
-    situation = await _situation(step, proposal, policy)
+    situation = with_objections(await _situation(step, proposal, policy))
     decision = evaluate(situation)
     decided = record(
         PolicyDecided(

@@ -11,7 +11,7 @@ from procuregraph_shared.money import Micros
 from procuregraph_shared.runtime import Database, Step
 
 _TASK = """
-    SELECT concat_ws(E'\\n\\n', nullif(task, ''), nullif(instructions, '')) AS instructions, labels
+    SELECT concat_ws(E'\\n\\n', nullif(task, ''), nullif(instructions, '')), labels, work
     FROM gateway.briefs JOIN mandate.tasks USING (mission_id) WHERE mission_id = $1
 """
 _EXAMPLES = """
@@ -51,9 +51,9 @@ class Asking:
 
     @classmethod
     async def of(cls, step: Step[WorkTranche], order: Order) -> Self:
-        instructions, labels = await step.row(_TASK, step.run_id)
+        instructions, labels, work = await step.row(_TASK, step.run_id)
         examples = await step.db.fetch(_EXAMPLES, step.run_id, order.offer.max_examples)
-        task = Task(instructions, labels, [(text, label) for text, label in examples])
+        task = Task(instructions, labels, [(text, label) for text, label in examples], work)
         return cls(step.db, order, api_for(order.provider, task))
 
     async def outstanding(self, tranche: int) -> list[Ask]:

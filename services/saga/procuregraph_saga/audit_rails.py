@@ -19,5 +19,5 @@ async def audit_rails(outside: Outside, step: Step[Proceed]) -> Effects:
         except RailError as error:
             found = [f"it could not be checked ({error.code})"]
         problems += [f"{name}: {problem}" for problem in found]
-    provable = sum(count for rail, count in counts if rail != "metered")
+    provable = sum(count for rail, count in counts if outside.rails[rail].has_witness)
     return record(RailsAudited(payments_checked=provable, problems=problems))

@@ -15,7 +15,7 @@ from procuregraph_saga.decisions.asks import Ask
 from procuregraph_saga.decisions.booking import observed
 from procuregraph_saga.decisions.records import Call, Payment
 from procuregraph_saga.outside import Outside
-from procuregraph_saga.rails.metered import ABOVE_BOUND, Metered, reported_cost
+from procuregraph_saga.rails.metered import ABOVE_BOUND, reported_cost
 from procuregraph_saga.rails.rail import Rail, RailError, price_limit
 from procuregraph_shared.cases import open_case
 from procuregraph_shared.facts import CallEnded, CallSent
@@ -165,7 +165,7 @@ class _Sender:
         failure = None if answers else reply.failure or "malformed_reply"
         call = replace(call, failure=failure, retry_after_seconds=reply.retry_after_seconds)
         effects = self._ended(call, ask, answers, latency_ms)
-        if isinstance(self.rail, Metered):
+        if not self.rail.has_witness:
             booked, payment = await self._meter(call, payment, notes, answers)
             effects += booked
         elif payment:

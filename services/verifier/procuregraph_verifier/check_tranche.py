@@ -1,4 +1,5 @@
 from procuregraph_shared.facts import TrancheChecked
+from procuregraph_shared.graders import count_right
 from procuregraph_shared.lookups import mandate_of
 from procuregraph_shared.messages import CheckTranche, Retire, WorkTranche
 from procuregraph_shared.outcomes import Tally
@@ -6,7 +7,7 @@ from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, 
 from procuregraph_verifier.decisions.stop_loss import RULE, Progress, should_stop
 
 _CHECKS = """
-    SELECT count(*) AS n, count(*) FILTER (WHERE given.answer = known.label) AS correct
+    SELECT given.answer, known.label
     FROM verifier.results result, unnest(result.row_ids, result.answers) given (id, answer),
         evidence.check_rows checks, gateway.answers known
     WHERE result.mission_id = $1 AND result.tranche = $2 AND checks.mission_id = $1
@@ -30,14 +31,15 @@ async def check_tranche(step: Step[CheckTranche]) -> Effects:
 
 
 async def _grade(step: Step[CheckTranche]) -> tuple[Effects, bool]:
-    tranche = step.message.tranche
-    tally = Tally(**await step.row(_CHECKS, step.run_id, tranche))
+    tranche, mandate = step.message.tranche, await mandate_of(step)
+    checks = await step.db.fetch(_CHECKS, step.run_id, tranche)
+    tally = Tally(n=len(checks), correct=count_right(mandate.work, map(tuple, checks)))
     earlier = await step.db.fetch(
         "SELECT n, correct FROM verifier.tranches WHERE mission_id = $1 ORDER BY tranche",
         step.run_id,
     )
     progress = Progress(
-        target_bp=(await mandate_of(step)).quality_bp,
+        target_bp=mandate.quality_bp,
         tranches=[*(Tally(**row) for row in earlier), tally],
     )
     fallen = should_stop(progress)

@@ -1,7 +1,9 @@
+from procuregraph_shared.graph import PLUGIN_NODES
 from procuregraph_verifier.check_tranche import check_tranche
 from procuregraph_verifier.demo_attack_gate import demo_attack_gate
 from procuregraph_verifier.explain_verdict import explain_verdict
 from procuregraph_verifier.parse_provider_response import parse_provider_response
+from procuregraph_verifier.plugin_checks import handler_for
 from procuregraph_verifier.record_injection_flag import record_injection_flag
 from procuregraph_verifier.remediate_outcome import remediate_outcome
 from procuregraph_verifier.screen_replies import screen_replies
@@ -16,4 +18,5 @@ HANDLERS = (
     remediate_outcome,
     screen_replies,
     explain_verdict,
+    *(handler_for(node, check) for node, check in PLUGIN_NODES.items()),
 )

@@ -1,5 +1,6 @@
 from procuregraph_prompts.settings import is_on
 from procuregraph_shared.facts import OutcomeVerified
+from procuregraph_shared.graders import count_right, grader_for
 from procuregraph_shared.lookups import delivered_labels, mandate_of, work_ids_of
 from procuregraph_shared.messages import SUCCESS, Proceed
 from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send
@@ -28,7 +29,9 @@ async def verify_outcome(step: Step[Proceed]) -> Effects:
         must_be_conclusive=mandate.options.conclusive,
         check_rows=len(checks),
         checks_labelled=sum(row in labels for row, _, _ in checks),
-        checks_correct=sum(labels.get(row) == label for row, label, _ in checks),
+        checks_correct=count_right(
+            mandate.work, ((labels.get(r), known) for r, known, _ in checks)
+        ),
         work_rows=len(work),
         work_labelled=len(work) - work.count(None),
     )
@@ -36,9 +39,13 @@ async def verify_outcome(step: Step[Proceed]) -> Effects:
     verified = OutcomeVerified(
         rule=RULE, inputs=delivery.model_dump(), quality=quality, labels_sha256=digest(work)
     )
-    mistakes = count_mistakes([(label, labels.get(row)) for row, label, bought in checks if bought])
+    grader = grader_for(mandate.work)
+    graded = [(known, labels.get(row)) for row, known, bought in checks if bought]
+    # Free-text answers are part of the user's rows, and so stay out of the ledger.
+    mistakes = record(count_mistakes(graded, grader.is_right)) if grader.closed else NOTHING
     return (
-        record(verified, mistakes)
+        record(verified)
+        + mistakes
         + insert("verifier.verdicts", {"mission_id": step.run_id, "quality": quality})
         + (send("reconcile", SUCCESS) if quality.passed else send("remediate_outcome", Proceed()))
         + (send("explain_verdict", Proceed()) if is_on("outcome_verifier") else NOTHING)

@@ -46,6 +46,7 @@ _OTHER_FIELDS = frozenset(
         "call_id",
         "case_id",
         "chance_bp",
+        "check",
         "check_rows",
         "code",
         "codes",

@@ -8,7 +8,6 @@ MAX_COLUMNS = 1_000
 MAX_CELL_CHARS = 100_000
 MAX_LINE_CHARS = 1_000_000  # One record of a CSV or JSON Lines file.
 MAX_LABELS = 1_000
-MAX_LABEL_CHARS = 200
 MIN_KNOWN_ROWS = 40
 
 
@@ -26,6 +25,7 @@ class Columns:
     label: str | None = None
     sheet: str | None = None
     extra_labels: tuple[str, ...] = ()
+    free_text: bool = False  # The answers come from no fixed set.
 
 
 class BadFile(ValueError):

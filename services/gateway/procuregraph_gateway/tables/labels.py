@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 
+from procuregraph_shared.graders import ANSWER_CHARS_MAX
+from procuregraph_shared.grading import one_line
+
 from .cells import label_identity, tidy
 from .formats.delimited import unescaped
-from .inputs import MAX_LABEL_CHARS, MAX_LABELS, BadFile
-
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f\ufffe\uffff]")  # A workbook cannot hold these.
+from .inputs import MAX_LABELS, BadFile
 
 
 def lookalikes(labels: list[str]) -> list[str]:
@@ -26,24 +27,25 @@ def lookalikes(labels: list[str]) -> list[str]:
 
 
 class Labels:
-    def __init__(self) -> None:
+    def __init__(self, free_text: bool) -> None:
+        self._limit = None if free_text else MAX_LABELS
         self._spellings: dict[str, Counter[str]] = {}
         self._seen: dict[str, tuple[str, str]] = {}
 
     def add(self, cell: str, source: str, row: int | None = None) -> str:
         """Count one use of a label, and return its identity: empty for a blank cell."""
         if cell not in self._seen:
-            spelling = unescaped(tidy(_CONTROLS.sub(" ", cell)))
+            spelling = unescaped(tidy(one_line(cell)))
             self._seen[cell] = label_identity(spelling), spelling
         identity, spelling = self._seen[cell]
         if not identity:
             return ""
         if identity not in self._spellings:
             remedy = "Use fewer and shorter labels, or check --label-column."
-            if len(spelling) > MAX_LABEL_CHARS:
-                problem = f"a label has more than {MAX_LABEL_CHARS} characters. {remedy}"
+            if len(spelling) > ANSWER_CHARS_MAX:
+                problem = f"a label has more than {ANSWER_CHARS_MAX} characters. {remedy}"
                 raise BadFile.at(source, problem, row)
-            if len(self._spellings) == MAX_LABELS:
+            if len(self._spellings) == self._limit:
                 problem = f"there are more than {MAX_LABELS:,} different labels. {remedy}"
                 raise BadFile.at(source, problem, row)
             self._spellings[identity] = Counter()

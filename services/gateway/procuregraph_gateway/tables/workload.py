@@ -9,13 +9,14 @@ from .labels import Labels, lookalikes
 from .layout import Layout, lay_out
 
 _ROWS_LISTED = 10
+_ANY_ANSWER = "answers in any script, such as Añil, Київ, 東京 or नमस्ते"
 
 
 @dataclass(frozen=True)
 class Workload:
     work: list[str] = field(repr=False)  # Distinct texts to buy labels for, in file order.
     known: list[tuple[str, str]] = field(repr=False)  # Distinct texts, with their labels.
-    labels: list[str]
+    labels: list[str]  # Empty if the answers are free text.
     text_columns: tuple[str, ...]
     label_column: str
     data_rows: int
@@ -32,7 +33,7 @@ class Filled:
 
 def read_workload(data: File, answer_key: File | None, columns: Columns) -> Workload:
     rows = _Rows(data, answer_key, columns)
-    labels = sorted(rows.spelling.values())
+    labels = [] if columns.free_text else sorted(rows.spelling.values())
     source = (answer_key or data).name
     if len(rows.known) < MIN_KNOWN_ROWS:
         raise BadFile.at(
@@ -42,7 +43,7 @@ def read_workload(data: File, answer_key: File | None, columns: Columns) -> Work
             "sheet of rows to label; pass it as --answer-key."
             + "".join(f"\n{warning}" for warning in rows.warnings),
         )
-    if len(labels) < 2:
+    if len(labels) < 2 and not columns.free_text:
         raise BadFile.at(
             source,
             "every known row has the same label, and there must be at least two labels. "
@@ -67,7 +68,7 @@ def read_workload(data: File, answer_key: File | None, columns: Columns) -> Work
         warnings=[
             *rows.warnings,
             *lookalikes(labels),
-            *rows.layout.table.check_writable(rows.layout.label, labels),
+            *rows.layout.table.check_writable(rows.layout.label, labels or [_ANY_ANSWER]),
         ],
     )
 
@@ -77,6 +78,8 @@ def fill(
 ) -> Filled:
     """The data file with its blank labels filled. `answers` is keyed by index into `work`."""
     rows = _Rows(data, answer_key, columns)
+    if not (columns.free_text or set(answers.values()) <= set(rows.spelling.values())):
+        raise ValueError("an answer is not one of the workload's labels")
     by_position = rows.labels_by_position(answers)
     rows.blank_texts.clear()  # They are most of the memory, and writing does not need them.
     labels = {
@@ -98,7 +101,7 @@ class _Rows:
         self.blank_numbers = array("I")  # For each blank row: its number,
         self.blank_positions = array("I")  # and the position of its text.
         self.warnings: list[str] = []
-        self._labels = Labels()
+        self._labels = Labels(columns.free_text)
         self._contradicted: set[str] = set()
 
         if key_layout:
@@ -114,8 +117,6 @@ class _Rows:
         return [text for text in self.blank_texts if text not in self.known]
 
     def labels_by_position(self, answers: Mapping[int, str]) -> list[str | None]:
-        if not set(answers.values()) <= set(self.spelling.values()):
-            raise ValueError("an answer is not one of the workload's labels")
         by_position: list[str | None] = []
         index = 0
         for text in self.blank_texts:

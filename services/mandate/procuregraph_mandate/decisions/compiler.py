@@ -11,6 +11,7 @@ def compile_brief(brief: Brief) -> Mandate:
         deadline_seconds=brief.deadline_seconds,
     )
     return Mandate(
+        work=brief.work,
         task=terms.task,
         budget=terms.budget,
         quality_bp=terms.quality_bp,

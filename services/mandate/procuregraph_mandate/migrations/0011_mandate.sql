@@ -13,5 +13,6 @@ GRANT SELECT ON mandate.current
     TO procuregraph_evidence, procuregraph_policy, procuregraph_verifier;
 
 -- The saga talks to providers, so it sees the task and neither the budget nor the target.
-CREATE VIEW mandate.tasks AS SELECT mission_id, terms->>'task' AS task FROM mandate.mandates;
+CREATE VIEW mandate.tasks AS
+    SELECT mission_id, terms->>'work' AS work, terms->>'task' AS task FROM mandate.mandates;
 GRANT SELECT ON mandate.tasks TO procuregraph_saga;

@@ -3,15 +3,26 @@
 from collections.abc import Callable
 from datetime import datetime
 
+from pydantic import Field
+
 from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.contract import Contract
 from procuregraph_shared.mandate import Mandate
 from procuregraph_shared.money import Micros
+from procuregraph_shared.plugins import CODE
 from procuregraph_shared.policy import Decision, Policy, Proposal, RuleResult, Verdict
 
 RULE = "policy/1"
 
 _BY_GRAVITY: tuple[Verdict, ...] = ("allow", "escalate", "validation_block", "security_block")
+
+
+class Objection(Contract):
+    """All that a plugin's rule can say. It cannot allow anything, or freeze an agent."""
+
+    code: str = Field(pattern=f"^{CODE}$")
+    can_be_approved: bool = False
+    """A person's approval overrides it. Otherwise the proposal is blocked."""
 
 
 class Situation(Contract):
@@ -35,6 +46,8 @@ class Situation(Contract):
     approved: bool
     now: datetime
     deadline: datetime | None
+    objections: dict[str, Objection | None] = {}
+    """What each plugin's rule said. As an input, it lets a decision be recomputed without them."""
 
 
 def within_envelope(s: Situation) -> bool:
@@ -153,5 +166,14 @@ def evaluate(situation: Situation) -> Decision:
         else RuleResult(rule=holds.__name__, verdict=verdict, code=code)
         for holds, verdict, code in RULES
     ]
+    for name, objection in sorted(situation.objections.items()):
+        results.append(_of_plugin(f"plugin_{name}", objection, situation.approved))
     verdict = max((result.verdict for result in results), key=_BY_GRAVITY.index)
     return Decision(verdict=verdict, results=results)
+
+
+def _of_plugin(rule: str, objection: Objection | None, approved: bool) -> RuleResult:
+    if objection is None or (objection.can_be_approved and approved):
+        return RuleResult(rule=rule, verdict="allow")
+    verdict: Verdict = "escalate" if objection.can_be_approved else "validation_block"
+    return RuleResult(rule=rule, verdict=verdict, code=objection.code)

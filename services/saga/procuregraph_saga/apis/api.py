@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from procuregraph_shared.grading import label_key
+from procuregraph_shared.catalogue import Provider
+from procuregraph_shared.graders import ANSWER_CHARS_MAX, LABELS, grader_for
+from procuregraph_shared.grading import label_key, one_line
 from procuregraph_shared.money import Micros
 from procuregraph_shared.tokens import Usage
 
@@ -16,8 +18,10 @@ REMARKS_CHARS_MAX = 4000
 class Task(NamedTuple):
     instructions: str
     labels: list[str]
+    """Empty if the answers are free text."""
     examples: list[tuple[str, str]]
     """Each a text and its label."""
+    work: str = LABELS
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Request:
 @dataclass(frozen=True)
 class Answers:
     labels: list[str | None]
-    """The buyer's own spelling for each item, so a provider's text never reaches a result."""
+    """For each item, one of the buyer's labels in the buyer's spelling, or a line of free text."""
     remarks: str
     """Everything else that the provider said."""
     usage: Usage | None = None
@@ -46,7 +50,9 @@ class Api(ABC):
     asks_max = 1
     """How many times it is worth asking about a row that a reply leaves unanswered."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, provider: Provider) -> None:
+        self.task, self.provider = task, provider
+        self._grader = grader_for(task.work)
         self._labels = {label_key(label): label for label in task.labels}
 
     @abstractmethod
@@ -57,7 +63,7 @@ class Api(ABC):
     def decode(self, request: Request, body: bytes) -> Answers | None:
         """None if the body is no reply to the request."""
 
-    def _answers(
+    def answers_from(
         self, request: Request, results: Iterable[tuple[str, object]], others: Iterable[object]
     ) -> Answers | None:
         """From pairs of an id and an answer. None if no id is one of the request's."""
@@ -74,7 +80,12 @@ class Api(ABC):
 
     def _match(self, answer: object) -> str | None:
         usable = type(answer) in (str, int, bool) and len(str(answer)) < 1000
-        return self._labels.get(label_key(str(answer))) if usable else None
+        if not (kept := usable and self._grader.accept(str(answer))):
+            return None
+        if self._grader.closed:
+            return self._labels.get(label_key(kept))
+        line = one_line(kept)
+        return line if 0 < len(line) <= ANSWER_CHARS_MAX else None
 
 
 def opaque_ids(call_name: str, count: int) -> list[str]:

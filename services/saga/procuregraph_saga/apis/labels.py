@@ -3,13 +3,16 @@
 import orjson
 
 from procuregraph_saga.apis.api import Answers, Api, Request, Task, json_or_none, opaque_ids
+from procuregraph_shared.catalogue import Provider
+from procuregraph_shared.graders import LABELS
 
 
 class LabelsApi(Api):
-    def __init__(self, task: Task) -> None:
-        super().__init__(task)
+    def __init__(self, task: Task, provider: Provider) -> None:
+        super().__init__(task, provider)
         examples = [{"text": text, "label": label} for text, label in task.examples]
-        self._task = {
+        self._common = {
+            **({} if task.work == LABELS else {"work": task.work}),
             "instructions": task.instructions,
             "labels": task.labels,
             "examples": orjson.Fragment(orjson.dumps(examples)),
@@ -18,7 +21,7 @@ class LabelsApi(Api):
     def encode(self, call_name: str, texts: list[str]) -> Request:
         ids = opaque_ids(call_name, len(texts))
         items = [{"id": id, "text": text} for id, text in zip(ids, texts, strict=True)]
-        return Request(ids, orjson.dumps({**self._task, "items": items}))
+        return Request(ids, orjson.dumps({**self._common, "items": items}))
 
     def decode(self, request: Request, body: bytes) -> Answers | None:
         reply = json_or_none(body)
@@ -27,4 +30,4 @@ class LabelsApi(Api):
         results = [r for r in listed if isinstance(r, dict) and isinstance(r.get("id"), str)]
         pairs = [(result.pop("id"), result.pop("label", None)) for result in results]
         others = [value for rest in (reply, *results) for value in rest.values()]
-        return self._answers(request, pairs, others)
+        return self.answers_from(request, pairs, others)

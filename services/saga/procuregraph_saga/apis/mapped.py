@@ -3,15 +3,17 @@
 import orjson
 
 from procuregraph_saga.apis.api import Answers, Api, Request, Task, json_or_none, opaque_ids
-from procuregraph_shared.shapes import Shape, fill, find
+from procuregraph_shared.catalogue import Provider
+from procuregraph_shared.shapes import fill, find
 
 
 class MappedApi(Api):
-    def __init__(self, task: Task, shape: Shape) -> None:
-        super().__init__(task)
-        self._shape = shape
+    def __init__(self, task: Task, provider: Provider) -> None:
+        super().__init__(task, provider)
+        assert provider.shape, "the catalogue requires one for this API"
+        self._shape = shape = provider.shape
         examples = [fill(shape.example, {"$text": t, "$label": a}) for t, a in task.examples]
-        self._task = {
+        self._common = {
             "$instructions": task.instructions,
             "$labels": task.labels,
             "$examples": orjson.Fragment(orjson.dumps(examples)),
@@ -21,7 +23,7 @@ class MappedApi(Api):
         ids = opaque_ids(call_name, len(texts))
         pairs = zip(ids, texts, strict=True)
         items = [fill(self._shape.item, {"$id": id, "$text": text}) for id, text in pairs]
-        values = self._task | {"$items": items, "$texts": texts, "$text": texts[0]}
+        values = self._common | {"$items": items, "$texts": texts, "$text": texts[0]}
         return Request(ids, orjson.dumps(fill(self._shape.request, values)))
 
     def decode(self, request: Request, body: bytes) -> Answers | None:
@@ -39,5 +41,5 @@ class MappedApi(Api):
         if all(answer is None for answer in answers):
             return None
         fields = reply.values() if isinstance(reply, dict) else ()
-        notes = [value for value in fields if isinstance(value, str) and not self._match(value)]
-        return self._answers(request, zip(ids, answers, strict=True), notes)
+        notes = [value for value in fields if isinstance(value, str) and value not in answers]
+        return self.answers_from(request, zip(ids, answers, strict=True), notes)

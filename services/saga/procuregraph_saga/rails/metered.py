@@ -22,6 +22,8 @@ ABOVE_BOUND = "report_above_bound"
 
 
 class Metered(Rail):
+    has_witness = False
+
     def __init__(self, transport: Transport) -> None:
         self.transport = transport
 

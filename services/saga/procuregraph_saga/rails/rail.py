@@ -32,6 +32,8 @@ class Rail:
     A crash can cut any method short, so each must be safe to run again from what it saved.
     """
 
+    has_witness = True
+    """Whether someone other than the provider, such as a chain, can be asked what moved."""
     can_resend = False
     """Whether sending a call again with the same payment can never cost more."""
     watch_for = timedelta()

@@ -1,7 +1,8 @@
 """Finds where delivered work goes wrong."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import eq
 
 from procuregraph_shared.facts import MistakesCounted
 from procuregraph_shared.grading import score
@@ -10,10 +11,12 @@ from procuregraph_shared.outcomes import Confusion, LabelTally
 SHOWN = 5
 
 
-def count_mistakes(graded: Sequence[tuple[str, str | None]]) -> MistakesCounted:
+def count_mistakes(
+    graded: Sequence[tuple[str, str | None]], is_right: Callable[[str, str], bool] = eq
+) -> MistakesCounted:
     """`graded` holds each check row's known label and the provider's answer."""
     rows = Counter(expected for expected, _ in graded)
-    right = Counter(expected for expected, given in graded if given == expected)
+    right = Counter(expected for expected, given in graded if given and is_right(given, expected))
     flawed = [
         LabelTally(label=label, n=n, correct=right[label])
         for label, n in rows.items()
@@ -21,7 +24,9 @@ def count_mistakes(graded: Sequence[tuple[str, str | None]]) -> MistakesCounted:
     ]
     # By the top of the interval, so that 5 of 20 ranks as weaker than 0 of 1.
     flawed.sort(key=lambda tally: (score(tally.correct, tally.n).high_bp, tally.label))
-    wrong = Counter(pair for pair in graded if pair[0] != pair[1])
+    wrong = Counter(
+        (known, given) for known, given in graded if not (given and is_right(given, known))
+    )
     confusions = [
         Confusion(expected=expected, given=given, count=count)
         for (expected, given), count in wrong.items()

@@ -24,7 +24,6 @@ class Text:
         match = charset_normalizer.from_bytes(
             file.content,
             steps=20,
-            threshold=0.1,
             cp_isolation=_USUAL_ENCODINGS,
             preemptive_behaviour=False,  # A row may well quote "charset=...".
         ).best()

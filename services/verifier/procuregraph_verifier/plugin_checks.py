@@ -1,0 +1,62 @@
+"""The nodes of verification plugins. A plugin gets values, and all it can give back is flags."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+
+from procuregraph_shared import plugins
+from procuregraph_shared.facts import WorkFlagged
+from procuregraph_shared.lookups import delivered_labels, mandate_of, work_ids_of
+from procuregraph_shared.messages import Proceed
+from procuregraph_shared.runtime import NOTHING, Effects, Handler, Step, record
+
+log = logging.getLogger(__name__)
+
+SECONDS_MAX = 60
+FLAGS_MAX = 10
+
+
+@dataclass(frozen=True)
+class Delivered:
+    work: str
+    provider: str
+    answers: list[str | None] = field(repr=False)
+    """For each different text that was bought, in the file's order."""
+
+
+Check = Callable[[Delivered], Iterable[str]]
+
+
+def handler_for(node: str, name: str) -> Handler:
+    check: Check = plugins.load("checks")[name]
+
+    async def handle(step: Step[Proceed]) -> Effects:
+        delivered = await _delivered(step)
+        try:
+            async with asyncio.timeout(SECONDS_MAX):
+                flags = await asyncio.to_thread(_flags, check, delivered)
+        except Exception as error:  # Its text may quote an answer.
+            log.warning("the check %s failed with %s", name, type(error).__name__)
+            flags = ["check_failed"]
+        return record(WorkFlagged(check=name, flags=flags)) if flags else NOTHING
+
+    handle.__name__ = node
+    return handle
+
+
+async def _delivered(step: Step[Proceed]) -> Delivered:
+    query = "SELECT provider FROM saga.purchases WHERE mission_id = $1"
+    (provider,) = await step.row(query, step.run_id)
+    given = await delivered_labels(step.db, step.run_id)
+    answers = [given.get(row) for row in await work_ids_of(step)]
+    return Delivered((await mandate_of(step)).work, provider, answers)
+
+
+def _flags(check: Check, delivered: Delivered) -> list[str]:
+    flags = sorted(set(islice(check(delivered), FLAGS_MAX)))
+    if not all(re.fullmatch(plugins.CODE, flag) for flag in flags):
+        raise ValueError("a flag is a code")
+    return flags
