@@ -32,6 +32,11 @@ def as_csv(header, rows):
 
 def settings_for(database_url, nats_url, market):
     """The environment of a deployment on these servers, with a gateway port of its own."""
+    chain = market and {
+        "PROCUREGRAPH_X402_NETWORK": market.network,
+        "PROCUREGRAPH_X402_RPC_URL": market.rpc_url,
+        "PROCUREGRAPH_X402_WALLET_KEY": market.buyer_key,
+    }
     return {
         f"PROCUREGRAPH_{service.upper()}_DATABASE_URL": url_as(database_url, GRAPH.role(service))
         for service in GRAPH.services
@@ -41,9 +46,7 @@ def settings_for(database_url, nats_url, market):
         "PROCUREGRAPH_GATEWAY_OWNER_KEY": OWNER_KEY,
         "PROCUREGRAPH_GATEWAY_AGENT_KEY": AGENT_KEY,
         "PROCUREGRAPH_GATEWAY_RECEIPT_KEY": "5e" * 32,
-        "PROCUREGRAPH_X402_NETWORK": market.network,
-        "PROCUREGRAPH_X402_RPC_URL": market.rpc_url,
-        "PROCUREGRAPH_X402_WALLET_KEY": market.buyer_key,
+        **(chain or {}),
     }
 
 
