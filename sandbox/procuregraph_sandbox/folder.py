@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import os
 import secrets
 from pathlib import Path
 from typing import IO
@@ -32,5 +33,6 @@ def load_keys(folder: Path) -> dict[str, str]:
     path = folder / "keys.json"
     if not path.exists():
         keys = {name: f"0x{secrets.token_hex(32)}" for name in ("buyer", "facilitator")}
+        keys["buyer"] = os.environ.get("PROCUREGRAPH_SANDBOX_WALLET_KEY") or keys["buyer"]
         write_private(path, json.dumps(keys))
     return dict(json.loads(path.read_text()))

@@ -13,10 +13,14 @@ def open_private(path: str, flags: int) -> int:
 
 
 def write_json(path: Path, value: object) -> None:
+    write_private(path, json.dumps(value, indent=2))
+
+
+def write_private(path: Path, text: str) -> None:
     """Replace a private file whole, so that neither a reader nor a crash sees half of it."""
     draft = path.with_suffix(".new")
-    with open(draft, "w", opener=open_private) as file:
-        json.dump(value, file, indent=2)
+    with open(draft, "w", encoding="utf-8", opener=open_private) as file:
+        file.write(text)
         file.flush()
         os.fsync(file.fileno())
     draft.replace(path)

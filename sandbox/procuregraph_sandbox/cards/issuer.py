@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import secrets
 import sqlite3
 import time
@@ -30,7 +31,11 @@ class IssuerSwitches(Faults):
 
 
 class _Keys(BaseModel):
-    api: str = Field(default_factory=lambda: secrets.token_hex(20))
+    api: str = Field(
+        default_factory=lambda: (
+            os.environ.get("PROCUREGRAPH_SANDBOX_CARD_KEY") or secrets.token_hex(20)
+        )
+    )
     webhook: str = Field(default_factory=lambda: secrets.token_hex(16))
     account: str = Field(default_factory=new_id)
 

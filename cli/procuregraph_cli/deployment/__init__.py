@@ -1,0 +1,1 @@
+"""What `procuregraph secrets` makes for Docker Compose and Kubernetes."""
