@@ -5,8 +5,9 @@ UV ?= $(BIN)/uv
 INSTALL := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 # chain.py is the workload that the engine benchmark runs.
 BENCHMARKS := $(filter-out benchmarks/chain.py,$(wildcard benchmarks/*.py))
+DEPLOY_TOOLS := .venv/deploy-tools
 
-.PHONY: setup demo test faults models bench lock
+.PHONY: setup demo test faults deploy-test models bench lock
 
 setup: .venv/installed
 	@$(BIN)/procuregraph doctor --install --sandbox
@@ -24,6 +25,17 @@ test: setup
 
 faults: setup
 	$(BIN)/pytest -n 2 -m long
+
+deploy-test: setup $(DEPLOY_TOOLS)/installed
+	$(BIN)/python -m tests.support.browser
+	PATH="$(CURDIR)/$(DEPLOY_TOOLS)/bin:$$PATH" $(BIN)/pytest -m deploy
+
+$(DEPLOY_TOOLS)/installed:
+	@command -v micromamba >/dev/null || \
+		{ echo "Install micromamba first: these tests use programs from conda-forge."; exit 1; }
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$(DEPLOY_TOOLS)" --channel conda-forge \
+		kubernetes-server=1.34 kubernetes-client=1.34 etcd docker-compose jaeger-all-in-one
+	@touch $@
 
 # Downloads a small language model and llama.cpp into the user's cache. See docs/models.md.
 models: setup
