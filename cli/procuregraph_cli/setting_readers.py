@@ -15,7 +15,7 @@ _OWNED = {
     "PROCUREGRAPH_APPROVAL_": frozenset({"policy"}),
     "OTEL_": frozenset(SERVICES),
 }
-_TUNING = re.compile(rf"{PREFIX}(\w+_(SECONDS|DAYS|BYTES)|(LOG|CRASH)_\w+|PLUGINS)")
+_TUNING = re.compile(rf"{PREFIX}(\w+_(SECONDS|DAYS|BYTES)|(LOG|CRASH)_\w+)")
 
 
 def is_tuning(name: str) -> bool:
