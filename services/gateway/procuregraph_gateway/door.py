@@ -14,6 +14,7 @@ from opentelemetry.trace import SpanKind
 
 from procuregraph_gateway.problems import Problem
 from procuregraph_gateway.settings import GatewaySettings
+from procuregraph_gateway.turnstile import Turnstile
 from procuregraph_shared.facts import Event, ModelCalled
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.lookups import events_of
@@ -31,6 +32,9 @@ ORGANISATION = UUID(int=0)
 
 EVENTS_AT_ONCE = 500
 RECHECK_SECONDS = 2
+UPLOADS_AT_ONCE = 8
+PREVIEWS_AT_ONCE = 8
+PROMPT_REQUESTS_AT_ONCE = 8
 
 
 class Door:
@@ -42,6 +46,12 @@ class Door:
         self.broker = broker
         self.settings = settings
         self.readiness = readiness
+        waiting = settings.requests_waiting
+        self.uploads = Turnstile("uploads", UPLOADS_AT_ONCE, waiting)
+        self.files = Turnstile("files to read", settings.files_at_once, waiting)
+        self.previews = Turnstile("previews", PREVIEWS_AT_ONCE, waiting)
+        self.prompts = Turnstile("prompts to write or evaluate", PROMPT_REQUESTS_AT_ONCE, waiting)
+        self.audits = Turnstile("audits", 1, waiting)
         self._closed = False
         self._followers: dict[str, set[asyncio.Event]] = defaultdict(set)
 

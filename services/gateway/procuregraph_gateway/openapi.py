@@ -9,6 +9,7 @@ _PARTICULAR = {
     "/api/agents/{name}/prompts": {504},
     "/api/agents/{name}/prompts/{number}/evaluate": {504},
     "/api/audit": {504},
+    "/api/datasets": {408},
     "/api/previews": {504},
     "/api/receipt-key": {501},
     "/api/missions/{mission_id}/receipt": {409, 501},

@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 SOON = {"Retry-After": "1"}
 
+_PASSING = {"overloaded", "request_in_flight"}
 _REFUSALS = {
     "agent_exists": (409, "There is already an agent of that name."),
     "already_decided": (409, "That proposal has been decided, and the first decision stands."),
@@ -31,6 +32,7 @@ _REFUSALS = {
     "insufficient_funds": (409, "The organisation lacks the funds. Add some: procuregraph fund."),
     "last_admin": (409, "That is the last admin key. Create another before revoking it."),
     "not_parked": (409, "That message is no longer parked."),
+    "overloaded": (429, "Too many missions are in progress to start another. Wait, then retry."),
     "own_request": (403, "Nobody can approve their own request. Another person's key must."),
     "request_in_flight": (409, "The same request is still being handled. Ask again shortly."),
     "unknown_agent": (
@@ -88,7 +90,7 @@ def _as_problem(error: Exception) -> Problem:
             return Problem(422, "bad_settings", str(error))
         case Refusal(code=code) if code in _REFUSALS:
             status, detail = _REFUSALS[code]
-            return Problem(status, code, detail, SOON if code == "request_in_flight" else None)
+            return Problem(status, code, detail, SOON if code in _PASSING else None)
     if isinstance(error, UNAVAILABLE):
         return Problem(503, "unavailable", "The database is not answering. Try again.", SOON)
     log.error("a request failed: %s", describe(error))

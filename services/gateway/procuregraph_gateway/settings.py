@@ -17,6 +17,12 @@ class GatewaySettings(Settings):
     """The Ed25519 seed that signs receipts, as 64 hexadecimal digits."""
     requests_per_minute: int = Field(18_000, ge=1)
     """What each key may ask of each replica."""
+    missions_in_progress: int = Field(1000, ge=1)
+    """Past this many, over all replicas, none is started. Those that wait do not count."""
+    files_at_once: int = Field(2, ge=1)
+    """How many files a replica reads or fills in at once. Each takes memory and a thread."""
+    requests_waiting: int = Field(64, ge=0)
+    """How many requests of each costly kind may wait for their turn at a replica."""
     banner: str = ""
     """Shown above every page of the console, to tell deployments apart."""
     explorers: dict[str, str] = {

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field
 
 from procuregraph_gateway import tables
 from procuregraph_gateway.auth import Caller
+from procuregraph_gateway.door import Door
 from procuregraph_gateway.likeness import unlike_warnings
 from procuregraph_gateway.problems import not_found
 from procuregraph_shared import plugins
@@ -68,14 +69,19 @@ class Workload(Contract):
     warnings: list[str]
 
 
-async def workload_for(db: Database, caller: Caller, source: Source) -> Workload:
+async def workload_for(door: Door, caller: Caller, source: Source) -> Workload:
+    db = door.db
     data_sha256 = await _visible(db, caller, source.data)
     if source.answer_key:
         await _visible(db, caller, source.answer_key)
     id = UUID(digest(source.model_dump(mode="json", include=set(Source.model_fields)))[:32])
     if stored := await db.fetchval("SELECT reading FROM gateway.workloads WHERE id = $1", id):
         return Workload.model_validate(stored)
+    async with door.files.turn():
+        return await _read_and_store(db, id, source, data_sha256)
 
+
+async def _read_and_store(db: Database, id: UUID, source: Source, data_sha256: str) -> Workload:
     data, answer_key = await _files(db, source.data, source.answer_key)
     columns = source.columns(free_text=not grader_for(source.work).closed)
     read = await asyncio.to_thread(tables.read_workload, data, answer_key, columns)
@@ -129,6 +135,12 @@ async def result_file(db: Database, mission_id: UUID, *, merged: bool = True) ->
     answers = {row: label for row, label in delivered.items() if row < stored["work_rows"]}
     columns = Reading.model_validate(stored["columns"]).columns(free_text=not stored["labels"])
     return await asyncio.to_thread(tables.fill, data, answer_key, columns, answers)
+
+
+async def dataset_file(db: Database, caller: Caller, dataset_id: UUID) -> tables.File:
+    await _visible(db, caller, dataset_id)
+    file, _ = await _files(db, dataset_id, None)
+    return file
 
 
 async def _visible(db: Database, caller: Caller, dataset_id: UUID) -> str:

@@ -17,7 +17,7 @@ from procuregraph_shared.lookups import events_of
 from procuregraph_shared.mandate import Brief, Options
 from procuregraph_shared.messages import PreviewMandate
 from procuregraph_shared.money import ShownDollars
-from procuregraph_shared.runtime import Refusal, insert, record
+from procuregraph_shared.runtime import Refusal, call, insert, record
 from procuregraph_shared.summary import Mission, summarise
 
 router = APIRouter(prefix="/api", tags=["missions"])
@@ -66,16 +66,18 @@ class Start(Contract):
 async def preview_mission(request: MissionRequest, door: TheDoor, caller: Buyer) -> Preview:
     """Say how a request would be read and what it would cost. Nothing is sent or spent."""
     await _dependencies(door, caller, request)
-    workload = await workload_for(door.db, caller, request)
+    workload = await workload_for(door, caller, request)
     agent = caller.confined_to or request.agent or caller.agent
     question = PreviewMandate(workload_id=workload.id, brief=request.brief(), agent=agent)
-    match await door.ask("preview_mandate", question, seconds=120):
+    async with door.previews.turn():
+        answer = await door.ask("preview_mandate", question, seconds=120)
+    match answer:
         case PreviewReady(mandate=mandate, plan=plan):
             terms = mandate.model_dump() | plan.model_dump(exclude={"warnings"})
             return Preview(workload=workload, warnings=workload.warnings + plan.warnings, **terms)
         case PreviewRefused(reason=reason, detail=detail):
             raise Problem(422, reason, detail)
-        case answer:
+        case _:
             raise TypeError(f"a preview is not answered with {answer.type}")
 
 
@@ -87,7 +89,7 @@ async def create_mission(
     async with attempt.first_time(door.db) as first:
         if first:
             agent, after = _agent(caller, request), await _dependencies(door, caller, request)
-            workload = await workload_for(door.db, caller, request)
+            workload = await workload_for(door, caller, request)
             about = workload.model_dump(
                 include={"data_sha256", "work_rows", "known_rows", "warnings"}
             )
@@ -122,7 +124,9 @@ async def run_mission(
         if sponsor == await door.db.fetchval(query, mission_id):
             raise Refusal("own_request")
     admitted = MissionAdmitted(by=caller.owner, sponsored=sponsor is not None)
-    await door.submit(mission_id, record(admitted) + admission(mission_id, sponsor))
+    # Room is checked last, so that the repeat of a start that succeeded is told so.
+    room = call("runtime.require_room", runs_max=door.settings.missions_in_progress)
+    await door.submit(mission_id, record(admitted) + admission(mission_id, sponsor) + room)
     return await show(door.db, mission_id)
 
 

@@ -40,8 +40,9 @@ async def readiness(door: TheDoor) -> Health:
 @router.post("/api/audit")
 async def audit(door: TheDoor, caller: Staff) -> Audit:
     """Check all books and ledgers against each other, and against the rails."""
-    missions, problems = await audit_records(door.db)
-    rails = RailsAudited.model_validate(await door.ask("audit_rails", Proceed(), seconds=600))
+    async with door.audits.turn():
+        missions, problems = await audit_records(door.db)
+        rails = RailsAudited.model_validate(await door.ask("audit_rails", Proceed(), seconds=600))
     problems += rails.problems
     return Audit(
         ok=not problems,

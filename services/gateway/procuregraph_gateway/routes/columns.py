@@ -11,10 +11,9 @@ from pydantic import BaseModel
 from procuregraph_gateway import tables
 from procuregraph_gateway.auth import Buyer
 from procuregraph_gateway.door import TheDoor
-from procuregraph_gateway.problems import not_found
 from procuregraph_gateway.tables.formats import open_table
 from procuregraph_gateway.tables.profile import body, profile
-from procuregraph_gateway.workloads import Source, Workload, workload_for
+from procuregraph_gateway.workloads import Source, Workload, dataset_file, workload_for
 
 router = APIRouter(prefix="/api", tags=["datasets"])
 
@@ -35,20 +34,15 @@ async def get_head(
     sheet: Annotated[str | None, Query(max_length=200)] = None,
 ) -> Head:
     """The names of the columns, and the start of the first few rows."""
-    stored = await door.db.fetchrow(
-        "SELECT name, content FROM gateway.datasets WHERE id = $1 AND agent = coalesce($2, agent)",
-        dataset_id,
-        caller.confined_to,
-    )
-    if stored is None:
-        raise not_found("dataset")
-    return await asyncio.to_thread(_head, tables.File(**stored), sheet)
+    async with door.files.turn():
+        data = await dataset_file(door.db, caller, dataset_id)
+        return await asyncio.to_thread(_head, data, sheet)
 
 
 @router.post("/workloads")
 async def read_workload(source: Source, door: TheDoor, caller: Buyer) -> Workload:
     """Which columns hold the text and the label, and how many rows are known or to be bought."""
-    return await workload_for(door.db, caller, source)
+    return await workload_for(door, caller, source)
 
 
 def _head(file: tables.File, sheet: str | None) -> Head:

@@ -93,7 +93,8 @@ async def generate_prompt(
         raise Problem(409, "agent_undefined", detail)
     attempt = Attempt.of(caller, idempotency_key, f"prompts/{name}", new)
     request = GeneratePrompt(request_id=attempt.id, agent=name, role=new.role)
-    await _ask(door, name, attempt, send("generate_prompt", request), PATIENCE_SECONDS)
+    async with door.prompts.turn():
+        await _ask(door, name, attempt, send("generate_prompt", request), PATIENCE_SECONDS)
     (row,) = await door.db.fetch("SELECT * FROM mandate.prompts WHERE id = $1", attempt.id)
     return Version(**row)
 
@@ -112,7 +113,8 @@ async def evaluate_prompt(
     attempt = Attempt.of(caller, idempotency_key, f"evaluate/{version.id}", limits)
     request = EvaluatePrompt(request_id=attempt.id, version_id=version.id, limits=limits)
     seconds = limits.seconds + PATIENCE_SECONDS
-    await _ask(door, name, attempt, send("evaluate_prompt", request), seconds)
+    async with door.prompts.turn():
+        await _ask(door, name, attempt, send("evaluate_prompt", request), seconds)
     return await get_prompt(name, number, door, caller)
 
 

@@ -48,7 +48,8 @@ async def get_result(
     The header `Blank-Rows` counts the rows that have text and still no label.
     """
     await check_visible(door.db, caller, mission_id)
-    file = await result_file(door.db, mission_id, merged=merged)
+    async with door.files.turn():
+        file = await result_file(door.db, mission_id, merged=merged)
     headers = {
         "Blank-Rows": str(file.blank_rows),
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='')}",

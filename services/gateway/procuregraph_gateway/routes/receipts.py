@@ -96,7 +96,8 @@ async def get_receipt(mission_id: UUID, door: TheDoor, caller: Anyone) -> Receip
     if not any(event["type"] == MissionEnded.type for event in events):
         raise Problem(409, "not_ended", "A mission has a receipt once it has ended. Ask then.")
 
-    result = await result_file(door.db, mission_id)
+    async with door.files.turn():
+        result = await result_file(door.db, mission_id)
     unsigned = Unsigned(
         software=_SOFTWARE,
         mission_id=mission_id,

@@ -9,10 +9,9 @@ from pydantic import Field
 from procuregraph_gateway import tables
 from procuregraph_gateway.auth import Buyer
 from procuregraph_gateway.door import TheDoor
-from procuregraph_gateway.problems import not_found
 from procuregraph_gateway.tables.inputs import MAX_ROWS
 from procuregraph_gateway.tables.layout import lay_out_unlabelled
-from procuregraph_gateway.workloads import Reading
+from procuregraph_gateway.workloads import Reading, dataset_file
 
 router = APIRouter(prefix="/api/samples", tags=["datasets"])
 
@@ -27,15 +26,9 @@ class SampleRequest(Reading):
 @router.post("", response_class=Response)
 async def draw_sample(request: SampleRequest, door: TheDoor, caller: Buyer) -> Response:
     """Random unlabelled rows, in the dataset's format. `Sample-Rows` says how many there are."""
-    stored = await door.db.fetchrow(
-        "SELECT name, content FROM gateway.datasets WHERE id = $1 AND agent = coalesce($2, agent)",
-        request.data,
-        caller.confined_to,
-    )
-    if stored is None:
-        raise not_found("dataset")
-    data = tables.File(**stored)
-    sheet, rows = await asyncio.to_thread(_draw, data, request)
+    async with door.files.turn():
+        data = await dataset_file(door.db, caller, request.data)
+        sheet, rows = await asyncio.to_thread(_draw, data, request)
     headers = {
         "Content-Type": tables.media_type(data.name),
         "Sample-Rows": str(rows),
