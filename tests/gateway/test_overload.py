@@ -103,10 +103,11 @@ async def test_an_upload_that_falls_silent_gives_up_its_turn(unstarted, monkeypa
         await unstarted.ready()
         reader, writer = await asyncio.open_connection("127.0.0.1", unstarted.http.base_url.port)
         with closing(writer):
-            writer.write(
+            head = (
                 f"POST /api/datasets HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {AGENT_KEY}\r\n"
-                "Content-Type: multipart/form-data; boundary=b\r\nContent-Length: 9\r\n\r\n".encode()
+                "Content-Type: multipart/form-data; boundary=b\r\nContent-Length: 9\r\n\r\n"
             )
+            writer.write(head.encode())
             assert await reader.readline() == b"HTTP/1.1 408 Request Timeout\r\n"
 
 
