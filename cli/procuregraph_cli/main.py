@@ -37,6 +37,7 @@ COMMANDS = {
     "sandbox": ("sandbox", "Manage the practice market's local stack."),
     "serve": ("serve", "Run services against a PostgreSQL and NATS of your own."),
     "migrate": ("migrate", "Create or update the database's schema and roles."),
+    "restore": ("restore", "Reconcile a restored backup with the rails, before starting."),
     "secrets": ("secrets", "Generate a deployment's passwords and keys."),
     "streams": ("streams", "Rebuild the stream of ledger events from PostgreSQL."),
 }

@@ -13,6 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import Field, SecretStr
 
+from procuregraph_cli.commands import BadInput, Failed
 from procuregraph_cli.dependencies import await_broker, await_store
 from procuregraph_prompts.consulting import check_at_start
 from procuregraph_shared import plugins
@@ -24,10 +25,14 @@ from procuregraph_shared.runtime.broker import Broker, NatsSettings
 from procuregraph_shared.runtime.health import Readiness
 from procuregraph_shared.runtime.migrate import MigrationError, migrate
 from procuregraph_shared.runtime.otlp import open_observers
-from procuregraph_shared.runtime.store import Store
+from procuregraph_shared.runtime.store import Store, connect
 from procuregraph_shared.settings import Settings
 
 log = logging.getLogger(__name__)
+
+_CONNECTED = """
+    SELECT usename FROM pg_stat_activity WHERE datname = current_database() AND usename = ANY($1)
+"""
 
 Serve = Callable[[Store, Broker], Awaitable[None]]
 
@@ -65,6 +70,23 @@ async def migrate_database() -> None:
     passwords = {s: unquote(word) for s, url in urls.items() if (word := urlsplit(url).password)}
     packages = [f"procuregraph_{service}" for service in GRAPH.services]
     await migrate(database_url("admin"), GRAPH, packages, passwords)
+
+
+async def restore_database(wait: timedelta, tell: Callable[[str], None], alone: bool) -> Any:
+    """With `alone`, it refuses while a service is connected: that one might be paying."""
+    from procuregraph_saga.restore import RestoreError, restore
+
+    async with await connect(database_url("admin")) as db:
+        store, roles = Store(db, GRAPH), list(map(GRAPH.role, GRAPH.services))
+        await store.check_topology()
+        if alone and (role := await db.fetchval(_CONNECTED, roles)):
+            raise BadInput(f"{role} is connected to this database. Stop every service first.")
+        try:
+            return await restore(store, wait, tell)
+        except RestoreError as error:
+            raise Failed(
+                f"Not finished: {error}. Spending is stopped. Put that right, and run this again."
+            ) from None
 
 
 async def run_services(services: Iterable[str], *, standby: bool = False) -> None:

@@ -182,6 +182,7 @@ class Mission(Model):
     warnings: list[str]
     after: list[UUID]
     versions: Versions
+    rows_deleted: bool
 
     @property
     def is_under_way(self) -> bool:

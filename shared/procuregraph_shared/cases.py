@@ -7,6 +7,9 @@ from procuregraph_shared.money import Micros
 from procuregraph_shared.outcomes import CaseKind
 from procuregraph_shared.runtime import Effects, call, record
 
+ORGANISATION = UUID(int=0)
+"""The run whose ledger holds what belongs to no mission."""
+
 
 def case_id(kind: CaseKind, subject: UUID, code: str) -> UUID:
     """One trouble has one case, however often it is noticed."""

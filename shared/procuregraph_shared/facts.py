@@ -77,6 +77,18 @@ class DeadlineExtended(ByPerson):
     deadline: datetime
 
 
+class MissionRestored(Fact):
+    """It was open in a backup that has been restored, and is paused."""
+
+    type = "mission.restored"
+    may_have_paid: bool
+    """It may have made payments after the backup, which going on would repeat."""
+
+
+class RowsDeleted(ByPerson):
+    type = "mission.rows_deleted"
+
+
 class MandateCompiled(Fact):
     type = "mandate.compiled"
     mandate: Mandate
@@ -257,6 +269,16 @@ class PaymentOpened(Fact):
     payee: str
     amount: Micros
     held: Micros
+
+
+class PaymentFound(Fact):
+    """In the organisation's ledger: a rail showed it after a restore, and no mission claims it."""
+
+    type = "payment.found"
+    payment_id: UUID
+    rail: str
+    payee: str
+    amount: Micros
 
 
 class PaymentBooked(Fact):

@@ -156,6 +156,7 @@ class Mission(BaseModel):
     after: list[UUID] = []
     """The missions that must complete before this one is funded."""
     versions: Versions
+    rows_deleted: bool = False
 
 
 def summarise(mission_id: UUID, events: Iterable[f.Event]) -> Mission:
@@ -188,6 +189,7 @@ class _Reader:
         self.mission = mission
         self.admitted = self.paused = self.may_fall_back = False
         self.waiting_for: list[UUID] = []
+        self.restored: str | None = None
         self.ending: tuple[f.MissionEnded, datetime] | None = None
         self.audition_ms: Counter[str] = Counter()
         self.auditions: dict[str, Audition] = {}
@@ -206,7 +208,12 @@ class _Reader:
             case f.MissionPaused():
                 self.paused = True
             case f.MissionResumed():
-                self.paused = False
+                self.paused, self.restored = False, None
+            case f.MissionRestored(may_have_paid=may_have_paid):
+                self.paused = True
+                self.restored = "restored_may_have_paid" if may_have_paid else "restored"
+            case f.RowsDeleted():
+                mission.rows_deleted = True
             case f.CancelRequested():
                 self.paused, self.approvals, self.waiting_for = False, {}, []
             case f.DependenciesChecked(waiting_for=waiting_for):
@@ -326,8 +333,8 @@ class _Reader:
             ended, mission.ended_at = self.ending
             mission.status, mission.reason = ended.status, ended.reason
             mission.detail = ended.detail
-        elif self.paused and self.admitted:
-            mission.status = "paused"
+        elif self.paused and (self.admitted or self.restored):
+            mission.status, mission.reason = "paused", self.restored
         elif self.approvals:
             mission.status, mission.reason = "waiting", "approval_needed"
         elif self.waiting_for:

@@ -179,12 +179,14 @@ def next_steps(connection: Connection, mission: Mission, out: Path | None) -> li
     """Whole commands, each on one line so that it can be copied."""
     fetch = {"Fetch": command(connection, "result", mission.id, out or Path("FILE"))}
     if mission.ended_at:
-        steps = fetch if mission.items_labelled and not out else {}
+        steps = fetch if mission.items_labelled and not (out or mission.rows_deleted) else {}
     elif mission.status == "created":
         return ["It was never started, so nothing was sent or spent."]
     else:
         steps = {"Resume": command(connection, "resume", mission.id, out)}
-        if mission.approvals:
+        if mission.reason == "restored_may_have_paid":
+            steps = {}
+        elif mission.approvals:
             steps = {
                 "Approve": command(connection, "approve", mission.id, out),
                 "Reject": command(connection, "reject", mission.id),

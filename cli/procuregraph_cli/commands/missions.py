@@ -16,7 +16,7 @@ from procuregraph_cli.buying import following
 from procuregraph_cli.buying.cancelling import cancel_mission
 from procuregraph_cli.commands import BadInput, json_option, sandbox_option, yes_option
 from procuregraph_cli.connection import Connection, connect
-from procuregraph_cli.terminal import activity, confirm, show, show_json, table
+from procuregraph_cli.terminal import activity, answer, confirm, show, show_json, table
 from procuregraph_cli.views.report import decision, status
 from procuregraph_cli.views.words import moment, share, usd
 
@@ -250,10 +250,27 @@ def extend(id: str, time: int, sandbox: bool, as_json: bool) -> None:
         mission = connection.client.extend(_find_latest(connection, id).id, time)
         assert mission.deadline
         show(f"The deadline is now {moment(mission.deadline)}.", stderr=as_json)
-        if mission.status == "running":
+        if mission.is_under_way:
             _let_go_on(connection, mission.id, lambda: mission, None, as_json)
         elif as_json:
             show_json(mission.model_dump(mode="json"))
+
+
+@command.command()
+@id_argument
+@sandbox_option
+@yes_option
+@json_option
+def forget(id: str, sandbox: bool, yes: bool, as_json: bool) -> None:
+    """Delete an ended mission's files, rows and result. Its receipt stays valid."""
+    with connect(sandbox) as connection:
+        mission = _find(connection, id)
+        if not yes:
+            confirm(f"Delete the rows and result of {mission.id} for good?", "Nothing was deleted.")
+        path = f"/api/missions/{mission.id}/forget"
+        done = connection.client.request("POST", path, repeatable=True).json()
+    kept = (f"{each['name']} stays: mission {each['mission_id']} uses it." for each in done["kept"])
+    answer(as_json, done, f"Deleted the rows of {' and '.join(done['missions'])}.", *kept)
 
 
 def _find(connection: Connection, id: str) -> Mission:

@@ -20,6 +20,11 @@ _REASONS = {
     "grant_revoked": "A security block revoked the mission's grant. " + _CASES,
     "dependency_pending": "It starts once the missions that it waits for have completed.",
     "dependency_failed": "A mission that it waited for did not complete, so nothing was spent.",
+    "restored": "A backup was restored, and it has paid nothing since. An admin can resume it.",
+    "restored_may_have_paid": (
+        "A backup was restored, and going on could repeat later payments. Cancel it, fetch what "
+        "was delivered, and buy the rest as a new mission."
+    ),
     "cancelled": "The mission was cancelled.",
     "deadline_exceeded": "The deadline passed. Allow more time with --deadline.",
     # Evidence

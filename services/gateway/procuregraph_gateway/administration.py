@@ -1,5 +1,6 @@
 from procuregraph_gateway.auth import Caller
-from procuregraph_gateway.door import ORGANISATION, Door
+from procuregraph_gateway.door import Door
+from procuregraph_shared.cases import ORGANISATION
 from procuregraph_shared.facts import Administered
 from procuregraph_shared.money import Micros
 from procuregraph_shared.runtime import Effects, record

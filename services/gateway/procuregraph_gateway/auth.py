@@ -11,8 +11,9 @@ from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from procuregraph_gateway.browsers import check_same_origin, cookie_name
-from procuregraph_gateway.door import ORGANISATION, Door, TheDoor
+from procuregraph_gateway.door import Door, TheDoor
 from procuregraph_gateway.problems import Problem
+from procuregraph_shared.cases import ORGANISATION
 from procuregraph_shared.runtime import Refusal, call
 
 Role = Literal["agent", "approver", "admin", "viewer"]

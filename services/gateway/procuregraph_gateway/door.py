@@ -27,9 +27,6 @@ from procuregraph_shared.runtime.topology import Message
 
 log = logging.getLogger(__name__)
 
-ORGANISATION = UUID(int=0)
-"""The run whose ledger records what admins do outside any mission."""
-
 EVENTS_AT_ONCE = 500
 RECHECK_SECONDS = 2
 UPLOADS_AT_ONCE = 8

@@ -113,7 +113,7 @@ async def statement_for(
         if agent is None:
             groups.append(_ungranted(total, groups))
     elif by:
-        spending = [entry for entry in entries if entry.mission_id]
+        spending = [entry for entry in entries if entry.kind not in ("fund", "grant")]
         groups = [
             Group(name=name, opening=None, funding=None, closing=None, **_flows(members))
             for name, members in _grouped(spending, by).items()

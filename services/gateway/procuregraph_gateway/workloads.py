@@ -13,7 +13,7 @@ from procuregraph_gateway import tables
 from procuregraph_gateway.auth import Caller
 from procuregraph_gateway.door import Door
 from procuregraph_gateway.likeness import unlike_warnings
-from procuregraph_gateway.problems import not_found
+from procuregraph_gateway.problems import Problem, not_found
 from procuregraph_shared import plugins
 from procuregraph_shared.contract import Contract, Name
 from procuregraph_shared.graders import LABELS, grader_for
@@ -123,14 +123,16 @@ async def result_file(db: Database, mission_id: UUID, *, merged: bool = True) ->
 
     Merged, it is the same for a mission and its follow-on, whose labels replace the first's.
     """
-    (stored,) = await db.fetch(
+    stored = await db.fetchrow(
         "SELECT data_id, answer_key_id, columns, labels, work_rows FROM gateway.workloads"
         " WHERE id = (SELECT workload_id FROM gateway.missions WHERE id = $1)",
         mission_id,
     )
+    if stored is None:
+        raise Problem(410, "rows_deleted", "An admin has deleted this mission's rows.")
     data, answer_key = await _files(db, stored["data_id"], stored["answer_key_id"])
     delivered: dict[int, str] = {}
-    for (id,) in await db.fetch(_LINKED, mission_id) if merged else [(mission_id,)]:
+    for id in await linked_missions(db, mission_id) if merged else [mission_id]:
         delivered |= await delivered_labels(db, id)
     answers = {row: label for row, label in delivered.items() if row < stored["work_rows"]}
     columns = Reading.model_validate(stored["columns"]).columns(free_text=not stored["labels"])
@@ -141,6 +143,19 @@ async def dataset_file(db: Database, caller: Caller, dataset_id: UUID) -> tables
     await _visible(db, caller, dataset_id)
     file, _ = await _files(db, dataset_id, None)
     return file
+
+
+async def result_sha256(door: Door, mission_id: UUID) -> str:
+    query = "SELECT max(result_sha256) FROM gateway.missions WHERE id = ANY($1)"
+    if kept := await door.db.fetchval(query, await linked_missions(door.db, mission_id)):
+        return str(kept)
+    async with door.files.turn():
+        return hashlib.sha256((await result_file(door.db, mission_id)).content).hexdigest()
+
+
+async def linked_missions(db: Database, mission_id: UUID) -> list[UUID]:
+    """A mission and its follow-on, given either."""
+    return [id for (id,) in await db.fetch(_LINKED, mission_id)]
 
 
 async def _visible(db: Database, caller: Caller, dataset_id: UUID) -> str:

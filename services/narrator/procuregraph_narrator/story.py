@@ -36,6 +36,12 @@ def _of_people(fact: Fact) -> str | None:
             return f"{fact.by} paused the mission."
         case f.MissionResumed():
             return f"{fact.by} resumed the mission."
+        case f.MissionRestored(may_have_paid=True):
+            return "A backup was restored. The mission may have paid since, so it cannot go on."
+        case f.MissionRestored():
+            return "The rails show no later payment by this mission. An admin can resume it."
+        case f.RowsDeleted():
+            return f"{fact.by} deleted the mission's rows."
         case f.CancelRequested():
             return f"{fact.by} cancelled the mission."
         case f.DeadlineExtended():
@@ -174,6 +180,8 @@ def _of_rails(fact: Fact) -> str | None:
             return f"A call brought {fact.answered} labels in {fact.latency_ms:,} ms."
         case f.PaymentOpened():
             return f"A payment of {_usd(fact.amount)} to {fact.payee} was stored, ready to send."
+        case f.PaymentFound():
+            return f"A payment of {_usd(fact.amount)} that the backup lacked was found."
         case f.PaymentBooked():
             amounts = {"paid": fact.captured, "held": fact.held, "refunded": fact.refunded}
             parts = [f"{_usd(amount)} {name}" for name, amount in amounts.items() if amount]

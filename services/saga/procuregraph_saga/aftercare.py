@@ -45,7 +45,7 @@ async def keep_cases(step: Step[Any], order: Order, payments: list[Payment]) -> 
             hold, value = "settlement_unknown", payment.amount * (payment.call_id in delivered)
         else:
             hold, value = "awaiting_capture", order.offer.cost({sum(delivered.values()): 1})
-        if not payment.mismatch:  # Its incident already stands for the money.
+        if not (payment.mismatch or payment.was_lost):  # Its incident stands for the money.
             effects += keep("hold", hold, payment, payment.held)
             effects += keep("refund_claim", "paid_not_delivered", payment, owed(payment, value))
     return effects

@@ -13,6 +13,7 @@ from procuregraph_shared.runtime import NOTHING, Effects, call, record, sql
 
 def opening(payment: Payment) -> Effects:
     """Refused unless the payment goes to its reservation's payee and fits in what is left."""
+    assert payment.reservation_id
     opened = PaymentOpened(
         payment_id=payment.id,
         reservation_id=payment.reservation_id,
@@ -34,7 +35,7 @@ def noting(payment: Payment, notes: dict[str, Any]) -> Effects:
     )
 
 
-def booking(order: Order, before: Payment, after: Payment) -> Effects:
+def booking(order: Order | None, before: Payment, after: Payment) -> Effects:
     """Refused with `payment_changed` if anything else has booked this payment since `before`."""
     if after == before:
         return NOTHING
@@ -54,10 +55,10 @@ def booking(order: Order, before: Payment, after: Payment) -> Effects:
         effects += open_case(
             "incident",
             after.mismatch,
-            mission_id=order.mission_id,
+            mission_id=order.mission_id if order else None,
             payment_id=after.id,
             subject=uuid5(after.id, str(after.captured)),
-            provider=order.provider.id,
+            provider=order.provider.id if order else None,
             amount=after.captured,
         )
     return effects

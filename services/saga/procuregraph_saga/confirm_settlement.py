@@ -8,7 +8,7 @@ from procuregraph_shared.runtime import Effects, Step, send
 async def confirm_settlement(outside: Outside, step: Step[WorkTranche]) -> Effects:
     """Book what the rail shows for a tranche, and go on only if nothing is in doubt."""
     message = step.message
-    order = await order_of(step, message.reservation_id)
+    order = await order_of(step.db, message.reservation_id)
     recovery, booked = await review_tranche(outside, step, order)
     complete = not await undelivered(step.db, order, message.tranche)
     if not recovery.settled:

@@ -40,7 +40,7 @@ async def execute_payment(outside: Outside, step: Step[WorkTranche]) -> Effects:
     if step.takeover:
         return send("reconcile_rail_status", onward)  # Ask the rail what happened before acting.
 
-    order = await queries.order_of(step, onward.reservation_id)
+    order = await queries.order_of(step.db, onward.reservation_id)
     covering = await queries.order_payment(step.db, order)
     sender = _Sender(step, await Asking.of(step, order), outside.rails[order.rail], covering)
     await sender.send_tranche()

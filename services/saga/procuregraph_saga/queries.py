@@ -1,12 +1,12 @@
 """Loads the saga's records."""
 
 from dataclasses import fields
-from typing import Any, LiteralString
+from typing import LiteralString
 from uuid import UUID
 
 from procuregraph_saga.decisions.records import Call, Order, Payment
 from procuregraph_shared.catalogue import Offer, Provider
-from procuregraph_shared.runtime import Database, Step
+from procuregraph_shared.runtime import Database
 
 _ORDER = """
     SELECT r.id, r.mission_id, r.purpose, o.entry AS provider, o.offer, r.rail, r.payee, r.network,
@@ -21,8 +21,9 @@ _PAYMENTS = f"SELECT {', '.join(field.name for field in fields(Payment))} FROM s
 _CALLS = f"SELECT {', '.join(field.name for field in fields(Call))} FROM saga.calls"
 
 
-async def order_of(step: Step[Any], reservation_id: UUID) -> Order:
-    row = dict(await step.row(_ORDER, reservation_id))
+async def order_of(db: Database, reservation_id: UUID) -> Order:
+    (found,) = await db.fetch(_ORDER, reservation_id)
+    row = dict(found)
     provider, offer = Provider.model_validate(row.pop("provider")), Offer(**row.pop("offer"))
     audition = row["purpose"] == "audition"
     return Order(provider=provider, offer=offer.for_auditions() if audition else offer, **row)

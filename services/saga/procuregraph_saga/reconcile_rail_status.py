@@ -12,7 +12,7 @@ async def reconcile_rail_status(outside: Outside, step: Step[WorkTranche]) -> Ef
     A proven payment is confirmed. A proven failure frees its money, and its rows are bought
     again. An unknown is waited for, then left as a hold. A mismatch opens an incident.
     """
-    order = await order_of(step, step.message.reservation_id)
+    order = await order_of(step.db, step.message.reservation_id)
     recovery, effects = await review_tranche(outside, step, order)
     message = step.message.model_copy(update={"stop": recovery.stop, "resend": (*recovery.resend,)})
     for call_id in recovery.rebuy:

@@ -13,7 +13,7 @@ from procuregraph_shared.runtime.topology import Exit
 
 async def retire_credential(outside: Outside, step: Step[Retire]) -> Effects:
     """End a reservation: release all that is neither spent nor held, and watch the rest."""
-    order, stop = await queries.order_of(step, step.message.reservation_id), step.message.stop
+    order, stop = await queries.order_of(step.db, step.message.reservation_id), step.message.stop
     rail = outside.rails[order.rail]
     if covering := await queries.order_payment(step.db, order):
         with suppress(RailError):  # It stays held, and each review tries again.

@@ -50,7 +50,9 @@ CREATE TABLE gateway.missions (
     id uuid PRIMARY KEY,
     number bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
     agent text NOT NULL,
-    workload_id uuid NOT NULL REFERENCES gateway.workloads,
+    -- Once its rows are deleted, only the digest of its result is kept, for receipts.
+    workload_id uuid REFERENCES gateway.workloads,
+    result_sha256 text CHECK ((result_sha256 IS NULL) <> (workload_id IS NULL)),
     brief jsonb NOT NULL,
     tags jsonb NOT NULL,
     requested_by text NOT NULL,
@@ -62,6 +64,7 @@ CREATE TABLE gateway.missions (
     CHECK ((follows IS NULL) = (work_ids IS NULL))
 );
 CREATE INDEX ON gateway.missions (agent, number);
+CREATE INDEX ON gateway.missions (workload_id);
 
 -- A mission can name only missions that exist already, so there is never a cycle.
 CREATE TABLE gateway.dependencies (
@@ -94,6 +97,23 @@ GRANT SELECT, INSERT ON gateway.datasets, gateway.workloads, gateway.rows, gatew
     gateway.dependencies TO procuregraph_gateway;
 GRANT SELECT, INSERT, UPDATE ON gateway.keys, gateway.missions TO procuregraph_gateway;
 GRANT SELECT, INSERT, UPDATE, DELETE ON gateway.requests TO procuregraph_gateway;
+
+-- Deletes a workload and its files, as far as no other mission's result depends on them.
+CREATE FUNCTION gateway.delete_unused(workload_id uuid) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = '' AS $$
+DECLARE
+    files uuid[] := (SELECT ARRAY[data_id, answer_key_id] FROM gateway.workloads WHERE id = workload_id);
+BEGIN
+    -- Previews leave other readings of the same files.
+    WITH unused AS (
+        DELETE FROM gateway.workloads w WHERE ARRAY[data_id, answer_key_id] && files
+            AND NOT EXISTS (SELECT FROM gateway.missions m WHERE m.workload_id = w.id)
+        RETURNING id
+    ) DELETE FROM gateway.rows r WHERE r.workload_id IN (SELECT id FROM unused);
+    DELETE FROM gateway.datasets d WHERE id = ANY(files)
+        AND NOT EXISTS (SELECT FROM gateway.workloads WHERE d.id IN (data_id, answer_key_id));
+END $$;
+GRANT EXECUTE ON FUNCTION gateway.delete_unused TO procuregraph_gateway;
 
 CREATE VIEW gateway.briefs AS
     SELECT m.id AS mission_id, m.agent, m.brief, m.requested_by, m.sponsor, m.workload_id,

@@ -8,10 +8,10 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from procuregraph_gateway.auth import Admin, Staff
-from procuregraph_gateway.door import ORGANISATION, Door, TheDoor
+from procuregraph_gateway.door import Door, TheDoor
 from procuregraph_gateway.paging import Cursor, Limit, Page, next_cursor
 from procuregraph_gateway.problems import Problem, not_found
-from procuregraph_shared.cases import close_case
+from procuregraph_shared.cases import ORGANISATION, close_case
 from procuregraph_shared.contract import Contract
 from procuregraph_shared.facts import MessageRetried
 from procuregraph_shared.messages import ResolvePayment

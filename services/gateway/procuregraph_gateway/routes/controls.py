@@ -57,6 +57,14 @@ async def pause(mission_id: UUID, door: TheDoor, caller: Buyer) -> Mission:
 
 @router.post("/resume")
 async def resume(mission_id: UUID, door: TheDoor, caller: Buyer) -> Mission:
+    """After a restore it takes an admin, and is refused if it could repeat a payment."""
+    await check_visible(door.db, caller, mission_id)
+    reason = (await show(door.db, mission_id)).reason
+    if reason == "restored_may_have_paid":
+        detail = "It may have paid after the backup that was restored, and would again. Cancel it."
+        raise Problem(409, reason, detail)
+    if reason == "restored" and caller.role != "admin":
+        raise Problem(403, "forbidden", "A backup was restored, so only an admin can resume it.")
     effects = record(facts.MissionResumed(by=caller.owner))
     effects += call("runtime.set_paused", run_id=mission_id, paused=False)
     return await _control(door, caller, mission_id, effects)

@@ -75,6 +75,7 @@ _OTHER_FIELDS = frozenset(
         "latency_ms",
         "low_bp",
         "mandate",
+        "may_have_paid",
         "measured_bp",
         "mismatch",
         "mission_id",

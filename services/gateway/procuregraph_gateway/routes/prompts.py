@@ -11,9 +11,10 @@ from pydantic import BaseModel, computed_field
 
 from procuregraph_gateway.administration import administer
 from procuregraph_gateway.auth import Admin, Staff
-from procuregraph_gateway.door import ORGANISATION, Door, TheDoor
+from procuregraph_gateway.door import Door, TheDoor
 from procuregraph_gateway.idempotency import Attempt, IdempotencyKey
 from procuregraph_gateway.problems import Problem, not_found
+from procuregraph_shared.cases import ORGANISATION
 from procuregraph_shared.contract import NAME_PATTERN, Contract
 from procuregraph_shared.facts import PromptAnswer, PromptRefused
 from procuregraph_shared.messages import EvaluatePrompt, GeneratePrompt

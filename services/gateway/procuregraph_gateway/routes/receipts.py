@@ -1,6 +1,5 @@
 """A mission's ledger as it stands, its signed receipt, and the key that checks receipts."""
 
-import hashlib
 import re
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -14,7 +13,7 @@ from procuregraph_gateway.auth import Anyone
 from procuregraph_gateway.door import Door, TheDoor
 from procuregraph_gateway.missions import check_visible
 from procuregraph_gateway.problems import Problem
-from procuregraph_gateway.workloads import result_file
+from procuregraph_gateway.workloads import result_sha256
 from procuregraph_shared.facts import MissionEnded
 from procuregraph_shared.mission_ledger import MissionLedger
 from procuregraph_shared.money import format_dollars
@@ -96,14 +95,12 @@ async def get_receipt(mission_id: UUID, door: TheDoor, caller: Anyone) -> Receip
     if not any(event["type"] == MissionEnded.type for event in events):
         raise Problem(409, "not_ended", "A mission has a receipt once it has ended. Ask then.")
 
-    async with door.files.turn():
-        result = await result_file(door.db, mission_id)
     unsigned = Unsigned(
         software=_SOFTWARE,
         mission_id=mission_id,
         issued_at=datetime.now(UTC).replace(microsecond=0),
         totals=Totals(**{name: format_dollars(books[name]) for name in Totals.model_fields}),
-        result_sha256=hashlib.sha256(result.content).hexdigest(),
+        result_sha256=await result_sha256(door, mission_id),
         chain=chain,
         events=[StoredEvent(seq=event["seq"], body=event["body"]) for event in events],
     )

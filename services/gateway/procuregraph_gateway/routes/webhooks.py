@@ -8,9 +8,9 @@ from uuid import uuid5
 from fastapi import APIRouter, Request
 
 from procuregraph_gateway import webhook_signatures as signatures
-from procuregraph_gateway.door import ORGANISATION, TheDoor
+from procuregraph_gateway.door import TheDoor
 from procuregraph_gateway.problems import Problem
-from procuregraph_shared.cases import open_case
+from procuregraph_shared.cases import ORGANISATION, open_case
 from procuregraph_shared.messages import ReviewPayment
 from procuregraph_shared.runtime import Refusal, send, sql
 

@@ -287,6 +287,14 @@ BEGIN
     );
 END $$;
 
+-- After a restore, a rail may show a payment whose mission is lost. It falls on the organisation.
+CREATE FUNCTION policy.book_unreserved(captured bigint, refunded bigint, reference text) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path = '' AS $$
+    SELECT policy.lock_shared();
+    SELECT policy.move('forced_capture', 'organisation', 'spent:lost', captured, NULL, reference => reference);
+    SELECT policy.move('refund', 'spent:lost', 'organisation', refunded, NULL, reference => reference);
+$$;
+
 GRANT EXECUTE ON FUNCTION policy.fund, policy.give_grant TO procuregraph_gateway;
 GRANT EXECUTE ON FUNCTION policy.allocate, policy.reserve, policy.revoke_mission,
     policy.close_mission, policy.balance, policy.used TO procuregraph_policy;

@@ -1,5 +1,6 @@
 """The saga's records, as values."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
@@ -8,6 +9,8 @@ from uuid import UUID
 from procuregraph_shared.catalogue import Offer, Provider
 from procuregraph_shared.money import Micros
 from procuregraph_shared.outcomes import Basis
+
+UNKNOWN_PAYEE = "unknown"
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,8 @@ class Order:
 @dataclass(frozen=True)
 class Payment:
     id: UUID
-    reservation_id: UUID
+    reservation_id: UUID | None
+    """None if it was found on the rail after a restore, and no mission claims it."""
     call_id: UUID | None
     rail: str
     payee: str
@@ -58,6 +62,22 @@ class Payment:
     mismatch: str | None = None
     ruled: bool = False
     revision: int = 0
+
+    @property
+    def was_lost(self) -> bool:
+        """It was made after a backup that has been restored, so only the rail knows of it."""
+        return "lost" in self.details
+
+
+@dataclass(frozen=True)
+class Gap:
+    """What is known of the payments that a restored backup lacks."""
+
+    made_after: datetime
+    expired_by: datetime
+    """No authorisation that was signed before the restore is valid beyond this."""
+    assets: Mapping[str, str]
+    """The token that policy allows on each network."""
 
 
 @dataclass(frozen=True)

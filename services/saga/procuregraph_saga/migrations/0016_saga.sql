@@ -4,8 +4,9 @@ GRANT USAGE ON SCHEMA saga TO PUBLIC;
 -- Paid and delivered are separate facts, so payments and calls are separate records.
 CREATE TABLE saga.payments (
     id uuid PRIMARY KEY,
-    reservation_id uuid NOT NULL,
-    mission_id uuid NOT NULL,
+    -- NULL only for a payment that `restore` found on a rail and could place in no mission.
+    reservation_id uuid,
+    mission_id uuid CHECK ((mission_id IS NULL) = (reservation_id IS NULL)),
     -- NULL for a payment that covers its whole reservation.
     call_id uuid UNIQUE,
     rail text NOT NULL,
@@ -48,7 +49,7 @@ CREATE TABLE saga.calls (
     failure text,
     retry_after_seconds integer,
     latency_ms integer,
-    -- For each planned row, one of the buyer's own labels, or NULL. Never the provider's text.
+    -- For each planned row, the answer that the grader accepted, or NULL.
     -- It includes what earlier parts brought.
     answers text[] CHECK ((answers IS NOT NULL) = (state = 'delivered'))
 );
@@ -126,6 +127,12 @@ BEGIN
         refunded = after.refunded, basis = after.basis, reference = after.reference,
         mismatch = after.mismatch, ruled = after.ruled
     WHERE id = after.id;
+    IF before.reservation_id IS NULL THEN
+        PERFORM policy.book_unreserved(
+            after.captured - before.captured, after.refunded - before.refunded, after.reference
+        );
+        RETURN;
+    END IF;
     IF after.captured > before.captured THEN
         PERFORM policy.capture(
             before.reservation_id, after.captured - before.captured, before.held - after.held,
@@ -147,6 +154,17 @@ LANGUAGE sql SECURITY DEFINER SET search_path = '' AS $$
 $$;
 
 GRANT EXECUTE ON FUNCTION saga.open_payment, saga.book, saga.retire TO procuregraph_saga;
+
+-- Keeps how many rows each call had, which refund claims are worked out from.
+CREATE FUNCTION saga.forget(mission_id uuid) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path = '' AS $$
+    UPDATE saga.calls SET answers = array_fill(NULL::text, ARRAY[cardinality(answers)])
+    WHERE answers IS NOT NULL AND reservation_id IN (
+        SELECT id FROM policy.reservation_states r WHERE r.mission_id = forget.mission_id
+    );
+    DELETE FROM saga.remarks r WHERE r.mission_id = forget.mission_id;
+$$;
+GRANT EXECUTE ON FUNCTION saga.forget TO procuregraph_gateway;
 
 CREATE VIEW saga.deliveries AS
     SELECT plan.mission_id, plan.purpose, c.reservation_id, c.tranche, c.number, plan.row_ids,

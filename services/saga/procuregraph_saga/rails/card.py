@@ -16,12 +16,13 @@ from procuregraph_saga.apis import Request
 from procuregraph_saga.bookkeeping import noting, opening, remarking
 from procuregraph_saga.cards import Issuer, Refused, Scope, Unknown, exposure
 from procuregraph_saga.cards.checkout import Checkout, order_headers
-from procuregraph_saga.decisions.records import Observation, Order, Payment
+from procuregraph_saga.decisions.records import UNKNOWN_PAYEE, Gap, Observation, Order, Payment
 from procuregraph_saga.rails.rail import (
     RAIL_UNAVAILABLE,
     LoadPayments,
     Rail,
     RailError,
+    lost_payment,
     provider_key,
 )
 from procuregraph_saga.transport import Reply, Transport
@@ -108,6 +109,26 @@ class Card(Rail):
                         f"and the issuer shows ${format_dollars(seen.captured - seen.refunded)}"
                     )
         return problems
+
+    async def find_lost(self, gap: Gap, stored: list[Payment]) -> list[Payment] | None:
+        """Closes each card that no payment names. What it has authorised may still be captured."""
+        known, lost = {payment.details.get("card_id") for payment in stored}, []
+        with _as_rail_errors():
+            for card in await self.issuer.cards():
+                if card.id not in known:
+                    await self.issuer.retire(card.id)
+                    seen = await self.issuer.activity(card.id)
+                    if amount := seen.held + seen.captured:
+                        notes = {"issuer": self.issuer.name, "card_id": card.id}
+                        lost.append(lost_payment("card", UNKNOWN_PAYEE, amount, **notes))
+        return lost
+
+    async def observe_lost(self, payment: Payment) -> Observation:
+        with _as_rail_errors():
+            self.check_issuer(payment)
+            seen = await self.issuer.activity(payment.details["card_id"])
+        reference = payment.reference or min(seen.references, default=None)
+        return Observation(seen.held, seen.captured, seen.refunded, reference=reference)
 
     def checkout(self, order: Order) -> Checkout:
         key = provider_key(order)

@@ -98,6 +98,24 @@ class Chain:
         logs = self._logs(asset, [TRANSFER, _word(payer)], from_block)
         return [_transfer(log) async for log in logs]
 
+    async def used_by(self, asset: str, payer: str, from_block: int) -> list[tuple[str, str]]:
+        """The nonce and the transaction of each authorisation that the payer has had used."""
+        logs = self._logs(asset, [USED, _word(payer)], from_block)
+        return [
+            (Web3.to_hex(log["topics"][2]), log["transactionHash"].to_0x_hex())
+            async for log in logs
+        ]
+
+    async def block_before(self, time: int) -> int:
+        """The last final block that is older than this, or else the first block."""
+        low, (high, _) = 0, await self.final_block()
+        while low < high:
+            middle = (low + high + 1) // 2
+            with _rpc("eth_getBlockByNumber"):
+                is_older = (await self.web3.eth.get_block(middle))["timestamp"] < time
+            low, high = (middle, high) if is_older else (low, middle - 1)
+        return low
+
     async def _is_spent(self, authorization: Authorization, block: BlockIdentifier) -> bool:
         """True after use and after cancellation alike."""
         arguments = [authorization.payer, authorization.nonce]

@@ -5,7 +5,7 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from procuregraph_saga.apis import Request
-from procuregraph_saga.decisions.records import Observation, Order, Payment
+from procuregraph_saga.decisions.records import Gap, Observation, Order, Payment
 from procuregraph_saga.transport import Reply
 from procuregraph_shared.money import Micros
 from procuregraph_shared.runtime.step import Save
@@ -64,6 +64,16 @@ class Rail:
         count = len(await load())
         return [f"{count} payments were not checked: the rail is not set up"] if count else []
 
+    async def find_lost(self, gap: Gap, stored: list[Payment]) -> list[Payment] | None:
+        """After a restore: what the rail shows and `stored` lacks, or None if it cannot tell.
+
+        It returns only once nothing that was lost can lead to a new charge.
+        """
+        return None
+
+    async def observe_lost(self, payment: Payment) -> Observation:
+        raise RailError(RAIL_UNAVAILABLE)
+
 
 def price_limit(order: Order, request: Request) -> Micros:
     """The most that this very request may cost."""
@@ -81,6 +91,21 @@ def call_payment(order: Order, call_id: UUID, amount: Micros) -> Payment:
         exposure=amount,
         held=amount,
         created_at=datetime.now(UTC),
+    )
+
+
+def lost_payment(rail: str, payee: str, amount: Micros, **details: object) -> Payment:
+    return Payment(
+        id=uuid4(),
+        reservation_id=None,
+        call_id=None,
+        rail=rail,
+        payee=payee,
+        amount=amount,
+        exposure=amount,
+        held=amount,
+        created_at=datetime.now(UTC),
+        details={"lost": True, **details},
     )
 
 

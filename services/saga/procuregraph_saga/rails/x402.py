@@ -3,6 +3,7 @@
 Nothing that a seller says shows whether money moved. Only the chain does.
 """
 
+import asyncio
 import re
 from collections import Counter
 from dataclasses import asdict, replace
@@ -24,7 +25,7 @@ from x402.mechanisms.evm.signers import EthAccountSigner
 from x402.schemas import PaymentPayload, PaymentRequired, PaymentRequirements
 
 from procuregraph_saga.apis import Request
-from procuregraph_saga.decisions.records import Observation, Order, Payment
+from procuregraph_saga.decisions.records import Gap, Observation, Order, Payment
 from procuregraph_saga.rails.chain import Authorization, Chain, Transfer
 from procuregraph_saga.rails.rail import (
     RAIL_UNAVAILABLE,
@@ -33,6 +34,7 @@ from procuregraph_saga.rails.rail import (
     RailError,
     call_payment,
     key_headers,
+    lost_payment,
     price_limit,
 )
 from procuregraph_saga.transport import Reply, Transport
@@ -92,6 +94,9 @@ class X402(Rail):
         return reply, {"transaction": transaction} if transaction else {}
 
     async def observe(self, order: Order, payment: Payment) -> Observation:
+        return await self.observe_lost(payment)
+
+    async def observe_lost(self, payment: Payment) -> Observation:
         fate = await self._fate(payment)
         if not isinstance(fate, Transfer):
             return Observation(held=payment.amount if fate else 0)
@@ -140,6 +145,34 @@ class X402(Rail):
             for transfer in unclaimed.elements()
             if transfer.amount  # Anyone can make a token log a transfer of nothing.
         ]
+
+    async def find_lost(self, gap: Gap, stored: list[Payment]) -> list[Payment] | None:
+        network = self.chain.network
+        await self.chain.check_network()
+        ours = [p.details["authorization"] for p in stored if p.details["network"] == network]
+        wallets = {(signed["asset"].lower(), signed["payer"]) for signed in ours}
+        if self._wallet is None:
+            raise RailError("rail_not_configured")  # The backup may hold no payment of its wallet.
+        if network in gap.assets:
+            wallets.add((gap.assets[network].lower(), self._wallet.address))
+        while (await self.chain.final_block())[1] <= gap.expired_by.timestamp():
+            await asyncio.sleep(1)
+
+        known = {signed["nonce"].lower() for signed in ours}
+        first = await self.chain.block_before(int(gap.made_after.timestamp()))
+        lost = []
+        for asset, payer in sorted(wallets):
+            for nonce, transaction in await self.chain.used_by(asset, payer, first):
+                used = Authorization(asset, payer, nonce, 0, first)
+                moved = nonce not in known and await self.chain.transfer_in(transaction, used)
+                if moved and moved.amount:
+                    notes = {"network": network, "transaction": transaction}
+                    lost.append(
+                        lost_payment(
+                            "x402", moved.to, moved.amount, authorization=asdict(used), **notes
+                        )
+                    )
+        return lost
 
     async def _fate(self, payment: Payment) -> Transfer | bool:
         if payment.details["network"] != self.chain.network:

@@ -48,10 +48,10 @@ function controls({ id, status }) {
   return [action("", text, control(verb)), button("", "Cancel", cancel)];
 }
 
-function downloads({ id, ended_at, items_labelled, follows }, session) {
+function downloads({ id, ended_at, items_labelled, follows, rows_deleted }, session) {
   const fetching = (what, name) => async () =>
     download(await request("GET", `/missions/${id}/${what}`), name);
-  const hasResult = mayBuy(session) && (items_labelled > 0 || follows);
+  const hasResult = mayBuy(session) && !rows_deleted && (items_labelled > 0 || follows);
   const [kind, text] = ended_at ? ["primary", "Result"] : ["", "Result so far"];
   return [
     ended_at &&

@@ -13,6 +13,8 @@ const ADVICE = {
   quality_inconclusive: "The interval reaches below the target. More known rows would narrow it.",
   quality_dropped: "The purchase was stopped early. What was delivered can be downloaded.",
   dependency_pending: "It goes on by itself, and holds no money until then.",
+  restored: "It was open in a restored backup, and has paid nothing since. An admin can resume it.",
+  restored_may_have_paid: "Going on could repeat a payment. Cancel it, and buy the rest anew.",
   message_parked: "An admin can retry it under Cases.",
 };
 
