@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from procuregraph_gateway import workloads
+from procuregraph_gateway import datasets, workloads
 from procuregraph_shared.catalogue import Catalogue
 from procuregraph_shared.contract import BadSettings, read_toml
 from tests.support.deployment import AGENT_KEY, as_csv
@@ -164,6 +164,13 @@ async def test_bad_requests_name_their_cause(api):
 def test_a_broken_catalogue_is_refused_by_cause(toml, cause):
     with pytest.raises(BadSettings, match=cause):
         read_toml(Catalogue, toml.encode())
+
+
+async def test_a_file_of_several_parts_comes_back_whole(api, monkeypatch):
+    monkeypatch.setattr(datasets, "PART_BYTES", 1000)
+    id = await api.create()
+    assert await api.db.fetchval("SELECT max(number) FROM gateway.dataset_parts") > 1
+    assert await api.result(id) == dict.fromkeys(api.truth, "")
 
 
 async def test_missions_are_paged_newest_first(api):

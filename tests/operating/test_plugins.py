@@ -164,4 +164,4 @@ def test_a_file_that_could_not_hold_any_answer_is_refused_and_none_becomes_a_for
 
     file = tables.File("a.csv", text.encode())
     assert tables.read_workload(file, None, columns).labels == []
-    assert tables.fill(file, None, columns, {0: "=1+1"}).content.endswith(b",'=1+1\n")
+    assert bytes(tables.fill(file, None, columns, {0: "=1+1"}).content).endswith(b",'=1+1\n")

@@ -103,7 +103,12 @@ async def test_the_saga_reads_no_answer_to_a_graded_row(product):
     )
     saga = await asyncpg.connect(url_as(product.database_url, GRAPH.role("saga")))
     try:
-        for hidden in ("gateway.rows", "gateway.answers", "gateway.datasets", "evidence.splits"):
+        for hidden in (
+            "gateway.rows",
+            "gateway.answers",
+            "gateway.dataset_parts",
+            "evidence.splits",
+        ):
             with pytest.raises(asyncpg.InsufficientPrivilegeError):
                 await saga.fetch(f"SELECT FROM {hidden}")
         with_answers = await saga.fetch(

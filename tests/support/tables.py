@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from procuregraph_gateway.tables import BadFile, Columns, File, read_workload
+from procuregraph_gateway.tables import BadFile, Columns, File, fill, read_workload, sample_sheet
 
 LABELS = ["NA", "None", "refund"]
 _COLOURS = ["red", "blue", "green", "black", "white"]
@@ -29,6 +29,15 @@ def csv_rows(content):
 
 def jsonl_file(records):
     return File("data.jsonl", "".join(json.dumps(record) + "\n" for record in records).encode())
+
+
+def filled(*arguments):
+    return bytes(fill(*arguments).content)
+
+
+def sampled(*arguments):
+    sheet, _ = sample_sheet(*arguments)
+    return sheet
 
 
 def refusal(data, key=None, **columns):

@@ -11,9 +11,9 @@ import pytest
 from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
 
-from procuregraph_gateway.tables import Columns, File, fill, read_workload, sample_sheet
+from procuregraph_gateway.tables import Columns, File, read_workload
 from procuregraph_gateway.tables.inputs import MAX_ROWS
-from tests.support.tables import KNOWN, ROWS, WORK, csv_file, refusal
+from tests.support.tables import KNOWN, ROWS, WORK, csv_file, filled, refusal, sampled
 
 KEY = csv_file([ROWS[0], *KNOWN], name="key.csv")
 DAY = datetime.datetime.fromisoformat("2026-03-01")
@@ -64,9 +64,9 @@ def test_a_workbook_changes_only_in_its_label_cells():
     book["Cover"].add_chart(chart)
     data, columns = saved(book), Columns(extra_labels=("=A1&<é>",))
     workload = read_workload(data, None, columns)
-    assert (workload.work, workload.known) == (WORK, KNOWN)
+    assert (list(workload.work), workload.known) == (WORK, KNOWN)
 
-    out = fill(data, None, columns, {0: "=A1&<é>", 1: "NA"}).content
+    out = filled(data, None, columns, {0: "=A1&<é>", 1: "NA"})
     before, after = parts(data.content), parts(out)
     assert [name for name in before if before[name] != after[name]] == ["xl/worksheets/sheet2.xml"]
     sheet = openpyxl.load_workbook(io.BytesIO(out))["Tickets"]
@@ -77,15 +77,15 @@ def test_a_workbook_changes_only_in_its_label_cells():
 
 def test_a_workbook_gains_a_label_column():
     data = saved(workbook(Tickets=[["text"], *([text] for text in WORK)]))
-    out = fill(data, KEY, Columns(), {1: "NA"}).content
+    out = filled(data, KEY, Columns(), {1: "NA"})
     sheet = openpyxl.load_workbook(io.BytesIO(out), read_only=True)["Tickets"]
     assert list(sheet.values)[:3] == [("text", "label"), (WORK[0], None), (WORK[1], "NA")]
 
 
 def test_workbooks_that_are_written_hold_no_time():
     data = saved(workbook(Tickets=ROWS))
-    sample = sample_sheet(data, Columns(), 2, 0)
-    for out in (fill(data, None, Columns(), {0: "NA"}).content, sample):
+    sample = sampled(data, Columns(), 2, 0)
+    for out in (filled(data, None, Columns(), {0: "NA"}), sample):
         assert {m.date_time[0] for m in zipfile.ZipFile(io.BytesIO(out)).infolist()} == {1980}
     assert openpyxl.load_workbook(io.BytesIO(sample)).properties.modified.year == 2000
 
@@ -93,7 +93,7 @@ def test_workbooks_that_are_written_hold_no_time():
 def test_a_sample_of_a_workbook_keeps_types_and_makes_no_formula():
     book = workbook(Tickets=[["day", "text"], [DAY, "=not a formula"]])
     book["Tickets"]["B2"].data_type = "s"
-    sheet = openpyxl.load_workbook(io.BytesIO(sample_sheet(saved(book), Columns(), 5, 0))).active
+    sheet = openpyxl.load_workbook(io.BytesIO(sampled(saved(book), Columns(), 5, 0))).active
     assert list(sheet.values) == [("day", "text", "label"), (DAY, "=not a formula", None)]
     assert sheet["B2"].data_type == "s"
 
@@ -103,7 +103,7 @@ def test_sheets_are_chosen_by_flag_when_several_hold_tables():
     assert "'March', 'April' with --sheet" in refusal(data)
     assert "no sheet 'May'" in refusal(data, sheet="May")
     assert "no sheet 'May'" in refusal(saved(workbook(March=ROWS)), sheet="May")
-    assert read_workload(data, KEY, Columns(sheet=" april")).work == WORK[:-1]
+    assert list(read_workload(data, KEY, Columns(sheet=" april")).work) == WORK[:-1]
 
 
 def test_numeric_labels_in_a_workbook():
@@ -142,11 +142,11 @@ def test_parquet_keeps_its_types(kind, values, answer, written):
     pq.write_table(table, buffer, row_group_size=20)
     data = File("data.parquet", buffer.getvalue())
     workload = read_workload(data, None, Columns())
-    assert workload.work == WORK and len(workload.labels) == 2
+    assert list(workload.work) == WORK and len(workload.labels) == 2
 
     answers = dict.fromkeys(range(len(WORK)), answer)
-    out = fill(data, None, Columns(), answers).content
-    assert out == fill(data, None, Columns(), answers).content
+    out = filled(data, None, Columns(), answers)
+    assert out == filled(data, None, Columns(), answers)
     result = pq.read_table(io.BytesIO(out))
     assert result.schema == table.schema
     assert result.drop_columns("label") == table.drop_columns("label")
@@ -160,9 +160,9 @@ def test_parquet_keeps_its_types(kind, values, answer, written):
 )
 def test_a_parquet_column_that_cannot_hold_the_labels_becomes_text(blank):
     data = parquet(text=WORK, **blank)
-    out = pq.read_table(io.BytesIO(fill(data, KEY, Columns(), {1: "NA"}).content))
+    out = pq.read_table(io.BytesIO(filled(data, KEY, Columns(), {1: "NA"})))
     assert out.to_pydict() == {"text": WORK, "label": [None, "NA", None, None, None]}
-    sample = pq.read_table(io.BytesIO(sample_sheet(data, Columns(), 2, 0))).to_pydict()
+    sample = pq.read_table(io.BytesIO(sampled(data, Columns(), 2, 0))).to_pydict()
     assert set(sample["text"]) < set(WORK) and sample["label"] == [None, None]
 
 

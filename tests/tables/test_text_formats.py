@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from procuregraph_gateway.tables import Columns, File, fill, media_type, read_workload, sample_sheet
+from procuregraph_gateway.tables import Columns, File, media_type, read_workload
 from procuregraph_gateway.tables.inputs import (
     MAX_BYTES,
     MAX_CELL_CHARS,
@@ -15,7 +15,18 @@ from procuregraph_gateway.tables.inputs import (
     MAX_LINE_CHARS,
 )
 from procuregraph_shared.graders import ANSWER_CHARS_MAX
-from tests.support.tables import KNOWN, LABELS, ROWS, WORK, csv_file, csv_rows, jsonl_file, refusal
+from tests.support.tables import (
+    KNOWN,
+    LABELS,
+    ROWS,
+    WORK,
+    csv_file,
+    csv_rows,
+    filled,
+    jsonl_file,
+    refusal,
+    sampled,
+)
 
 KEY = csv_file([ROWS[0], *KNOWN], name="key.csv")
 ANSWERS = dict.fromkeys(range(len(WORK)), "refund")
@@ -47,9 +58,9 @@ SAVED = {
 @pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
 def test_however_it_was_saved_it_reads_the_same_and_only_labels_change(save):
     workload = read_workload(save(ROWS), None, Columns())
-    assert (workload.work, workload.known, workload.labels) == (WORK, KNOWN, LABELS)
+    assert (list(workload.work), workload.known, workload.labels) == (WORK, KNOWN, LABELS)
     assert (workload.data_rows, workload.warnings) == (50, [])
-    assert fill(save(ROWS), None, Columns(), ANSWERS).content == save(FILLED).content
+    assert filled(save(ROWS), None, Columns(), ANSWERS) == save(FILLED).content
 
 
 @pytest.mark.parametrize(
@@ -69,14 +80,14 @@ def test_other_scripts_and_encodings(encoding, text):
     workload = read_workload(data, KEY, Columns())
     assert workload.work[0] == f"{text} 0"
     assert any(encoding in warning for warning in workload.warnings) == (encoding != "utf-8")
-    assert f"{text} 0".encode(encoding) in fill(data, KEY, Columns(), {0: "NA"}).content
+    assert f"{text} 0".encode(encoding) in filled(data, KEY, Columns(), {0: "NA"})
     if encoding != "utf-8":
         assert "UTF-8" in refusal(data, KEY, extra_labels=("환불",))
 
 
 def test_a_single_column_may_hold_unquoted_commas():
     data = File("data.csv", b"text\nHello, help me\nWell, well, well\n")
-    assert read_workload(data, KEY, Columns()).work == ["Hello, help me", "Well, well, well"]
+    assert list(read_workload(data, KEY, Columns()).work) == ["Hello, help me", "Well, well, well"]
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)
@@ -89,7 +100,7 @@ def test_splicing_leaves_awkward_neighbours_alone(cells, quoting):
         return [["text", "x", "label", "y"], ["Help me", cells[0], label, cells[1]]]
 
     data = csv_file(rows(" "), quoting=quoting, lineterminator="\r\n")
-    assert csv_rows(fill(data, KEY, Columns(), {0: "NA"}).content) == rows("NA")
+    assert csv_rows(filled(data, KEY, Columns(), {0: "NA"})) == rows("NA")
 
 
 def test_a_label_never_becomes_a_formula_in_csv():
@@ -97,7 +108,7 @@ def test_a_label_never_becomes_a_formula_in_csv():
     columns = Columns(extra_labels=labels)
     data = csv_file([["text"], *([text] for text in [*WORK, "one more", "and the last"])])
     assert "apostrophe" in read_workload(data, KEY, columns).warnings[0]
-    out = fill(data, KEY, columns, dict(enumerate(labels))).content
+    out = filled(data, KEY, columns, dict(enumerate(labels)))
     assert [row[1] for row in csv_rows(out)[1:7]] == ["'=1+1", "'@home", "'-cmd", "-1", "+", "a;=b"]
     assert b',"a;=b"' in out
     assert set(labels) < set(read_workload(File("out.csv", out), KEY, Columns()).labels)
@@ -112,8 +123,8 @@ def test_json_lines_keep_every_other_byte():
     ]
     template = "".join(lines)
     data = File("data.jsonl", (template % ("null", "", "NaN")).encode())
-    assert read_workload(data, KEY, Columns()).work == ["café one", "half pair two", "three"]
-    out = fill(data, KEY, Columns(), {0: "NA", 1: "None", 2: "refund"}).content
+    assert list(read_workload(data, KEY, Columns()).work) == ["café one", "half pair two", "three"]
+    out = filled(data, KEY, Columns(), {0: "NA", 1: "None", 2: "refund"})
     assert out.decode() == (template % ('"NA"', ' , "Label": "None"', '"refund"')).replace(
         '"None" }', '"None"}'
     )
@@ -123,14 +134,14 @@ def test_numeric_labels_in_json_lines_stay_numbers():
     known = [{"text": text, "label": [0, 1, 1.0][i % 3]} for i, (text, _) in enumerate(KNOWN)]
     data = jsonl_file([*known, {"text": "new", "label": None}])
     assert read_workload(data, None, Columns()).labels == ["0", "1"]
-    assert fill(data, None, Columns(), {0: "1"}).content.endswith(b'{"text": "new", "label": 1}\n')
+    assert filled(data, None, Columns(), {0: "1"}).endswith(b'{"text": "new", "label": 1}\n')
 
 
 def test_json_lines_gain_a_label_key():
     data = jsonl_file([{"text": "one"}, {"text": "two"}])
-    out = fill(data, KEY, Columns(), {0: "NA"}).content
+    out = filled(data, KEY, Columns(), {0: "NA"})
     assert [json.loads(line)["label"] for line in out.splitlines()] == ["NA", None]
-    assert sample_sheet(data, Columns(), 1, 0).endswith(b'", "label": ""}\n')
+    assert sampled(data, Columns(), 1, 0).endswith(b'", "label": ""}\n')
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,18 @@ from pathlib import Path
 
 import pytest
 
-from procuregraph_gateway.tables import BadFile, Columns, File, fill, read_workload, sample_sheet
-from tests.support.tables import KNOWN, LABELS, ROWS, WORK, csv_file, csv_rows, refusal
+from procuregraph_gateway.tables import BadFile, Columns, File, fill, read_workload
+from tests.support.tables import (
+    KNOWN,
+    LABELS,
+    ROWS,
+    WORK,
+    csv_file,
+    csv_rows,
+    filled,
+    refusal,
+    sampled,
+)
 
 BANKING77 = Path(__file__).parents[3] / "shared" / "data" / "banking77"
 KEY = csv_file([["text", "category"], *KNOWN], name="key.csv")
@@ -17,7 +27,7 @@ def read(data, key=None, **columns):
 
 def test_one_file_holds_both_the_key_and_the_work():
     workload = read(csv_file(ROWS))
-    assert (workload.work, workload.known, workload.labels) == (WORK, KNOWN, LABELS)
+    assert (list(workload.work), workload.known, workload.labels) == (WORK, KNOWN, LABELS)
     assert (workload.text_columns, workload.label_column) == (("text",), "label")
     assert (workload.data_rows, workload.filled_from_key, workload.warnings) == (50, 0, [])
 
@@ -26,9 +36,12 @@ def test_repeats_are_bought_once_and_rows_in_the_key_are_not_bought():
     texts = ["café  order", "other", " cafe\u0301 order\n", KNOWN[1][0], "unanswered"]
     data = csv_file([["text"], *([text] for text in texts)])
     workload = read(data, KEY)
-    assert (workload.work, workload.filled_from_key) == (["café order", "other", "unanswered"], 1)
+    assert (list(workload.work), workload.filled_from_key) == (
+        ["café order", "other", "unanswered"],
+        1,
+    )
     labels = ["refund", "NA", "refund", KNOWN[1][1], ""]
-    assert csv_rows(fill(data, KEY, Columns(), {0: "refund", 1: "NA"}).content) == [
+    assert csv_rows(filled(data, KEY, Columns(), {0: "refund", 1: "NA"})) == [
         ["text", "category"],
         *map(list, zip(texts, labels, strict=True)),
     ]
@@ -56,7 +69,7 @@ def test_contradictions_and_rows_without_text_are_reported_by_number_only():
     text = KNOWN[0][0]
     data = csv_file([["text", "category"], [text, "NA"], [text, ""], [" ", "NA"]])
     workload = read(data, KEY)
-    assert (workload.known, workload.work) == (KNOWN[1:], [text])
+    assert (workload.known, list(workload.work)) == (KNOWN[1:], [text])
     cause = "left out of the known rows because the same text has different labels."
     assert workload.warnings == [
         "data.csv, row 4: skipped for having no text.",
@@ -74,7 +87,7 @@ def test_several_text_columns_are_joined_alike_in_both_files():
     key = csv_file([["BODY", "Subject", "label"], *([t, "Hello", label] for t, label in KNOWN)])
     data = csv_file([["subject", "body"], ["Hello", KNOWN[0][0]], ["Hi", "Help"], ["", "Only"]])
     workload = read(data, key, text=("subject", "body"))
-    assert workload.work == ["subject: Hi\nbody: Help", "body: Only"]
+    assert list(workload.work) == ["subject: Hi\nbody: Help", "body: Only"]
     assert workload.filled_from_key == 1
 
 
@@ -90,7 +103,7 @@ def test_columns_with_unfamiliar_names_are_inferred_from_their_contents():
 
 def test_the_two_files_may_name_their_columns_differently():
     data = csv_file([["question", "label"], ["Help me", ""]])
-    assert fill(data, KEY, Columns(), {0: "NA"}).content == b"question,label\nHelp me,NA\n"
+    assert filled(data, KEY, Columns(), {0: "NA"}) == b"question,label\nHelp me,NA\n"
 
 
 def widened(name, value):
@@ -138,18 +151,18 @@ def test_refusals_name_the_cause_and_the_remedy(data, key, columns, says):
 
 def test_a_sample_is_random_repeatable_and_only_of_distinct_unlabelled_rows():
     data = csv_file([*ROWS, *ROWS[1:], [KNOWN[0][0], ""]])
-    sheets = [csv_rows(sample_sheet(data, Columns(), 3, seed)) for seed in range(20)]
-    assert sheets[0] == csv_rows(sample_sheet(data, Columns(), 3, 0))
+    sheets = [csv_rows(sampled(data, Columns(), 3, seed)) for seed in range(20)]
+    assert sheets[0] == csv_rows(sampled(data, Columns(), 3, 0))
     assert all(sheet[0] == ROWS[0] and len(set(map(tuple, sheet))) == 4 for sheet in sheets)
     assert {tuple(row) for sheet in sheets for row in sheet[1:]} == {(text, "") for text in WORK}
-    assert len(csv_rows(sample_sheet(data, Columns(), 99, 0))) == 1 + len(WORK)
+    assert len(csv_rows(sampled(data, Columns(), 99, 0))) == 1 + len(WORK)
     with pytest.raises(BadFile, match="no row is left"):
-        sample_sheet(KEY, Columns(label="category"), 3, 0)
+        sampled(KEY, Columns(label="category"), 3, 0)
 
 
 def test_a_labelled_sample_serves_as_the_answer_key():
     data = csv_file([["id", "text", "category"], *([i, r[0], "web"] for i, r in enumerate(ROWS))])
-    header, *rows = csv_rows(sample_sheet(data, Columns(), 40, 1))
+    header, *rows = csv_rows(sampled(data, Columns(), 40, 1))
     assert header == ["id", "text", "category", "label"]
     key = csv_file([header, *([*row[:3], LABELS[i % 2]] for i, row in enumerate(rows))])
     workload = read(data, key)
@@ -172,4 +185,4 @@ def test_banking77():
 
     label_of = {" ".join(text.split()): label for text, label in truth}
     answers = {index: label_of[text] for index, text in enumerate(workload.work)}
-    assert csv_rows(fill(data, key, Columns(), answers).content) == truth
+    assert csv_rows(filled(data, key, Columns(), answers)) == truth

@@ -2,8 +2,9 @@
 
 import asyncio
 import hashlib
-from collections.abc import Iterator
+from collections.abc import AsyncIterator
 from functools import partial
+from itertools import chain
 from typing import Annotated
 from uuid import UUID
 
@@ -11,9 +12,10 @@ from pydantic import AfterValidator, Field
 
 from procuregraph_gateway import tables
 from procuregraph_gateway.auth import Caller
+from procuregraph_gateway.datasets import check_dataset, load_dataset
 from procuregraph_gateway.door import Door
 from procuregraph_gateway.likeness import unlike_warnings
-from procuregraph_gateway.problems import Problem, not_found
+from procuregraph_gateway.problems import Problem
 from procuregraph_shared import plugins
 from procuregraph_shared.contract import Contract, Name
 from procuregraph_shared.graders import LABELS, grader_for
@@ -22,6 +24,7 @@ from procuregraph_shared.lookups import delivered_labels
 from procuregraph_shared.runtime import Database
 from procuregraph_shared.runtime.ledger import digest
 
+ROWS_IN_A_TURN = 1000
 NO_NUL = r"^[^\x00]*$"
 Short = Annotated[str, Field(min_length=1, max_length=200, pattern=NO_NUL)]
 
@@ -71,9 +74,9 @@ class Workload(Contract):
 
 async def workload_for(door: Door, caller: Caller, source: Source) -> Workload:
     db = door.db
-    data_sha256 = await _visible(db, caller, source.data)
+    data_sha256 = await check_dataset(db, caller, source.data)
     if source.answer_key:
-        await _visible(db, caller, source.answer_key)
+        await check_dataset(db, caller, source.answer_key)
     id = UUID(digest(source.model_dump(mode="json", include=set(Source.model_fields)))[:32])
     if stored := await db.fetchval("SELECT reading FROM gateway.workloads WHERE id = $1", id):
         return Workload.model_validate(stored)
@@ -131,18 +134,13 @@ async def result_file(db: Database, mission_id: UUID, *, merged: bool = True) ->
     if stored is None:
         raise Problem(410, "rows_deleted", "An admin has deleted this mission's rows.")
     data, answer_key = await _files(db, stored["data_id"], stored["answer_key_id"])
-    delivered: dict[int, str] = {}
+    answers: dict[int, str] = {}
     for id in await linked_missions(db, mission_id) if merged else [mission_id]:
-        delivered |= await delivered_labels(db, id)
-    answers = {row: label for row, label in delivered.items() if row < stored["work_rows"]}
+        answers |= await delivered_labels(db, id)
+    for check_row in [row for row in answers if row >= stored["work_rows"]]:
+        del answers[check_row]
     columns = Reading.model_validate(stored["columns"]).columns(free_text=not stored["labels"])
     return await asyncio.to_thread(tables.fill, data, answer_key, columns, answers)
-
-
-async def dataset_file(db: Database, caller: Caller, dataset_id: UUID) -> tables.File:
-    await _visible(db, caller, dataset_id)
-    file, _ = await _files(db, dataset_id, None)
-    return file
 
 
 async def result_sha256(door: Door, mission_id: UUID) -> str:
@@ -150,7 +148,8 @@ async def result_sha256(door: Door, mission_id: UUID) -> str:
     if kept := await door.db.fetchval(query, await linked_missions(door.db, mission_id)):
         return str(kept)
     async with door.files.turn():
-        return hashlib.sha256((await result_file(door.db, mission_id)).content).hexdigest()
+        result = await result_file(door.db, mission_id)
+        return await asyncio.to_thread(result.content.sha256)
 
 
 async def linked_missions(db: Database, mission_id: UUID) -> list[UUID]:
@@ -158,29 +157,17 @@ async def linked_missions(db: Database, mission_id: UUID) -> list[UUID]:
     return [id for (id,) in await db.fetch(_LINKED, mission_id)]
 
 
-async def _visible(db: Database, caller: Caller, dataset_id: UUID) -> str:
-    sha256: str | None = await db.fetchval(
-        "SELECT sha256 FROM gateway.datasets WHERE id = $1 AND agent = coalesce($2, agent)",
-        dataset_id,
-        caller.confined_to,
-    )
-    if sha256 is None:
-        raise not_found("dataset")
-    return sha256
-
-
 async def _files(
     db: Database, data_id: UUID, answer_key_id: UUID | None
 ) -> tuple[tables.File, tables.File | None]:
-    async def load(id: UUID) -> tables.File:
-        (row,) = await db.fetch("SELECT name, content FROM gateway.datasets WHERE id = $1", id)
-        return tables.File(**row)
-
-    return await load(data_id), await load(answer_key_id) if answer_key_id else None
+    data = await load_dataset(db, data_id)
+    return data, await load_dataset(db, answer_key_id) if answer_key_id else None
 
 
-def _rows(id: UUID, read: tables.Workload) -> Iterator[tuple[object, ...]]:
-    for number, text in enumerate(read.work):
-        yield id, number, text, None, None
-    for number, (text, label) in enumerate(read.known, len(read.work)):
-        yield id, number, text, label, hashlib.sha256(label_key(text).encode()).digest()
+async def _rows(id: UUID, read: tables.Workload) -> AsyncIterator[tuple[object, ...]]:
+    work = ((text, None) for text in read.work)
+    for number, (text, label) in enumerate(chain(work, read.known)):
+        fingerprint = hashlib.sha256(label_key(text).encode()).digest() if label else None
+        yield id, number, text, label, fingerprint
+        if number % ROWS_IN_A_TURN == 0:
+            await asyncio.sleep(0)  # Or a large copy would hold up every other request.

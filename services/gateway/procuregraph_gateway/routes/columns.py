@@ -10,10 +10,11 @@ from pydantic import BaseModel
 
 from procuregraph_gateway import tables
 from procuregraph_gateway.auth import Buyer
+from procuregraph_gateway.datasets import dataset_file
 from procuregraph_gateway.door import TheDoor
 from procuregraph_gateway.tables.formats import open_table
 from procuregraph_gateway.tables.profile import body, profile
-from procuregraph_gateway.workloads import Source, Workload, dataset_file, workload_for
+from procuregraph_gateway.workloads import Source, Workload, workload_for
 
 router = APIRouter(prefix="/api", tags=["datasets"])
 

@@ -4,6 +4,7 @@ from urllib.parse import quote
 from uuid import UUID
 
 from fastapi import APIRouter, Response
+from fastapi.responses import StreamingResponse
 
 from procuregraph_gateway import tables
 from procuregraph_gateway.auth import Anyone, Buyer
@@ -53,8 +54,9 @@ async def get_result(
     headers = {
         "Blank-Rows": str(file.blank_rows),
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='')}",
+        "Content-Length": str(len(file.content)),
         # The file keeps its own encoding, so no charset may be added here.
         "Content-Type": tables.media_type(file.name),
         "X-Content-Type-Options": "nosniff",
     }
-    return Response(file.content, headers=headers)
+    return StreamingResponse(file.content.blocks(), headers=headers)

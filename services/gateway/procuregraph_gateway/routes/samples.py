@@ -8,10 +8,10 @@ from pydantic import Field
 
 from procuregraph_gateway import tables
 from procuregraph_gateway.auth import Buyer
+from procuregraph_gateway.datasets import dataset_file
 from procuregraph_gateway.door import TheDoor
 from procuregraph_gateway.tables.inputs import MAX_ROWS
-from procuregraph_gateway.tables.layout import lay_out_unlabelled
-from procuregraph_gateway.workloads import Reading, dataset_file
+from procuregraph_gateway.workloads import Reading
 
 router = APIRouter(prefix="/api/samples", tags=["datasets"])
 
@@ -28,19 +28,12 @@ async def draw_sample(request: SampleRequest, door: TheDoor, caller: Buyer) -> R
     """Random unlabelled rows, in the dataset's format. `Sample-Rows` says how many there are."""
     async with door.files.turn():
         data = await dataset_file(door.db, caller, request.data)
-        sheet, rows = await asyncio.to_thread(_draw, data, request)
+        sheet, rows = await asyncio.to_thread(
+            tables.sample_sheet, data, request.columns(), request.rows, request.seed
+        )
     headers = {
         "Content-Type": tables.media_type(data.name),
         "Sample-Rows": str(rows),
         "X-Content-Type-Options": "nosniff",
     }
     return Response(sheet, headers=headers)
-
-
-def _draw(data: tables.File, request: SampleRequest) -> tuple[bytes, int]:
-    columns = request.columns()
-    sheet = tables.sample_sheet(data, columns, request.rows, request.seed)
-    blank, labelled = set[str](), set[str]()
-    for _, text, label in lay_out_unlabelled(data, columns).rows():
-        (labelled if label.strip() else blank).add(text)
-    return sheet, min(request.rows, len(blank - labelled - {""}))

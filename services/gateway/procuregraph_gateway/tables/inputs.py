@@ -1,6 +1,10 @@
 """What the user hands over, and the limits on it."""
 
+import io
 from dataclasses import dataclass, field
+from typing import BinaryIO
+
+from .spool import Spool
 
 MAX_BYTES = 256 * 2**20  # Of a file, and of its contents once unpacked.
 MAX_ROWS = 1_000_000
@@ -14,7 +18,10 @@ MIN_KNOWN_ROWS = 40
 @dataclass(frozen=True)
 class File:
     name: str
-    content: bytes = field(repr=False)
+    content: bytes | Spool = field(repr=False)
+
+    def open(self) -> BinaryIO:
+        return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open()
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from .inputs import BadFile, Columns, File
 from .layout import lay_out_unlabelled
 
 
-def sample_sheet(data: File, columns: Columns, count: int, seed: int) -> bytes:
-    """Up to `count` distinct unlabelled rows, in file order, with an empty label column.
+def sample_sheet(data: File, columns: Columns, count: int, seed: int) -> tuple[bytes, int]:
+    """Up to `count` distinct unlabelled rows with an empty label column, and how many there are.
 
-    A larger count with the same seed keeps every row of the smaller one.
+    They are in file order. A larger count with the same seed keeps every row of the smaller one.
     """
     if count < 1:
         raise ValueError("a sample needs at least one row")
@@ -31,4 +31,4 @@ def sample_sheet(data: File, columns: Columns, count: int, seed: int) -> bytes:
             "Name a new column with --label-column.",
         )
     layout.table.check_writable(layout.label, [])
-    return layout.table.excerpt(layout.label, {blank[lot] for lot in drawn})
+    return layout.table.excerpt(layout.label, {blank[lot] for lot in drawn}), len(drawn)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from .inputs import MIN_KNOWN_ROWS, BadFile, Columns, File
 from .labels import Labels, lookalikes
 from .layout import Layout, lay_out
+from .spool import Numbering, Spool, Texts
 
 _ROWS_LISTED = 10
 _ANY_ANSWER = "answers in any script, such as Añil, Київ, 東京 or नमस्ते"
@@ -14,7 +15,7 @@ _ANY_ANSWER = "answers in any script, such as Añil, Київ, 東京 or नम�
 
 @dataclass(frozen=True)
 class Workload:
-    work: list[str] = field(repr=False)  # Distinct texts to buy labels for, in file order.
+    work: Sequence[str] = field(repr=False)  # Distinct texts to buy labels for, in file order.
     known: list[tuple[str, str]] = field(repr=False)  # Distinct texts, with their labels.
     labels: list[str]  # Empty if the answers are free text.
     text_columns: tuple[str, ...]
@@ -27,7 +28,7 @@ class Workload:
 @dataclass(frozen=True)
 class Filled:
     name: str
-    content: bytes = field(repr=False)
+    content: Spool = field(repr=False)
     blank_rows: int  # Rows that have text and still no label.
 
 
@@ -49,14 +50,16 @@ def read_workload(data: File, answer_key: File | None, columns: Columns) -> Work
             "every known row has the same label, and there must be at least two labels. "
             "Add rows with another label, or name the others with --labels.",
         )
-    work = rows.work()
+    answered = [text in rows.known for text in rows.blank_texts]
+    work = rows.blank_texts
+    if any(answered):
+        work = Texts(text for text in work if text not in rows.known)
     if not work:
         raise BadFile.at(
             data.name,
             f"nothing is left to label: every row has a {rows.layout.label.name!r}, has no text or "
             "is answered by a known row. Clear the labels to be bought, or check --label-column.",
         )
-    answered = [text in rows.known for text in rows.blank_texts]
     return Workload(
         work=work,
         known=[(text, rows.spelling[label]) for text, label in rows.known.items()],
@@ -81,13 +84,12 @@ def fill(
     if not (columns.free_text or set(answers.values()) <= set(rows.spelling.values())):
         raise ValueError("an answer is not one of the workload's labels")
     by_position = rows.labels_by_position(answers)
-    rows.blank_texts.clear()  # They are most of the memory, and writing does not need them.
     labels = {
         number: label
         for number, position in zip(rows.blank_numbers, rows.blank_positions, strict=True)
         if (label := by_position[position])
     }
-    content = rows.layout.table.filled(rows.layout.label, labels)
+    content = Spool(rows.layout.table.filled(rows.layout.label, labels))
     return Filled(data.name, content, len(rows.blank_numbers) - len(labels))
 
 
@@ -97,7 +99,7 @@ class _Rows:
     def __init__(self, data: File, answer_key: File | None, columns: Columns) -> None:
         self.layout, key_layout = lay_out(data, answer_key, columns)
         self.known: dict[str, str] = {}  # Text to the identity of its label.
-        self.blank_texts: dict[str, int] = {}  # Text to its position in this dictionary.
+        self.blank_texts = Texts()  # Each different one, in file order.
         self.blank_numbers = array("I")  # For each blank row: its number,
         self.blank_positions = array("I")  # and the position of its text.
         self.warnings: list[str] = []
@@ -112,9 +114,6 @@ class _Rows:
         self.spelling = self._labels.canonical()
         if self._contradicted:
             self._drop_contradictions([key_layout, self.layout] if key_layout else [self.layout])
-
-    def work(self) -> list[str]:
-        return [text for text in self.blank_texts if text not in self.known]
 
     def labels_by_position(self, answers: Mapping[int, str]) -> list[str | None]:
         by_position: list[str | None] = []
@@ -132,6 +131,7 @@ class _Rows:
     def _read(self, layout: Layout) -> int:
         name, count = layout.table.name, 0
         no_text, no_label = array("I"), array("I")
+        blanks = Numbering(self.blank_texts)
         for number, text, cell in layout.rows():
             count += 1
             if not text:
@@ -141,9 +141,7 @@ class _Rows:
                     self._contradicted.add(text)
             elif layout is self.layout:
                 self.blank_numbers.append(number)
-                self.blank_positions.append(
-                    self.blank_texts.setdefault(text, len(self.blank_texts))
-                )
+                self.blank_positions.append(blanks.position_of(text))
             else:
                 no_label.append(number)
         self.warnings += layout.table.warnings

@@ -27,26 +27,26 @@ def media_type(name: str) -> str:
 
 def open_table(file: File, sheet: str | None, wanted: Collection[str]) -> Table:
     """`wanted` holds the column names that the user gave, which help to find the header."""
-    content, suffix = file.content, PurePath(file.name).suffix.lower()
-    if len(content) > MAX_BYTES:
+    start, suffix = file.open().read(8), PurePath(file.name).suffix.lower()
+    if len(file.content) > MAX_BYTES:
         raise too_large(file.name)
-    if not content:
+    if not start:
         raise empty(file.name)
-    if content.startswith(_ARCHIVES):
+    if start.startswith(_ARCHIVES):
         raise BadFile.at(file.name, "it is compressed. Unpack it and pass the file inside.")
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise BadFile.at(
             file.name, "it is an old or password-protected workbook. Save it as plain .xlsx or CSV."
         )
     # Their libraries are slow to import, so these two formats load on demand.
-    if content.startswith(b"PK\x03\x04") or suffix == ".xlsx":
+    if start.startswith(b"PK\x03\x04") or suffix == ".xlsx":
         from .xlsx import Xlsx
 
         return Xlsx(file, sheet, wanted)
-    if content.startswith(b"PAR1\x15") or suffix == ".parquet":
+    if start.startswith(b"PAR1\x15") or suffix == ".parquet":
         from .parquet import Parquet
 
         return Parquet(file)
-    if suffix in (".jsonl", ".ndjson", ".json") or content.startswith(b'{"'):
+    if suffix in (".jsonl", ".ndjson", ".json") or start.startswith(b'{"'):
         return JsonLines(file)
     return Delimited(file, wanted)

@@ -49,8 +49,8 @@ class Delimited(Table):
                 )
             yield number, cells
 
-    def filled(self, column: LabelColumn, labels: Mapping[int, str]) -> bytes:
-        return self._text.encode(raw for _, raw in self._rewritten(column, labels))
+    def filled(self, column: LabelColumn, labels: Mapping[int, str]) -> Iterator[bytes]:
+        return self._text.pieces(raw for _, raw in self._rewritten(column, labels))
 
     def excerpt(self, column: LabelColumn, numbers: Collection[int]) -> bytes:
         return self._text.encode(

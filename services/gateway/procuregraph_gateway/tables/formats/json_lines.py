@@ -52,8 +52,8 @@ class JsonLines(Table):
                 cells[self._index[key]] = as_text(value)
             yield number, cells
 
-    def filled(self, column: LabelColumn, labels: Mapping[int, str]) -> bytes:
-        return self._text.encode(
+    def filled(self, column: LabelColumn, labels: Mapping[int, str]) -> Iterator[bytes]:
+        return self._text.pieces(
             self._spliced(line, column, labels.get(number))
             if number in labels or (column.index == len(self.header) and "{" in line)
             else line

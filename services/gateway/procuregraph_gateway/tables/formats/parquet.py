@@ -21,7 +21,7 @@ _GROUP_ROWS = 16 * _BATCH_ROWS
 class Parquet(Table):
     def __init__(self, file: File) -> None:
         self.name = file.name
-        self._content = pa.py_buffer(file.content)
+        self._content = pa.py_buffer(bytes(file.content))
         with self._reading():
             self._file = pq.ParquetFile(self._content)
             self.header = list(self._file.schema_arrow.names)
@@ -34,7 +34,7 @@ class Parquet(Table):
             columns = [_as_text(column) for column in batch.columns]
             yield from enumerate(map(list, zip(*columns, strict=True)), first)
 
-    def filled(self, column: LabelColumn, labels: Mapping[int, str]) -> bytes:
+    def filled(self, column: LabelColumn, labels: Mapping[int, str]) -> list[bytes]:
         kind = self._label_type(column, set(labels.values()))
         schema = self._schema(column, kind)
         out = io.BytesIO()
@@ -53,7 +53,7 @@ class Parquet(Table):
                     merged = pc.coalesce(new.cast(plain), old.cast(plain))
                     arrays[column.index] = merged.cast(kind)
                 writer.write_batch(pa.record_batch(arrays, schema=schema))
-        return out.getvalue()
+        return [out.getvalue()]
 
     def excerpt(self, column: LabelColumn, numbers: Collection[int]) -> bytes:
         schema = self._schema(column, pa.string())

@@ -1,7 +1,7 @@
 """What every format provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..header import Row
@@ -25,8 +25,8 @@ class Table(ABC):
         """The rows below the header, as text. A row may be blank or short. Can be called again."""
 
     @abstractmethod
-    def filled(self, column: LabelColumn, labels: Mapping[int, str]) -> bytes:
-        """The whole file, with these labels written into the rows of these numbers."""
+    def filled(self, column: LabelColumn, labels: Mapping[int, str]) -> Iterable[bytes]:
+        """The whole file in pieces, with these labels written into the rows of these numbers."""
 
     @abstractmethod
     def excerpt(self, column: LabelColumn, numbers: Collection[int]) -> bytes:

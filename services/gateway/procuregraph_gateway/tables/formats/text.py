@@ -8,6 +8,7 @@ from functools import partial
 import charset_normalizer
 
 from ..inputs import MAX_LINE_CHARS, BadFile, File
+from ..spool import BLOCK_BYTES
 
 BOM = "\ufeff"
 
@@ -17,27 +18,19 @@ _USUAL_ENCODINGS = [
     *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874"),
     *("cp932", "gb18030", "big5", "cp949"),
 ]
+_GUESSED_BYTES_MAX = 4 * BLOCK_BYTES
 
 
 class Text:
     def __init__(self, file: File) -> None:
-        match = charset_normalizer.from_bytes(
-            file.content,
-            steps=20,
-            cp_isolation=_USUAL_ENCODINGS,
-            preemptive_behaviour=False,  # A row may well quote "charset=...".
-        ).best()
-        if match is None:
-            raise BadFile.at(file.name, "it is not text, xlsx or Parquet. Save it as CSV in UTF-8.")
         self._file = file
-        self.encoding = match.encoding
-        if self.encoding in ("utf_16", "utf_32"):
-            # Naming the byte order keeps it, and its mark, when the file is written back.
-            self.encoding += "_le" if file.content.startswith(codecs.BOM_LE) else "_be"
+        # Guessing holds several copies of the file, and so much valid UTF-8 is no accident.
+        is_plain = len(file.content) > _GUESSED_BYTES_MAX and _is_utf_8(file)
+        self.encoding = "utf_8" if is_plain else _guess_encoding(file)
 
     def lines(self) -> Iterator[str]:
         """Lines with their endings. The first starts with the byte-order mark, if there is one."""
-        stream = io.TextIOWrapper(io.BytesIO(self._file.content), self.encoding, newline="")
+        stream = io.TextIOWrapper(self._file.open(), self.encoding, newline="")
         for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_CHARS + 1), ""), 1):
             if len(line) > MAX_LINE_CHARS:
                 raise BadFile.at(
@@ -55,7 +48,36 @@ class Text:
             'If accents look wrong, save it as "CSV UTF-8", with a byte-order mark.'
         ]
 
-    def encode(self, pieces: Iterable[str]) -> bytes:
-        out = io.BytesIO()
-        out.writelines(piece.encode(self.encoding) for piece in pieces)
-        return out.getvalue()
+    def pieces(self, texts: Iterable[str]) -> Iterator[bytes]:
+        return (text.encode(self.encoding) for text in texts)
+
+    def encode(self, texts: Iterable[str]) -> bytes:
+        return b"".join(self.pieces(texts))
+
+
+def _is_utf_8(file: File) -> bool:
+    if b"\0" in file.open().read(BLOCK_BYTES):  # UTF-16 can be valid UTF-8 too.
+        return False
+    stream = io.TextIOWrapper(file.open(), "utf_8", newline="")
+    try:
+        while stream.read(BLOCK_BYTES):
+            pass
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _guess_encoding(file: File) -> str:
+    content = bytes(file.content)
+    match = charset_normalizer.from_bytes(
+        content,
+        steps=20,
+        cp_isolation=_USUAL_ENCODINGS,
+        preemptive_behaviour=False,  # A row may well quote "charset=...".
+    ).best()
+    if match is None:
+        raise BadFile.at(file.name, "it is not text, xlsx or Parquet. Save it as CSV in UTF-8.")
+    if match.encoding in ("utf_16", "utf_32"):
+        # Naming the byte order keeps it, and its mark, when the file is written back.
+        return match.encoding + ("_le" if content.startswith(codecs.BOM_LE) else "_be")
+    return match.encoding

@@ -38,7 +38,7 @@ class Xlsx(Table):
     def __init__(self, file: File, sheet: str | None, wanted: Collection[str]) -> None:
         self.name = file.name
         with self._reading():
-            self._archive = ZipFile(io.BytesIO(file.content))
+            self._archive = ZipFile(file.open())
             if "[Content_Types].xml" not in self._archive.namelist():
                 raise BadFile.at(
                     self.name,
@@ -49,7 +49,7 @@ class Xlsx(Table):
             if sum(member.file_size for member in self._archive.infolist()) > MAX_BYTES:
                 raise too_large(self.name, " once unpacked")
             book = openpyxl.load_workbook(
-                io.BytesIO(file.content), read_only=True, data_only=True, keep_links=False
+                file.open(), read_only=True, data_only=True, keep_links=False
             )
             self._sheet = self._choose(book.worksheets, sheet, wanted)
             self.sheet = self._sheet.title
@@ -68,11 +68,11 @@ class Xlsx(Table):
     def rows(self) -> Iterator[Row]:
         return iter(self._body)
 
-    def filled(self, column: LabelColumn, labels: Mapping[int, str]) -> bytes:
+    def filled(self, column: LabelColumn, labels: Mapping[int, str]) -> list[bytes]:
         if column.index == len(self.header):
             labels = {self.header_row: column.name, **labels}
         sheet = sheet_xml.with_cells(self._xml(), column.index + 1, labels)
-        return _repacked(self._archive, {self._path: sheet})
+        return [_repacked(self._archive, {self._path: sheet})]
 
     def excerpt(self, column: LabelColumn, numbers: Collection[int]) -> bytes:
         book = openpyxl.Workbook()
