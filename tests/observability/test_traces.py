@@ -14,17 +14,18 @@ from tests.observability.missions import approve_until_it_ends, until_idle
 from tests.support.databases import PASSWORD
 from tests.support.model_answers import GOOD
 from tests.support.processes import all_but
+from tests.support.vendors import LARGE, SENTENCE, add_metered
 from tests.support.waiting import eventually
 
 PROVIDER_KEY = "sk-provider-" + "p" * 20
 
 
-def assert_connected(spans, mission_id):
+def assert_connected(spans, mission_id, opened_by="gateway"):
     """One root, which every other span leads up to."""
     by_id = {span.id: span for span in spans}
     assert len(by_id) == len(spans)
     (root,) = [span for span in spans if not span.parent]
-    assert (root.service, root.name) == ("gateway", "mission.created")
+    assert root.service == opened_by
     assert [span.name for span in spans if span.parent and span.parent not in by_id] == []
     assert {span.trace_id for span in spans} == {UUID(mission_id).hex}
 
@@ -133,3 +134,18 @@ async def test_the_trace_survives_crashes_and_a_wiped_stream(collector, unstarte
     assert {span.trace_id for span in collector.spans() if span.kind != "PRODUCER"} == {
         UUID(id).hex
     }
+
+
+@pytest.mark.long
+async def test_a_follow_on_mission_has_a_trace_of_its_own(collector, unstarted):
+    product = unstarted
+    async with product.in_process():
+        await product.ready()
+        await add_metered(product, "fadewell", "0.001", degrades_after=400)
+        await add_metered(product, "steady", "0.002")
+        first = await product.start(SENTENCE, **LARGE, options={"fallback": True})
+        second = (await product.until(first, lambda mission: mission["follow_on"]))["follow_on"]
+        await product.ended(second)
+        await until_idle(product)
+    assert_connected(collector.spans(first), first)
+    assert_connected(collector.spans(second), second, opened_by="mandate")

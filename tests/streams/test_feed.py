@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from uuid import uuid4
 
 import pytest
@@ -109,6 +109,19 @@ async def test_a_ledger_may_grow_while_it_is_restored(run, eager_sweeps):
             await asyncio.gather(run.restore(), run.restore())
     await run.grow()  # It waits for any commit that the cancellation left under way.
     assert await run.published() == await run.stored()
+
+
+async def test_the_feed_stops_even_if_a_request_swallows_the_cancellation(run):
+    async def swallowing():
+        serving.cancel()
+        with suppress(asyncio.CancelledError):
+            await asyncio.sleep(0)
+
+    feed = Feed(run.db, run.broker)
+    feed.ensure_stream = swallowing
+    serving = asyncio.create_task(feed.run())
+    await asyncio.wait([serving], timeout=10)
+    assert serving.cancelled()
 
 
 async def test_a_deleted_stream_is_made_again(run):

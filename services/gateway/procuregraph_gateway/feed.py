@@ -92,10 +92,11 @@ class Feed:
                     self._grown.update(row["id"] for row in await self.db.fetch(_BEHIND))
                     sweep_at = clock() + SWEEP_SECONDS
                 await self._publish_grown()
-            except* (nats.errors.Error, asyncpg.PostgresError, *UNAVAILABLE) as errors:
-                log.warning("the feed of events is held up: %s", describe(errors.exceptions[0]))
+            except (nats.errors.Error, asyncpg.PostgresError, *UNAVAILABLE) as error:
+                log.warning("the feed of events is held up: %s", describe(error))
                 sweep_at = 0
                 await asyncio.sleep(RETRY_SECONDS)
+            _stop_if_cancelled()
             with suppress(TimeoutError):
                 async with asyncio.timeout_at(sweep_at):
                     await self._cued.wait()
@@ -131,12 +132,14 @@ class Feed:
             while runs:
                 await self._catch_up(runs.pop())
 
-        async with asyncio.TaskGroup() as group:
-            for _ in range(RUNS_AT_ONCE):
-                group.create_task(work())
+        workers = [work() for _ in range(RUNS_AT_ONCE)]
+        for outcome in await asyncio.gather(*workers, return_exceptions=True):
+            if outcome:
+                raise outcome
 
     async def _catch_up(self, run_id: UUID) -> None:
         while True:
+            _stop_if_cancelled()
             tip = await self._tip(run_id)
             after = tip.event_seq or await self.db.fetchval(_POSITION, run_id) or 0
             events = await self.db.fetch(_EVENTS, run_id, after, EVENTS_AT_ONCE)
@@ -184,3 +187,9 @@ class Feed:
                 raise _Overtaken from None
             raise
         return _Tip(stored.seq, event["seq"])
+
+
+def _stop_if_cancelled() -> None:
+    """On Python 3.11, a NATS request swallows a cancellation that arrives with its reply."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError
