@@ -7,14 +7,6 @@ import pytest
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.money import parse_dollars
 from procuregraph_shared.runtime.broker import open_broker
-from tests.support.waiting import eventually
-
-
-async def until_reported(collector, name, point):
-    async def reported():
-        return point in collector.points(name)
-
-    await eventually(reported, 30)
 
 
 @pytest.mark.parametrize("cards", ["lithic"], indirect=True)
@@ -23,13 +15,13 @@ async def test_a_hold_shows_as_an_open_case_until_its_money_is_spent(collector, 
     await cards.switch_merchant(capture_after_seconds=None)
     held = parse_dollars((await product.buy())["reserved"])
     assert held
-    await until_reported(collector, "procuregraph.cases.open", ({"kind": "hold"}, 1))
-    await until_reported(collector, "procuregraph.reserved", ({}, held))
+    await collector.until_reported("procuregraph.cases.open", {"kind": "hold"}, 1)
+    await collector.until_reported("procuregraph.reserved", {}, held)
 
     await cards.happen("capture")
-    await until_reported(collector, "procuregraph.cases.open", ({"kind": "hold"}, 0))
-    await until_reported(collector, "procuregraph.reserved", ({}, 0))
-    await until_reported(collector, "procuregraph.spent", ({}, held))
+    await collector.until_reported("procuregraph.cases.open", {"kind": "hold"}, 0)
+    await collector.until_reported("procuregraph.reserved", {}, 0)
+    await collector.until_reported("procuregraph.spent", {}, held)
 
 
 async def test_lag_is_reported_for_a_service_that_is_down(collector, unstarted, nats):
@@ -39,6 +31,6 @@ async def test_lag_is_reported_for_a_service_that_is_down(collector, unstarted, 
         for _ in range(3):
             await broker.client.jetstream().publish(GRAPH.subject(GRAPH.start, uuid4()), b"{}")
     async with product.in_process(["gateway"]):
-        await until_reported(collector, lag, ({"consumer": "mandate"}, 3))
+        await collector.until_reported(lag, {"consumer": "mandate"}, 3)
         async with product.in_process(["mandate"]):
-            await until_reported(collector, lag, ({"consumer": "mandate"}, 0))
+            await collector.until_reported(lag, {"consumer": "mandate"}, 0)

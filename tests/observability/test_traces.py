@@ -9,7 +9,7 @@ import pytest
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.money import parse_dollars
 from procuregraph_shared.runtime.broker import open_broker
-from tests.faults.purchases import signatures_seen
+from tests.faults.purchases import LASTING, signatures_seen
 from tests.observability.missions import approve_until_it_ends, until_idle
 from tests.support.databases import PASSWORD
 from tests.support.model_answers import GOOD
@@ -52,7 +52,7 @@ async def test_a_mission_is_one_trace_with_metrics_and_logs_that_hold_no_row_or_
         for group in (["gateway"], ["saga"], all_but("gateway", "saga"))
     ]
     await product.ready()
-    await product.add_vendor("acme", {"inject": True, "record": True}, trial=True)
+    await product.add_vendor("acme", LASTING | {"inject": True}, trial=True)
     keyed = await product.add_vendor(
         "keyed", {"api_key": PROVIDER_KEY}, rail="metered", price="0.003"
     )
@@ -62,12 +62,19 @@ async def test_a_mission_is_one_trace_with_metrics_and_logs_that_hold_no_row_or_
     mission = await approve_until_it_ends(product, id)
     assert (mission["status"], mission["provider"]) == ("completed", "acme")
     await until_idle(product)
-    await stop(*services)  # Each sends what it has left.
+    handled = await product.db.fetch("SELECT id FROM runtime.messages WHERE run_id = $1", UUID(id))
+
+    async def every_step_is_counted():
+        steps = collector.points("procuregraph.step.duration")
+        return sum(count for about, count in steps if about["outcome"] == "done") == len(handled)
+
+    await eventually(every_step_is_counted)
+    await collector.until_reported("procuregraph.spent", {}, parse_dollars(mission["spent"]))
+    await stop(*services)
 
     spans = collector.spans(id)
     assert_connected(spans, id)
     assert {span.service for span in spans} == set(GRAPH.services)
-    handled = await product.db.fetch("SELECT id FROM runtime.messages WHERE run_id = $1", UUID(id))
     done = [span for span in spans if span.attributes.get("step.outcome") == "done"]
     assert sorted(span.attributes["message.id"] for span in done) == sorted(
         str(row["id"]) for row in handled
@@ -85,12 +92,9 @@ async def test_a_mission_is_one_trace_with_metrics_and_logs_that_hold_no_row_or_
     calls = [span for span in collector.spans() if span.kind == "CLIENT"]
     assert all(span.parent for span in calls)
 
-    assert collector.points("procuregraph.spent") == [({}, parse_dollars(mission["spent"]))]
     assert collector.points("procuregraph.missions.ended") == [({"status": "completed"}, 1)]
     ((block, blocks),) = collector.points("procuregraph.blocks")
     assert (block["purpose"], blocks) == ("attack", 1)
-    steps = collector.points("procuregraph.step.duration")
-    assert sum(count for about, count in steps if about["outcome"] == "done") == len(handled)
 
     logs = "".join(each.log.read_text() for each in services)
     lines = [json.loads(line) for line in logs.splitlines()]
@@ -116,7 +120,7 @@ async def test_the_trace_survives_crashes_and_a_wiped_stream(collector, unstarte
     others = processes.serve(*all_but("saga"))
     doomed = processes.serve("saga", kill_at="after_save:execute_payment")
     await product.ready()
-    await product.add_vendor("acme", {"validity": 600})
+    await product.add_vendor("acme", LASTING)
     id = await product.start()
     await doomed.killed()
     async with open_broker(nats.url, GRAPH) as broker:

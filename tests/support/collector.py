@@ -75,6 +75,12 @@ class Collector:
             for point in points
         ]
 
+    async def until_reported(self, name, attributes, value):
+        async def reported():
+            return (attributes, value) in self.points(name)
+
+        await eventually(reported)
+
     def text(self):
         """Every byte received, in which strings stand as they were written."""
         requests = [request for requests in self.received.values() for request in requests]
