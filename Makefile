@@ -3,11 +3,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV ?= $(BIN)/uv
 INSTALL := $(BIN)/python -m pip --disable-pip-version-check install --quiet
-# chain.py is the workload that the engine benchmark runs.
-BENCHMARKS := $(filter-out benchmarks/chain.py,$(wildcard benchmarks/*.py))
+COMPILE = $(UV) pip compile $(UPGRADE) --quiet --universal --python-version 3.11 \
+	--generate-hashes --no-annotate --custom-compile-command "make lock"
+PEERS := .venv/peers
+BENCHMARKS := $(filter-out benchmarks/soak.py,$(wildcard benchmarks/*.py))
 DEPLOY_TOOLS := .venv/deploy-tools
 
-.PHONY: setup demo test faults deploy-test models bench lock
+.PHONY: setup demo test faults deploy-test models bench bench-engine lock
 
 setup: .venv/installed
 	@$(BIN)/procuregraph doctor --install --sandbox
@@ -42,16 +44,25 @@ models: setup
 	$(BIN)/pytest --quiet --capture=no --timeout=1200 \
 		tests/prompts/live/missions.py tests/prompts/live/evals.py
 
-bench: setup
+bench: setup $(PEERS)/installed
 	@set -e; for name in $(basename $(notdir $(BENCHMARKS))); do \
 		printf '\n== %s\n' $$name; $(BIN)/python -m benchmarks.$$name; \
 	done
 
+bench-engine: setup $(PEERS)/installed
+	@$(BIN)/python -m benchmarks.engine
+
+$(PEERS)/installed: benchmarks/engines/peers.lock | .venv/installed
+	@echo "Installing LangGraph and DBOS into $(PEERS)."
+	@$(BIN)/python -m venv $(PEERS)
+	@$(PEERS)/bin/python -m pip --disable-pip-version-check install --quiet \
+		--require-hashes --no-deps --requirement $<
+	@touch $@
+
 # Keeps the locked versions where it can. `make lock UPGRADE=--upgrade` takes the newest.
 lock:
-	$(UV) pip compile pyproject.toml --extra sandbox --group dev $(UPGRADE) --quiet \
-		--universal --python-version 3.11 --generate-hashes --no-annotate \
-		--custom-compile-command "make lock" --output-file requirements.lock
+	$(COMPILE) pyproject.toml --extra sandbox --group dev --output-file requirements.lock
+	$(COMPILE) --group peers --output-file benchmarks/engines/peers.lock
 
 .venv/installed: requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \

@@ -1,76 +1,58 @@
-"""Throughput and idle latency of the 20-step chain, with durable commits."""
+"""A 20-step chain on our runtime, LangGraph and DBOS, all on one PostgreSQL with durable commits.
+
+Each engine counts with its best throughput and its best latency, whichever configurations gave
+them. The last line is JSON.
+"""
 
 import asyncio
-import statistics
-import subprocess
-import sys
+import json
 import tempfile
-import time
+from itertools import product
 from pathlib import Path
+from statistics import median
 
-from benchmarks import chain
-from procuregraph_shared.runtime.broker import Broker, open_broker
-from procuregraph_shared.runtime.store import Store, connect
-from tests.support.databases import url_as
-from tests.support.servers import nats_server, postgres_server
+from benchmarks.engines.fleet import OURS, Configuration, Fleet, open_fleet
+from benchmarks.support.figures import print_table, print_target, spread
+from tests.support.servers import postgres_server
 
-RUNS = 300
-RUNS_AT_ONCE = 50
-ROUNDS = 5
-
-
-async def run_one(door: Store, broker: Broker) -> float:
-    began = time.perf_counter()
-    run_id = await chain.start(door, broker)
-    heard = await broker.client.subscribe(chain.CHAIN.ledger_subject(run_id))
-    query = "SELECT last_seq FROM runtime.run_states WHERE id = $1"
-    while missing := chain.STEPS - await door.db.fetchval(query, run_id):
-        for _ in range(max(1, missing - 1)):
-            await heard.next_msg(timeout=60)
-    await heard.unsubscribe()
-    return time.perf_counter() - began
+ROUNDS = 3
+ROUND_SECONDS = 2
+LATENCY_RUNS = 15
+AT_ONCE = (4, 16, 64)
+"""For each process. A short trial picks the best of these."""
+CONFIGURATIONS = [
+    Configuration(*each)
+    for engines, styles in [([OURS], ["tasks"]), (["LangGraph", "DBOS"], ["tasks", "threads"])]
+    for each in product(engines, styles, (1, 2))
+]
 
 
-async def throughput(door: Store, broker: Broker) -> float:
-    async def lane() -> None:
-        for _ in range(RUNS // RUNS_AT_ONCE):
-            await run_one(door, broker)
-
-    began = time.perf_counter()
-    await asyncio.gather(*(lane() for _ in range(RUNS_AT_ONCE)))
-    return RUNS / (time.perf_counter() - began)
+async def throughputs(fleet: Fleet) -> tuple[int, list[float]]:
+    await fleet.runs_per_second(AT_ONCE[0], AT_ONCE[0])  # Warms it up.
+    trials = {each: await fleet.runs_per_second(max(each, 16), each) for each in AT_ONCE}
+    at_once = max(trials, key=trials.__getitem__)
+    turns = max(2, round(ROUND_SECONDS * trials[at_once] / len(fleet.workers) / at_once))
+    return at_once, [await fleet.runs_per_second(turns * at_once, at_once) for _ in range(ROUNDS)]
 
 
-def summary(values: list[float]) -> str:
-    return f"{statistics.median(values):.1f} ({min(values):.1f} to {max(values):.1f})"
+async def measure(admin_url: str, folder: Path) -> None:
+    rows, rate, latency = [], {True: 0.0, False: 0.0}, {True: 1e9, False: 1e9}
+    for given in CONFIGURATIONS:
+        async with open_fleet(given, admin_url, folder) as fleet:
+            at_once, rates = await throughputs(fleet)
+            times = await fleet.latencies_ms(LATENCY_RUNS)
+        is_ours = given.engine == OURS
+        rate[is_ours] = max(rate[is_ours], median(rates))
+        latency[is_ours] = min(latency[is_ours], median(times))
+        rows.append([*vars(given).values(), at_once, spread(rates), spread(times)])
 
-
-async def measure(admin_url: str, nats_url: str) -> None:
-    await chain.install(admin_url)
-    door = Store(await connect(url_as(admin_url, chain.CHAIN.role("door"))), chain.CHAIN)
-    command = [sys.executable, "-m", "benchmarks.chain", admin_url, nats_url]
-    workers: list[subprocess.Popen[bytes]] = []
-    print("| Processes | Runs per second | Idle latency, ms |\n|---|---|---|")
-    async with open_broker(nats_url, chain.CHAIN) as broker:
-        await broker.bind("worker")
-        try:
-            for count in (1, 2):
-                workers.append(subprocess.Popen(command))
-                await throughput(door, broker)
-                rates = [await throughput(door, broker) for _ in range(ROUNDS)]
-                latencies = [1000 * await run_one(door, broker) for _ in range(20)]
-                print(f"| {count} | {summary(rates)} | {summary(latencies)} |")
-        finally:
-            for worker in workers:
-                worker.kill()
-                worker.wait()
-    await door.db.close()
+    print_table(["Engine", "In", "Processes", "At once", "Runs a second", "Idle latency, ms"], rows)
+    faster, slower = rate[True] / rate[False], latency[True] / latency[False]
+    print_target("3 times the better peer's throughput", f"{faster:.2f} times", met=faster >= 3)
+    print_target("at most 0.6 times its idle latency", f"{slower:.2f} times", met=slower <= 0.6)
+    print(json.dumps({"throughput_ratio": round(faster, 2), "latency_ratio": round(slower, 2)}))
 
 
 if __name__ == "__main__":
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        postgres_server(Path(folder)) as postgres,
-        nats_server(Path(folder)) as nats,
-    ):
-        asyncio.run(measure(postgres.admin_url, nats.url))
+    with tempfile.TemporaryDirectory() as folder, postgres_server(Path(folder)) as postgres:
+        asyncio.run(measure(postgres.admin_url, Path(folder)))

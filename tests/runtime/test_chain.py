@@ -10,7 +10,7 @@ from pathlib import Path
 import orjson
 import pytest
 
-from benchmarks import chain
+from benchmarks.engines import chain
 from procuregraph_shared.runtime.broker import open_broker
 from procuregraph_shared.runtime.ledger import first_hash, next_hash
 from procuregraph_shared.runtime.store import UNAVAILABLE, Store, connect
@@ -24,7 +24,7 @@ class Rig:
         self.workers = []
 
     def launch(self, **environment):
-        command = [sys.executable, "-m", "benchmarks.chain", self.admin_url, self.nats.url]
+        command = [sys.executable, "-m", "benchmarks.engines.chain", self.admin_url, self.nats.url]
         root = Path(__file__).parents[2]
         self.workers.append(subprocess.Popen(command, env=os.environ | environment, cwd=root))
         return self.workers[-1]

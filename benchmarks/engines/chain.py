@@ -1,6 +1,6 @@
 """A plain 20-step chain on the actor runtime. Each step appends one event to its run's ledger.
 
-`python -m benchmarks.chain ADMIN_URL NATS_URL` serves it until killed.
+`python -m benchmarks.engines.chain ADMIN_URL NATS_URL` serves it until killed.
 """
 
 import asyncio
@@ -12,6 +12,7 @@ from uuid import UUID, uuid4
 
 import uvloop
 
+from benchmarks.engines.worker import STEPS
 from procuregraph_shared.runtime import NOTHING, Effects, Step, record, send
 from procuregraph_shared.runtime.actor import Actor
 from procuregraph_shared.runtime.broker import Broker, open_broker
@@ -21,7 +22,6 @@ from procuregraph_shared.runtime.store import Store, connect
 from procuregraph_shared.runtime.topology import Exit, Message, Node, Obeys, Topology
 from tests.support.databases import PASSWORD, url_as
 
-STEPS = 20
 NAMES = [f"step_{number}" for number in range(1, STEPS + 1)]
 
 
@@ -56,6 +56,13 @@ async def handle(number: int, step: Step[Message]) -> Effects:
     return record(Stepped(number=number)) + onward
 
 
+HANDLERS = {name: partial(handle, number) for number, name in enumerate(NAMES, 1)}
+
+
+async def store_of(service: str, admin_url: str) -> Store:
+    return Store(await connect(url_as(admin_url, CHAIN.role(service))), CHAIN)
+
+
 async def install(admin_url: str) -> None:
     await migrate(admin_url, CHAIN, [], dict.fromkeys(CHAIN.services, PASSWORD))
 
@@ -67,10 +74,9 @@ async def start(door: Store, broker: Broker) -> UUID:
 
 
 async def serve(admin_url: str, nats_url: str) -> None:
-    handlers = {name: partial(handle, number) for number, name in enumerate(NAMES, 1)}
-    store = Store(await connect(url_as(admin_url, CHAIN.role("worker"))), CHAIN)
+    store = await store_of("worker", admin_url)
     async with open_broker(nats_url, CHAIN) as broker:
-        await Actor("worker", handlers, store, broker, lease=timedelta(seconds=15)).run()
+        await Actor("worker", HANDLERS, store, broker, lease=timedelta(seconds=15)).run()
 
 
 if __name__ == "__main__":
