@@ -30,7 +30,7 @@ def program(name):
 
 def output(name, *arguments, **options):
     done = subprocess.run([program(name), *arguments], capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from contextlib import ExitStack
 from secrets import token_hex
@@ -122,6 +123,17 @@ def test_the_api_server_accepts_the_overlay_and_admits_its_pods_as_restricted(
     del pods[0]["spec"]["securityContext"]
     refused = kubectl("create", "--dry-run=server", "-f", "-", given=json.dumps(pods[0]))
     assert 'violates PodSecurity "restricted' in refused.stderr
+
+
+def test_the_documented_commands_for_upgrades_and_rotation_are_accepted(kubectl):
+    assert kubectl("apply", "--server-side", "-k", OVERLAYS / "production").returncode == 0
+    page = (manifests.ROOT / "docs/deployment.md").read_text()
+    commands = re.findall(r"kubectl (-n procuregraph (?:delete|rollout) [^`\n]+)", page)
+    assert commands
+    for command in dict.fromkeys(commands):
+        # No controller runs here, so a deletion must not wait for one.
+        done = kubectl(*command.split(), *["--wait=false"] * ("delete" in command))
+        assert done.returncode == 0, done.stderr
 
 
 def selects(selector, labels):

@@ -102,6 +102,19 @@ async def test_a_refused_message_never_reaches_the_saga_and_an_allowed_one_does(
     assert (first.data, first.metadata.sequence.stream) == (b"reserved", 1)
 
 
+async def test_only_policy_brings_a_new_retention_to_the_stream(nats, monkeypatch):
+    async def days_after_starting(service, days):
+        monkeypatch.setenv("PROCUREGRAPH_NATS_RETENTION_DAYS", str(days))
+        async with open_broker(nats.url_of(service), GRAPH) as broker:
+            await broker.bind(service)
+            stream = await broker.client.jetstream().stream_info(broker.stream)
+        return stream.config.max_age / 86_400
+
+    assert await days_after_starting("narrator", 7) == 7
+    assert await days_after_starting("narrator", 2) == 7
+    assert await days_after_starting("policy", 2) == 2
+
+
 async def test_the_operator_watches_reads_and_republishes_but_takes_nothing(nats, as_user):
     async with open_broker(nats.url_of("saga"), GRAPH) as broker:
         await broker.bind("saga")

@@ -1,6 +1,10 @@
 """Each deployment completes a mission, with its containers run as processes."""
 
+import asyncio
 import json
+import os
+import shutil
+import sys
 import threading
 from contextlib import asynccontextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -15,6 +19,7 @@ from procuregraph_shared.graph import GRAPH
 from tests.deploy import manifests
 from tests.deploy.tls_postgres import MANAGER, tls_postgres
 from tests.faults.purchases import held_in_mid_purchase, release, until_held_back
+from tests.support.commands import User
 from tests.support.deployment import AGENT_KEY, OWNER_KEY, open_deployment
 from tests.support.market import Market
 from tests.support.waiting import eventually
@@ -69,6 +74,8 @@ async def started(rehearsal, containers, secrets, database_url, market=None):
         keys, request = {OWNER_KEY: secrets.entries()["owner-key"]}, product.request
         product.request = lambda *a, key=OWNER_KEY, **k: request(*a, key=keys[key], **k)
         keys[AGENT_KEY] = await product.create_key("tests", "agent", "local")
+        # A fixed key gives every run the same split, and so the same scores.
+        await product.db.execute("UPDATE evidence.secret SET key = 'tests'")
         yield product
 
     assert rehearsal.nats_refusals() == []
@@ -96,6 +103,20 @@ async def buys_by_card_from_the_markets_own_catalogue(product):
     # No webhook leaves the saga's pod, so the saga must find the capture by asking.
     await product.until(mission["id"], lambda now: now["reserved"] == "0.00")
     assert (await product.call("POST", "/api/audit"))["problems"] == []
+
+
+async def buys_as_the_docs_say(product, secrets, folder):
+    """The lines of the Compose example that follow those for Docker."""
+    page = (manifests.ROOT / "docs/deployment.md").read_text()
+    script = page[page.index("set -a") :].partition("```")[0]
+    script = script.replace("deploy/secrets/compose", str(secrets.path))
+    script = script.replace("http://127.0.0.1:8400", product.url)
+    user = User(folder, folder / "home", PATH=f"{Path(sys.executable).parent}:{os.defpath}")
+    shutil.copy(product.market.catalogue, folder / "providers.toml")
+
+    options = {"cwd": folder, "env": user.environment}
+    await asyncio.to_thread(manifests.output, "bash", "-e", "-c", script, **options)
+    assert {row["text"] for row in user.read("labelled.csv") if row["label"]} == set(user.truth)
 
 
 async def until_traced(jaeger):
@@ -191,4 +212,5 @@ async def test_compose_with_the_sandbox_profile(rehearsal, secrets, jaeger, tmp_
         url = f"postgresql://postgres:{password}@{HOST}:{port}/procuregraph"
         async with started(rehearsal, containers, secrets, url) as product:
             await buys_on_chain(product)
+            await buys_as_the_docs_say(product, secrets, tmp_path)
             await until_traced(jaeger)
