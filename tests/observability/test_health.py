@@ -103,6 +103,27 @@ async def test_a_service_waits_for_postgresql_and_is_not_ready_in_an_outage(bare
 
 
 @pytest.mark.long
+async def test_services_outlast_an_outage_that_begins_while_they_start(
+    unstarted, processes, probes, postgres, nats
+):
+    await asyncio.to_thread(nats.stop)
+    services = processes.serve(*GRAPH.services, health_port=probes.port)
+    await probes.until("Waiting for NATS")
+    await asyncio.to_thread(postgres.stop)
+    try:
+        await asyncio.to_thread(nats.start)
+
+        async def met_the_outage():
+            return "cannot reach PostgreSQL" in services.log.read_text()
+
+        await eventually(met_the_outage, 30)
+    finally:
+        await asyncio.to_thread(postgres.start)
+    await probes.until()
+    await unstarted.call("GET", "/api/agents")
+
+
+@pytest.mark.long
 async def test_a_draining_saga_is_not_ready_and_records_the_calls_in_flight(
     unstarted, processes, probes
 ):

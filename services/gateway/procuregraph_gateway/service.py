@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -46,7 +47,7 @@ from procuregraph_gateway.settings import GatewaySettings
 from procuregraph_shared.runtime.broker import Broker
 from procuregraph_shared.runtime.health import Readiness
 from procuregraph_shared.runtime.http import listen, serve_http
-from procuregraph_shared.runtime.store import Store
+from procuregraph_shared.runtime.store import UNAVAILABLE, Store
 
 CONSOLE = Path(__file__).with_name("console")
 
@@ -109,7 +110,11 @@ async def serve(
 ) -> None:
     """Serve until cancelled."""
     door = Door(store, broker, settings, readiness)
-    await create_first_keys(door)
+    while True:
+        with suppress(*UNAVAILABLE):  # PostgreSQL may have gone again since it first answered.
+            await create_first_keys(door)
+            break
+        await store.until_reachable()
     await door.listen()
     start_gauges(store.db, broker)
     app = create_app(door)

@@ -30,8 +30,8 @@ OUTAGE = (
     asyncpg.InsufficientResourcesError,
 )
 """PostgreSQL is down or restarting, which is no fault of the message being handled."""
-UNAVAILABLE = (*OUTAGE, OSError, asyncpg.InterfaceError)
-"""All that a query may raise in an outage. A faulty handler can raise the last two as well."""
+UNAVAILABLE = (*OUTAGE, OSError, asyncpg.InterfaceError, asyncpg.InternalClientError)
+"""All that a query may raise in an outage. A faulty handler can raise the last three as well."""
 
 
 class Status(StrEnum):
