@@ -136,7 +136,7 @@ async def _load(
     standby: bool,
     stack: AsyncExitStack,
 ) -> Serve:
-    module = _module(service)
+    module = load_service(service)
     if service == GRAPH.door:
         return partial(
             module.serve,
@@ -169,6 +169,6 @@ async def _load(
     return act
 
 
-def _module(service: str) -> Any:
+def load_service(service: str) -> Any:
     """Imported by name, so that a process loads only the services that it runs."""
     return import_module(f"procuregraph_{service}.service")

@@ -1,5 +1,6 @@
 import asyncio
 import signal
+import sys
 from contextlib import suppress
 
 import click
@@ -8,15 +9,16 @@ import uvloop
 from procuregraph_cli.commands import sandbox_option
 from procuregraph_cli.json_logs import start_logging
 from procuregraph_cli.server_errors import explained
-from procuregraph_cli.services import run_services
+from procuregraph_cli.services import load_service, run_services
 from procuregraph_shared.graph import GRAPH
 
 
 @click.command("serve")
 @click.argument("services", nargs=-1, required=True, type=click.Choice(GRAPH.services))
 @click.option("--standby", is_flag=True, help="Answer reads and administration; advance nothing.")
+@click.option("--when-told", is_flag=True, hidden=True, help="Load, and await a line of input.")
 @sandbox_option
-def command(services: tuple[str, ...], standby: bool, sandbox: bool) -> None:
+def command(services: tuple[str, ...], standby: bool, when_told: bool, sandbox: bool) -> None:
     """Run services in this process, against the PostgreSQL and NATS that the settings name.
 
     Each needs PROCUREGRAPH_<SERVICE>_DATABASE_URL, and all need PROCUREGRAPH_NATS_URL. They wait
@@ -25,7 +27,10 @@ def command(services: tuple[str, ...], standby: bool, sandbox: bool) -> None:
     """
     with explained(), asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
         start_logging(list(services))
-        runner.run(_until_signalled(services, standby))
+        for service in services:
+            load_service(service)
+        if not when_told or sys.stdin.readline():
+            runner.run(_until_signalled(services, standby))
 
 
 async def _until_signalled(services: tuple[str, ...], standby: bool) -> None:

@@ -23,6 +23,7 @@ class Child:
         command: Sequence[str | Path],
         log: Path,
         stop_signal: signal.Signals = signal.SIGTERM,
+        stdin: int = subprocess.DEVNULL,
         **popen_options: Any,
     ) -> None:
         self.name, self.log, self.stop_signal = name, log, stop_signal
@@ -33,7 +34,7 @@ class Child:
             # Its own session keeps the terminal's Ctrl-C away, so that it is stopped in its turn.
             self.process = subprocess.Popen(
                 command,
-                stdin=subprocess.DEVNULL,
+                stdin=stdin,
                 stdout=output,
                 stderr=output,
                 start_new_session=True,

@@ -2,8 +2,10 @@
 
 import http.client
 import importlib.util
+import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -65,13 +67,19 @@ class Processes:
         self._launch("postgres", postgres.launch)
         self._await("postgres", postgres.ready)
         if not self.migrated:
-            self._migrate(plan)
+            self._launch("migrate", partial(self._migrate, plan))
         self._await("nats", nats.ready)
         if self.home.sandbox:
             self._await("sandbox", self._market_ready)
 
         for name in plan.groups:
             self._launch(name, partial(self._serve, name, plan))
+        if not self.migrated:  # The services load meanwhile, and touch nothing until told to.
+            self._await("migrate", lambda: self.children["migrate"].process.poll() == 0)
+            self._end("migrate")
+            self.migrated = True
+        for name in plan.groups:
+            self._tell_to_begin(name)
         for name in plan.groups:
             self._await(name, partial(self._serving, name))
 
@@ -101,17 +109,19 @@ class Processes:
 
         self.children[name].wait_until(check)
 
-    def _python(self, name: str, arguments: list[str], environment: Environment) -> Child:
-        command = [*PYTHON_MODULE, *arguments]
-        return Child(name, command, self.home.log(name), env=environment, cwd=self.home.folder)
+    def _python(
+        self,
+        name: str,
+        arguments: list[str],
+        environment: Environment,
+        stdin: int = subprocess.DEVNULL,
+    ) -> Child:
+        command, log = [*PYTHON_MODULE, *arguments], self.home.log(name)
+        return Child(name, command, log, stdin=stdin, env=environment, cwd=self.home.folder)
 
-    def _migrate(self, plan: Plan) -> None:
+    def _migrate(self, plan: Plan) -> Child:
         environment = environments.for_migration(self.home, self.settings, plan.environment)
-        arguments = ["procuregraph_cli", "migrate"]
-        self._launch("migrate", lambda: self._python("migrate", arguments, environment))
-        self._await("migrate", lambda: self.children["migrate"].process.poll() == 0)
-        self._end("migrate")
-        self.migrated = True
+        return self._python("migrate", ["procuregraph_cli", "migrate"], environment)
 
     def _serve(self, name: str, plan: Plan) -> Child:
         services = plan.groups[name]
@@ -119,7 +129,14 @@ class Processes:
             services, self.home, self.settings, plan.environment, plan.paying
         )
         standby = [] if plan.paying else ["--standby"]
-        return self._python(name, ["procuregraph_cli", "serve", *standby, *services], environment)
+        arguments = ["procuregraph_cli", "serve", "--when-told", *standby, *services]
+        return self._python(name, arguments, environment, stdin=subprocess.PIPE)
+
+    def _tell_to_begin(self, name: str) -> None:
+        pipe = self.children[name].process.stdin
+        if pipe and not pipe.closed:
+            with suppress(BrokenPipeError), pipe:  # If it has died, awaiting it will say why.
+                pipe.write(b"\n")
 
     def _serving(self, name: str) -> bool:
         if name in ("services", "gateway"):
