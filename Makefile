@@ -6,10 +6,10 @@ INSTALL := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 COMPILE = $(UV) pip compile $(UPGRADE) --quiet --universal --python-version 3.11 \
 	--generate-hashes --no-annotate --custom-compile-command "make lock"
 PEERS := .venv/peers
-BENCHMARKS := $(filter-out benchmarks/soak.py,$(wildcard benchmarks/*.py))
+BENCHMARKS := $(wildcard benchmarks/*.py)
 DEPLOY_TOOLS := .venv/deploy-tools
 
-.PHONY: setup demo test faults deploy-test models bench bench-engine lock
+.PHONY: setup demo test faults deploy-test models soak bench bench-engine lock
 
 setup: .venv/installed
 	@$(BIN)/procuregraph doctor --install --sandbox
@@ -43,6 +43,10 @@ $(DEPLOY_TOOLS)/installed:
 models: setup
 	$(BIN)/pytest --quiet --capture=no --timeout=1200 \
 		tests/prompts/live/missions.py tests/prompts/live/evals.py
+
+# 5,000 missions under random faults. `make soak SOAK='--missions 500 --seed 2'` runs another.
+soak: setup
+	$(BIN)/python -m benchmarks.soak $(SOAK)
 
 bench: setup $(PEERS)/installed
 	@set -e; for name in $(basename $(notdir $(BENCHMARKS))); do \

@@ -6,6 +6,7 @@ Docker containers instead.
 
 import os
 import secrets
+import signal
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,6 +40,10 @@ class LocalServer:
         if self.child:
             self.child.stop()
 
+    def crash(self):
+        self.child.process.send_signal(signal.SIGQUIT)  # Both end at once, and save nothing.
+        self.child.wait_for_exit()
+
     close = stop
 
 
@@ -61,6 +66,9 @@ class ContainerServer:
     def stop(self):
         self.container.get_wrapped_container().stop()
 
+    def crash(self):
+        self.container.get_wrapped_container().kill()
+
     def close(self):
         if self.created:
             self.container.stop()
@@ -70,7 +78,7 @@ class RunningServer:
     """A server that a test may stop and start again. It keeps its port and its data."""
 
     def __init__(self, server, **facts):
-        self.start, self.stop = server.start, server.stop
+        self.start, self.stop, self.crash = server.start, server.stop, server.crash
         vars(self).update(facts)
 
     def restart(self):
@@ -80,7 +88,7 @@ class RunningServer:
 
 @contextmanager
 def postgres_server(folder):
-    """Yields a server with `admin_url`, `stop()`, `start()` and `restart()`."""
+    """Yields a server with `admin_url`, `stop()`, `crash()`, `start()` and `restart()`."""
     postgres = Postgres(*_arguments(folder, "postgres"))
     server = _postgres_container(postgres) if _in_containers() else LocalServer(postgres)
     yield from _run(server, admin_url=postgres.admin_url)
