@@ -353,3 +353,45 @@ async def test_the_ledger_cannot_be_rewritten(toy):
     await toy.submit(said("once"))
     with pytest.raises(asyncpg.RaiseError, match="append-only"):
         await toy.admin.execute("UPDATE runtime.events SET body = ''")
+
+
+async def ready_steps(toy, count):
+    """A stored message of each of `count` runs, as a service would receive them."""
+    stored = [await toy.door.submit(uuid4(), send("first", Say())) for _ in range(count)]
+    return [Delivery(Envelope.model_validate_json(m.payload), m.payload) for (m,) in stored]
+
+
+async def test_steps_that_are_ready_together_commit_together(toy):
+    steps = await ready_steps(toy, 5)
+    commits = (toy.store.commit(step, View(), said("once")) for step in [*steps, steps[0]])
+    statuses = [outcome.status for outcome in await asyncio.gather(*commits)]
+    assert statuses == [Status.DONE] * 5 + [Status.IGNORED]
+    assert await toy.admin.fetchval("SELECT count(DISTINCT xmin::text) FROM runtime.events") == 1
+
+
+async def test_a_refused_or_blocked_step_does_not_take_its_group_with_it(toy):
+    refused, blocked, innocent = await ready_steps(toy, 3)
+    async with toy.admin.acquire() as other, other.transaction():
+        await other.execute("SELECT FROM runtime.runs WHERE id = $1 FOR UPDATE", blocked.envelope.run)
+        waiting = asyncio.create_task(toy.store.commit(blocked, View(), said("blocked")))
+        refusal, outcome = await asyncio.gather(
+            toy.store.commit(refused, View(), said("no") + call("runtime.refuse", code="no")),
+            toy.store.commit(innocent, View(), said("innocent")),
+            return_exceptions=True,
+        )
+        assert (refusal.code, outcome.status, waiting.done()) == ("no", Status.DONE, False)
+    assert (await waiting).status is Status.DONE
+    assert sorted(await toy.words()) == ["blocked", "innocent"]
+
+
+async def test_a_group_whose_answer_is_lost_is_not_sent_again(toy, monkeypatch):
+    (step,), fetch = await ready_steps(toy, 1), asyncpg.Pool.fetch
+
+    async def unanswered(pool, *arguments):
+        await fetch(pool, *arguments)
+        raise asyncpg.ConnectionDoesNotExistError
+
+    with monkeypatch.context() as patch, pytest.raises(asyncpg.ConnectionDoesNotExistError):
+        patch.setattr(asyncpg.Pool, "fetch", unanswered)
+        await toy.store.commit(step, View(), said("saved"), finishes=False)
+    assert await toy.words() == ["saved"]

@@ -14,7 +14,6 @@ import nats
 import orjson
 from nats.aio.client import Client
 from nats.aio.msg import Msg
-from nats.aio.subscription import Subscription
 from nats.js import api
 from nats.js.errors import NotFoundError
 from pydantic import ByteSize, Field, field_validator
@@ -120,9 +119,10 @@ class Broker:
         while True:
             try:
                 await self.bind(service)
-                inbox = await self.client.subscribe(self.client.new_inbox())
+                arrived = asyncio.Queue[Msg]()
+                inbox = await self.client.subscribe(self.client.new_inbox(), cb=arrived.put)
                 try:
-                    async for message in self._pull(service, inbox):
+                    async for message in self._pull(service, inbox.subject, arrived):
                         yield message
                 finally:
                     with suppress(nats.errors.Error):
@@ -131,15 +131,20 @@ class Broker:
                 log.warning("%s is binding to JetStream again after %r", service, error)
                 await asyncio.sleep(0.5)
 
-    async def _pull(self, service: str, inbox: Subscription) -> AsyncIterator[Msg]:
+    async def _pull(
+        self, service: str, inbox: str, arrived: asyncio.Queue[Msg]
+    ) -> AsyncIterator[Msg]:
         # nats-py's fetch holds a short batch back until it times out; a plain pull does not.
         subject = f"$JS.API.CONSUMER.MSG.NEXT.{self.stream}.{service}"
         while True:
-            await self.client.publish(subject, _PULL, reply=inbox.subject)
+            await self.client.publish(subject, _PULL, reply=inbox)
             for _ in range(PULL_BATCH):
-                # The server always ends a pull, so silence means that it has lost this one.
-                async with asyncio.timeout(PULL_SECONDS + 1):
-                    message = await inbox.next_msg(timeout=None)
+                if arrived.empty():
+                    # The server always ends a pull, so silence means that it has lost this one.
+                    async with asyncio.timeout(PULL_SECONDS + 1):
+                        message = await arrived.get()
+                else:
+                    message = arrived.get_nowait()
                 if message.reply:
                     yield message
                 elif (message.headers or {}).get(api.Header.STATUS) == _PULL_EXPIRED:

@@ -29,6 +29,8 @@ class Outgoing:
 
 
 def current_traceparent() -> str | None:
+    if not get_current_span().get_span_context().is_valid:
+        return None
     headers: dict[str, str] = {}
     _propagator.inject(headers)
     return headers.get("traceparent")

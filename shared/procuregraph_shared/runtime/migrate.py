@@ -13,8 +13,8 @@ from procuregraph_shared.runtime.envelope import Envelope
 from procuregraph_shared.runtime.topology import Topology
 
 _FOR_EVERY_SERVICE = """
-    GRANT EXECUTE ON FUNCTION runtime.step, runtime.commit_step, runtime.apply, runtime.claim,
-        runtime.renew, runtime.fail, runtime.take_due, runtime.refuse TO "{role}";
+    GRANT EXECUTE ON FUNCTION runtime.steps, runtime.lock_runs, runtime.commit_step, runtime.apply,
+        runtime.claim, runtime.renew, runtime.fail, runtime.take_due, runtime.refuse TO "{role}";
     GRANT SELECT ON runtime.run_states, runtime.pending, runtime.ledger, runtime.deployment
         TO "{role}";
 """

@@ -1,8 +1,9 @@
-"""The runtime's side of PostgreSQL. Each method is one statement, and so one transaction."""
+"""The runtime's side of PostgreSQL. Whatever a method does, it does in one transaction."""
 
 import asyncio
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
@@ -15,6 +16,7 @@ from pydantic_core import to_jsonable_python
 
 from procuregraph_shared.runtime.effects import Effects
 from procuregraph_shared.runtime.envelope import Envelope, Outgoing, current_traceparent
+from procuregraph_shared.runtime.group_commit import GroupCommit
 from procuregraph_shared.runtime.ledger import event_body
 from procuregraph_shared.runtime.step import Database, Refusal
 from procuregraph_shared.runtime.topology import OUTSIDE, Exit, Topology
@@ -112,6 +114,7 @@ class Store:
     def __init__(self, db: Database, topology: Topology) -> None:
         self.db = db
         self.topology = topology
+        self._commits = GroupCommit(db)
 
     async def check_topology(self) -> None:
         ours = self.topology
@@ -132,15 +135,8 @@ class Store:
         starts_work: bool = False,
     ) -> Outcome:
         output, outgoing = self._output(delivery.envelope.run, delivery.envelope.node, effects)
-        row = await self._fetch(
-            "SELECT * FROM runtime.step($1, $2, $3, $4, $5)",
-            _claimed(delivery, view),
-            finishes,
-            starts_work,
-            output,
-            _writes(effects),
-        )
-        return _outcome(row, outgoing)
+        step = {"finishes": finishes, "starts_work": starts_work, "writes": _writes(effects)}
+        return _outcome(await self._step(delivery, view, output=output, **step), outgoing)
 
     async def until_reachable(self) -> None:
         """Wait out an outage. While the pool has a connection, this costs no round trip."""
@@ -157,8 +153,7 @@ class Store:
         return outgoing
 
     async def claim(self, delivery: Delivery, lease: timedelta) -> Outcome:
-        query = "SELECT * FROM runtime.claim($1, $2)"
-        return _outcome(await self._fetch(query, _claimed(delivery, View()), lease))
+        return _outcome(await self._step(delivery, View(), lease_seconds=lease.total_seconds()))
 
     async def renew(self, delivery: Delivery, view: View, lease: timedelta) -> bool:
         row = await self._fetch("SELECT runtime.renew($1, $2)", _claimed(delivery, view), lease)
@@ -173,13 +168,14 @@ class Store:
         return [Outgoing(**row) for row in rows]
 
     async def _fetch(self, query: str, *arguments: object) -> asyncpg.Record:
-        try:
+        with _refusals():
             (row,) = await self.db.fetch(query, *arguments)
-        except asyncpg.PostgresError as error:
-            if error.sqlstate == REFUSAL_SQLSTATE:
-                raise Refusal(error.args[0]) from None
-            raise
         return row
+
+    async def _step(self, delivery: Delivery, view: View, **step: object) -> asyncpg.Record:
+        with _refusals():
+            whole = _claimed(delivery, view) | step
+            return await self._commits.send(orjson.dumps(whole, default=_jsonable))
 
     def _output(
         self, run_id: UUID, sender: str, effects: Effects
@@ -211,11 +207,24 @@ class Store:
         return output, tuple(outgoing)
 
 
-def _claimed(delivery: Delivery, view: View) -> tuple[object, ...]:
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except asyncpg.PostgresError as error:
+        if error.sqlstate == REFUSAL_SQLSTATE:
+            raise Refusal(error.args[0]) from None
+        raise
+
+
+def _claimed(delivery: Delivery, view: View) -> dict[str, object]:
     """A `runtime.delivery`: what the service says it received, what it saw, and how long ago."""
-    envelope = delivery.envelope
-    seen = view.version, view.halt, view.fence
-    return envelope.id, envelope.run, delivery.payload, *seen, time.monotonic() - delivery.received
+    received = {
+        "id": delivery.envelope.id,
+        "run_id": delivery.envelope.run,
+        "payload": delivery.payload,
+    }
+    return received | vars(view) | {"seconds": time.monotonic() - delivery.received}
 
 
 def _named(digest: str, extensions: list[str]) -> str:

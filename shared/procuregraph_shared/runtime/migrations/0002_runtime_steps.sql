@@ -150,26 +150,6 @@ BEGIN
     RETURN outcome;
 END $$;
 
--- `apply` and `step` run as the calling service, so its writes have its own rights and no more.
-CREATE FUNCTION runtime.apply(writes jsonb) RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-    FOR i IN 0 .. jsonb_array_length(writes) - 1 LOOP
-        EXECUTE writes->i->>'sql' USING writes->i->'arguments';
-    END LOOP;
-END $$;
-
-CREATE FUNCTION runtime.step(
-    delivery runtime.delivery, finishes boolean, starts_work boolean, output jsonb, writes jsonb
-) RETURNS runtime.outcome LANGUAGE plpgsql AS $$
-DECLARE
-    outcome runtime.outcome := runtime.commit_step(delivery, finishes, starts_work, output);
-BEGIN
-    IF outcome.status = 'done' THEN
-        PERFORM runtime.apply(writes);
-    END IF;
-    RETURN outcome;
-END $$;
-
 -- Takes a lease on a message. The new fence shuts out whoever held it before.
 CREATE FUNCTION runtime.claim(delivery runtime.delivery, lease interval)
 RETURNS runtime.outcome LANGUAGE plpgsql SECURITY DEFINER SET search_path = '' AS $$
@@ -229,4 +209,52 @@ BEGIN
         LIMIT most FOR UPDATE OF due SKIP LOCKED
     ))
     RETURNING m.run_id, m.node, m.payload, m.traceparent;
+END $$;
+
+-- Always in one order, and before any other lock, so that two groups of steps cannot deadlock.
+CREATE FUNCTION runtime.lock_runs(steps jsonb) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = '' AS $$
+BEGIN
+    PERFORM FROM runtime.runs
+    WHERE id = ANY(ARRAY(SELECT (step->>'run_id')::uuid FROM jsonb_array_elements(steps) step))
+    ORDER BY id FOR UPDATE;
+END $$;
+
+-- `apply` and `steps` run as the calling service, so its writes have its own rights and no more.
+CREATE FUNCTION runtime.apply(writes jsonb) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    FOR i IN 0 .. jsonb_array_length(writes) - 1 LOOP
+        EXECUTE writes->i->>'sql' USING writes->i->'arguments';
+    END LOOP;
+END $$;
+
+-- Claims or commits each step in turn. With `patience`, it fails rather than wait longer for a lock.
+CREATE FUNCTION runtime.steps(steps jsonb, patience text) RETURNS SETOF runtime.outcome
+LANGUAGE plpgsql AS $$
+DECLARE
+    step jsonb;
+    delivery runtime.delivery;
+    outcome runtime.outcome;
+BEGIN
+    IF patience IS NOT NULL THEN
+        patience := set_config('lock_timeout', patience, true);
+    END IF;
+    IF jsonb_array_length(steps) > 1 THEN
+        PERFORM runtime.lock_runs(steps);
+    END IF;
+    FOR i IN 0 .. jsonb_array_length(steps) - 1 LOOP
+        step := steps->i;
+        delivery := jsonb_populate_record(NULL::runtime.delivery, step);
+        IF step ? 'lease_seconds' THEN
+            outcome := runtime.claim(delivery, (step->'lease_seconds')::float8 * interval '1 second');
+        ELSE
+            outcome := runtime.commit_step(
+                delivery, (step->'finishes')::boolean, (step->'starts_work')::boolean, step->'output'
+            );
+            IF outcome.status = 'done' AND step->'writes' <> '[]' THEN
+                PERFORM runtime.apply(step->'writes');
+            END IF;
+        END IF;
+        RETURN NEXT outcome;
+    END LOOP;
 END $$;

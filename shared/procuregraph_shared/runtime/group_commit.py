@@ -1,0 +1,67 @@
+"""Lets steps that are ready at the same moment share one statement, and one flush of the log.
+
+Nothing waits to fill a group: it is whatever arrived while the previous one was under way. A group
+is all or nothing. If PostgreSQL rejects it, because one step is refused, fails or meets a lock,
+each step goes again alone. So no step shares another's fate, or waits long behind it.
+"""
+
+import asyncio
+from collections import deque
+
+import asyncpg
+import orjson
+
+from procuregraph_shared.runtime.step import Database
+
+STEPS_MAX = 32
+STEP_BYTES_MAX = 32_000
+"""A larger step may be slow, so it goes alone."""
+PATIENCE = "50ms"
+
+_STEPS = "SELECT * FROM runtime.steps($1, $2)"
+
+Waiter = asyncio.Future[asyncpg.Record | None]
+
+
+class GroupCommit:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self._queue: deque[tuple[bytes, Waiter]] = deque()
+        self._sender: asyncio.Task[None] | None = None
+
+    async def send(self, step: bytes) -> asyncpg.Record:
+        """`step` is JSON for `runtime.steps`. Returns its outcome, once that is durable."""
+        if len(step) <= STEP_BYTES_MAX:
+            waiter: Waiter = asyncio.get_running_loop().create_future()
+            self._queue.append((step, waiter))
+            if self._sender is None or self._sender.done():
+                self._sender = asyncio.create_task(self._send_groups())
+            if outcome := await waiter:
+                return outcome
+        (outcome,) = await self.db.fetch(_STEPS, [orjson.Fragment(step)], None)
+        return outcome
+
+    async def _send_groups(self) -> None:
+        while self._queue:
+            taken = (self._queue.popleft() for _ in range(min(len(self._queue), STEPS_MAX)))
+            if group := [(step, waiter) for step, waiter in taken if not waiter.cancelled()]:
+                await self._send_group(*zip(*group, strict=True))
+
+    async def _send_group(self, steps: tuple[bytes, ...], waiters: tuple[Waiter, ...]) -> None:
+        outcomes: list[asyncpg.Record] | list[None] = [None] * len(steps)
+        try:
+            outcomes = await self.db.fetch(_STEPS, list(map(orjson.Fragment, steps)), PATIENCE)
+        except Exception as error:
+            if not _rolled_back(error):
+                # It may have been committed, and a save must not be made twice.
+                for waiter in waiters:
+                    if not waiter.done():
+                        waiter.set_exception(error)
+        for waiter, outcome in zip(waiters, outcomes, strict=True):
+            if not waiter.done():
+                waiter.set_result(outcome)
+
+
+def _rolled_back(error: Exception) -> bool:
+    """The server said so itself. A FATAL error, like a lost connection, leaves that open."""
+    return isinstance(error, asyncpg.PostgresError) and getattr(error, "severity_en", "") == "ERROR"
