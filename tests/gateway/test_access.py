@@ -79,7 +79,7 @@ async def test_an_agent_sees_only_its_own_missions_and_data(product):
     key = await product.create_agent("other", "1")
 
     for method, template in await routes(product):
-        if "{mission_id}" in template and "agent" in ALLOWED[f"{method} {template}"]:
+        if "{mission_id}" in template and "agent" in ALLOWED.get(f"{method} {template}", ()):
             path = template.format(mission_id=theirs["id"])
             body = {"seconds": 1} if path.endswith("extend") else None
             reply = await product.request(method, path, key=key, json=body)

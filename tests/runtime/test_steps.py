@@ -372,7 +372,9 @@ async def test_steps_that_are_ready_together_commit_together(toy):
 async def test_a_refused_or_blocked_step_does_not_take_its_group_with_it(toy):
     refused, blocked, innocent = await ready_steps(toy, 3)
     async with toy.admin.acquire() as other, other.transaction():
-        await other.execute("SELECT FROM runtime.runs WHERE id = $1 FOR UPDATE", blocked.envelope.run)
+        await other.execute(
+            "SELECT FROM runtime.runs WHERE id = $1 FOR UPDATE", blocked.envelope.run
+        )
         waiting = asyncio.create_task(toy.store.commit(blocked, View(), said("blocked")))
         refusal, outcome = await asyncio.gather(
             toy.store.commit(refused, View(), said("no") + call("runtime.refuse", code="no")),
