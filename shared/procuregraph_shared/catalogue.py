@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import lru_cache
 from math import ceil
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -168,6 +169,7 @@ class Offer(Contract):
         return self
 
 
+@lru_cache(maxsize=1024)
 def _exact(price: str | None) -> Fraction:
     return Fraction(price or 0)
 

@@ -73,3 +73,15 @@ async def test_a_new_agent_is_denied_and_a_denied_provider_gets_no_rows(product)
     assert [block["codes"] for block in mission["blocks"]] == [["data_sharing_not_allowed"]]
     assert product.market.requests(product.vendors["denied"]["id"]) == []
     assert verify(await receipt_of(product, mission["id"])).problems == []
+
+
+async def test_caps_look_back_as_far_as_the_policy_in_force_says(product):
+    await product.add_vendor("free", rail="metered", price="0", strength="fair")
+    earlier = "INSERT INTO policy.usage VALUES ($1, now() - interval '5 hours', 7)"
+    await product.db.executemany(earlier, [("local",), ("",)])
+    for policy, used in [(None, 7), ("[caps]\nwindow_hours = 2", 0)]:
+        if policy:
+            await product.set_policy(policy)
+        mission = await product.buy(known=40, work=1, options={"compare_only": True})
+        inputs = (await product.facts(mission["id"], "policy.decided"))[0].inputs
+        assert (inputs["agent_used"], inputs["organisation_used"]) == (used, used)

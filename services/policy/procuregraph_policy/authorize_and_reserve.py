@@ -1,18 +1,23 @@
+from functools import lru_cache
+from typing import Any
+
 from procuregraph_policy.decisions.engine import RULE, Situation, evaluate
 from procuregraph_policy.plugin_rules import with_objections
 from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.facts import FundsReserved, PolicyDecided
 from procuregraph_shared.messages import Authorize, AwaitApproval, Block, WorkTranche
-from procuregraph_shared.policy import Policy, Proposal
+from procuregraph_shared.policy import Caps, Policy, Proposal
 from procuregraph_shared.runtime import Effects, Step, call, record, send
 
 _FINDINGS = """
-    SELECT mandate.terms AS mandate, run.deadline, mission.revoked AS grant_revoked,
+    SELECT current.version, current.settings::text,
+        mandate.terms AS mandate, run.deadline, mission.revoked AS grant_revoked,
         agent.frozen_because IS NOT NULL AS agent_frozen,
         books.spent + books.reserved AS mission_committed,
         books.audition_pool + CASE $4 WHEN 'audition' THEN 0 ELSE books.purchase_pool END
             AS available,
-        policy.used(mission.agent, $6) AS agent_used, policy.used('', $6) AS organisation_used,
+        policy.used(mission.agent, hours) AS agent_used,
+        policy.used('', hours) AS organisation_used,
         (SELECT offer FROM evidence.mission_offers WHERE mission_id = $1 AND provider = $3)
             AS offer,
         (SELECT coalesce(jsonb_object_agg(items, count), '{}') FROM (
@@ -27,18 +32,20 @@ _FINDINGS = """
         ) AS approved
     FROM policy.missions mission JOIN policy.agents agent ON agent.name = mission.agent,
         policy.mission_states books, mandate.current mandate, gateway.briefs brief,
-        runtime.run_states run
+        runtime.run_states run, policy.current,
+        coalesce((current.settings->'caps'->'window_hours')::bigint, $6) hours
     WHERE mission.id = $1 AND books.id = $1 AND mandate.mission_id = $1 AND brief.mission_id = $1
         AND run.id = $1
 """
+_DEFAULT_CAPS = Caps()
+_read_policy = lru_cache(maxsize=1)(Policy.model_validate_json)
 
 
 async def authorize_and_reserve(step: Step[Authorize]) -> Effects:
     """The gate. Every call that sends rows to a provider passes here, free ones included."""
     proposal = step.message.proposal
-    current = await step.row("SELECT version, settings FROM policy.current")
-    policy = Policy.model_validate(current["settings"])
-    situation = with_objections(await _situation(step, proposal, policy))
+    policy_version, situation = await _situation(step, proposal)
+    situation = with_objections(situation)
     decision = evaluate(situation)
     decided = record(
         PolicyDecided(
@@ -46,7 +53,7 @@ async def authorize_and_reserve(step: Step[Authorize]) -> Effects:
             # The webhook's address may hold a secret, and no rule reads it.
             inputs=situation.model_dump(exclude={"policy": {"approvals": {"webhook_url"}}}),
             proposal_id=proposal.id,
-            policy_version=current["version"],
+            policy_version=policy_version,
             decision=decision,
         )
     )
@@ -59,23 +66,28 @@ async def authorize_and_reserve(step: Step[Authorize]) -> Effects:
         return decided + send("escalate", AwaitApproval(proposal=proposal))
     if decision.verdict != "allow":
         return block(decision.codes, security=decision.verdict == "security_block")
-    return (decided + _reserve(step, proposal, policy)).if_refused(lambda code: block([code]))
+    reserved = _reserve(step, proposal, situation.policy)
+    return (decided + reserved).if_refused(lambda code: block([code]))
 
 
-async def _situation(step: Step[Authorize], proposal: Proposal, policy: Policy) -> Situation:
-    found = await step.row(
+async def _situation(step: Step[Authorize], proposal: Proposal) -> tuple[int, Situation]:
+    """With the version of the policy in it. One statement reads it all, at one moment."""
+    row = await step.row(
         _FINDINGS,
         step.run_id,
         proposal.id,
         proposal.provider,
         proposal.purpose,
         proposal.digest,
-        policy.caps.window_hours,
+        _DEFAULT_CAPS.window_hours,
     )
+    found: dict[str, Any] = dict(row)
+    version, policy = found.pop("version"), _read_policy(found.pop("settings"))
     offer = Offer.model_validate(found["offer"]) if found["offer"] else None
     if offer and proposal.purpose == "audition":
         offer = offer.for_auditions()
-    return Situation(**{**found, "offer": offer}, proposal=proposal, policy=policy, now=step.now)
+    found["offer"] = offer
+    return version, Situation(**found, proposal=proposal, policy=policy, now=step.now)
 
 
 def _reserve(step: Step[Authorize], proposal: Proposal, policy: Policy) -> Effects:

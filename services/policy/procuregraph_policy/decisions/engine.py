@@ -157,11 +157,12 @@ RULES: tuple[tuple[Callable[[Situation], bool], Verdict, str], ...] = (
     (grant_in_force, "validation_block", "grant_revoked"),
     (approved_if_needed, "escalate", "approval_needed"),
 )
+_PASSED = {holds: RuleResult(rule=holds.__name__, verdict="allow") for holds, _, _ in RULES}
 
 
 def evaluate(situation: Situation) -> Decision:
     results = [
-        RuleResult(rule=holds.__name__, verdict="allow")
+        _PASSED[holds]
         if holds(situation)
         else RuleResult(rule=holds.__name__, verdict=verdict, code=code)
         for holds, verdict, code in RULES
