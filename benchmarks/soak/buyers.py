@@ -28,7 +28,13 @@ def draw_orders(count: int, seed: int) -> list[Order]:
     providers = [turns[number % len(turns)][1] for number in range(count)]
     random.shuffle(providers)
     return [
-        Order(provider, random.random() < 0.25, random.random() < 0.03, random.random() < 0.1)
+        Order(
+            provider,
+            # One spoilt audition, if reused, would keep all later missions from buying.
+            auditioned=random.random() < 0.1 or provider != "instant",
+            cancelled=random.random() < 0.03,
+            through_victim=random.random() < 0.1,
+        )
         for provider in providers
     ]
 

@@ -70,7 +70,7 @@ async def repeated_charges(product: Deployment) -> list[str]:
         (card["id"], (charge["settled"] + charge["held"]) * CENT)
         for card in await issued_cards(product)
         for charge in card["charges"]
-        if not charge["declined"]
+        if charge["settled"] or charge["held"]
     ]
     return await _paid_once(product, "card", moved)
 

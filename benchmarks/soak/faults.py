@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from random import Random
 
-from benchmarks.soak.providers import misbehave
+from benchmarks.soak.providers import change_conduct
 from procuregraph_shared.graph import GRAPH
 from tests.support.deployment import Deployment
 from tests.support.processes import Processes
@@ -52,7 +52,7 @@ class Faults:
                 (self._harm_victim, 8),
                 (self._restart_nats, 40),
                 (self._restart_postgres, 45),
-                (self._spoil_provider, 1),
+                (self._sway_provider, 1),
             ]:
                 group.create_task(self._repeat(fault, seconds, Random(f"{seed}{fault.__name__}")))
         self.victim.kill()
@@ -110,6 +110,6 @@ class Faults:
         await asyncio.to_thread(self.postgres.start)
         return f"PostgreSQL {how}"
 
-    async def _spoil_provider(self, random: Random) -> str:
-        await misbehave(self.product, random)
-        return "provider, merchant or issuer set to misbehave"
+    async def _sway_provider(self, random: Random) -> str:
+        faulty = await change_conduct(self.product, random)
+        return f"provider or issuer made {'faulty' if faulty else 'honest'}"

@@ -64,18 +64,24 @@ async def list_providers(product: Deployment, instant: Providers) -> None:
         await product.add_vendor(rail, rail=rail, price="0.0001", strength="fair")
 
 
-async def misbehave(product: Deployment, random: Random) -> None:
-    """Give one party a new fault, in place of its last."""
+async def change_conduct(product: Deployment, random: Random) -> bool:
+    """Give one party a new fault in place of its last, or else make it honest. Says which."""
+    faulty = random.random() < 0.4
+
+    def drawn(faults: list[dict[str, Any]]) -> dict[str, Any]:
+        return random.choice(faults) if faulty else {}
+
     match random.choice(["metered", "x402", "x402", "merchant", "issuer"]):
         case "merchant":
-            await _control(product, "merchants/legacybatch", _HONEST_MERCHANT, random, _MERCHANT)
+            await _control(product, "merchants/legacybatch", _HONEST_MERCHANT | drawn(_MERCHANT))
         case "issuer":
-            await _control(product, "lithic", _HONEST_ISSUER, random, _ISSUER)
+            await _control(product, "lithic", _HONEST_ISSUER | drawn(_ISSUER))
         case vendor:
             faults = _ANY_VENDOR + (_X402_SELLER if vendor == "x402" else [])
-            switches = random.choice(faults) | {"times": random.randint(1, 3)}
+            switches = drawn(faults) | {"times": random.randint(1, 3)}
             url = f"{product.market.url}/switches/{product.vendors[vendor]['id']}"
             (await product.http.put(url, json=switches)).raise_for_status()
+    return faulty
 
 
 async def issued_cards(product: Deployment) -> list[dict[str, Any]]:
@@ -85,12 +91,6 @@ async def issued_cards(product: Deployment) -> list[dict[str, Any]]:
     return cards
 
 
-async def _control(
-    product: Deployment,
-    party: str,
-    honest: dict[str, Any],
-    random: Random,
-    faults: list[dict[str, Any]],
-) -> None:
+async def _control(product: Deployment, party: str, switches: dict[str, Any]) -> None:
     url = f"{product.market.url}/cards/control/{party}"
-    (await product.http.patch(url, json=honest | random.choice(faults))).raise_for_status()
+    (await product.http.patch(url, json=switches)).raise_for_status()
