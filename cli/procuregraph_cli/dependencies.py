@@ -10,7 +10,7 @@ import asyncpg
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.runtime.broker import Broker, open_broker
 from procuregraph_shared.runtime.health import Readiness
-from procuregraph_shared.runtime.store import OUTAGE, Store, connect
+from procuregraph_shared.runtime.store import UNAVAILABLE, Store, connect
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,12 @@ _NOT_MIGRATED = (
     asyncpg.UndefinedTableError,
     asyncpg.InsufficientPrivilegeError,
 )
-_WRONG_FILES = (ssl.SSLCertVerificationError, FileNotFoundError, PermissionError)
+_WRONG_SETTINGS = (
+    ssl.SSLCertVerificationError,
+    FileNotFoundError,
+    PermissionError,
+    asyncpg.ClientConfigurationError,
+)
 
 
 async def open_store(url: str, stack: AsyncExitStack) -> Store:
@@ -59,7 +64,7 @@ def _awaited(error: Exception) -> str | None:
         return "`procuregraph migrate` to create this role, unless its password is wrong"
     if isinstance(error, _NOT_MIGRATED):
         return "`procuregraph migrate`"
-    if isinstance(error, (*OUTAGE, OSError)) and not isinstance(error, _WRONG_FILES):
+    if isinstance(error, UNAVAILABLE) and not isinstance(error, _WRONG_SETTINGS):
         return "PostgreSQL"
     return None
 

@@ -52,6 +52,6 @@ async def test_a_query_between_the_servers_farewell_and_its_hang_up_meets_an_out
     async with through_a_proxy(empty_database) as (db, _, _):
         backend = await db.fetchval("SELECT pg_backend_pid()")
         await execute(empty_database, f"SELECT pg_terminate_backend({backend}, 60000)")
-        with pytest.raises(store.UNAVAILABLE) as raised:
+        with pytest.raises(store.OUTAGE) as raised:
             await db.fetchval("SELECT pg_backend_pid()")
         assert raised.type is asyncpg.InternalClientError, "the race was not met"

@@ -30,10 +30,11 @@ OUTAGE = (
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
+    asyncpg.InternalClientError,  # For a query between the server's farewell and its hang-up.
 )
 """PostgreSQL is down or restarting, which is no fault of the message being handled."""
-UNAVAILABLE = (*OUTAGE, OSError, asyncpg.InterfaceError, asyncpg.InternalClientError)
-"""All that a query may raise in an outage. A faulty handler can raise the last three as well."""
+UNAVAILABLE = (*OUTAGE, OSError, asyncpg.InterfaceError)
+"""All that a query may raise in an outage. A faulty handler can raise the last two as well."""
 
 
 class Status(StrEnum):
