@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import asyncpg
 import pytest
 
+from procuregraph_cli.local.ports import free_port
 from procuregraph_shared.runtime import store
 from tests.support.databases import execute
 
@@ -55,3 +56,13 @@ async def test_a_query_between_the_servers_farewell_and_its_hang_up_meets_an_out
         with pytest.raises(store.OUTAGE) as raised:
             await db.fetchval("SELECT pg_backend_pid()")
         assert raised.type is asyncpg.InternalClientError, "the race was not met"
+
+
+async def test_a_refused_connection_is_an_outage_only_if_it_was_to_postgresql():
+    port = free_port()
+    with pytest.raises(ConnectionError) as to_postgresql:
+        await store.connect(f"postgresql://nobody@127.0.0.1:{port}/none")
+    with pytest.raises(ConnectionError) as to_elsewhere:
+        await asyncio.open_connection("127.0.0.1", port)
+    assert store.is_outage(to_postgresql.value)
+    assert not store.is_outage(to_elsewhere.value)

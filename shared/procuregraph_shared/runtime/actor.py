@@ -24,13 +24,13 @@ from procuregraph_shared.runtime.ledger import Fact
 from procuregraph_shared.runtime.relay import Relay
 from procuregraph_shared.runtime.step import Handler, Interrupted, Refusal, Step
 from procuregraph_shared.runtime.store import (
-    OUTAGE,
     UNAVAILABLE,
     Delivery,
     Outcome,
     Status,
     Store,
     View,
+    is_outage,
 )
 from procuregraph_shared.runtime.topology import Exit, Obeys
 
@@ -186,7 +186,7 @@ class Actor:
         except Exception as error:
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
-            if isinstance(error, (LeaseLost, *OUTAGE)):
+            if isinstance(error, LeaseLost) or is_outage(error):
                 raise error from None
             # While PostgreSQL is out of reach this raises too, so nothing is counted.
             outcome = await self.store.fail(delivery, view, describe(error))

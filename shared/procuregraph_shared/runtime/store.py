@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -35,6 +36,13 @@ OUTAGE = (
 """PostgreSQL is down or restarting, which is no fault of the message being handled."""
 UNAVAILABLE = (*OUTAGE, OSError, asyncpg.InterfaceError)
 """All that a query may raise in an outage. A faulty handler can raise the last two as well."""
+
+
+def is_outage(error: Exception) -> bool:
+    """A refused or broken connection is one too, if it was PostgreSQL's."""
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    from_driver = any(frame.f_globals.get("__package__") == "asyncpg" for frame in frames)
+    return isinstance(error, OUTAGE) or (isinstance(error, ConnectionError) and from_driver)
 
 
 class Status(StrEnum):
