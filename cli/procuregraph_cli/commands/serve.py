@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import signal
 import sys
 from contextlib import suppress
@@ -27,10 +28,18 @@ def command(services: tuple[str, ...], standby: bool, when_told: bool, sandbox: 
     """
     with explained(), asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
         start_logging(list(services))
-        for service in services:
-            load_service(service)
+        _load(services)
         if not when_told or sys.stdin.readline():
             runner.run(_until_signalled(services, standby))
+
+
+def _load(services: tuple[str, ...]) -> None:
+    """Modules live for good. Searching them for garbage would stall every step, time and again."""
+    gc.disable()
+    for service in services:
+        load_service(service)
+    gc.freeze()
+    gc.enable()
 
 
 async def _until_signalled(services: tuple[str, ...], standby: bool) -> None:
