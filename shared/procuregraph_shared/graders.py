@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 
 from procuregraph_shared import plugins
@@ -34,13 +35,29 @@ class Labels(Grader):
         return answer == known
 
 
+class _Guarded(Grader):
+    """A provider chooses the answers, so it must not be able to stall a mission with one."""
+
+    def __init__(self, plugin: Grader) -> None:
+        self.plugin, self.closed = plugin, plugin.closed
+
+    def accept(self, answer: str) -> str | None:
+        with suppress(Exception):
+            return self.plugin.accept(answer)
+        return None
+
+    def is_right(self, answer: str, known: str) -> bool:
+        with suppress(Exception):
+            return bool(self.plugin.is_right(answer, known))
+        return False
+
+
 @cache
 def grader_for(work: str) -> Grader:
-    grader: Grader = Labels() if work == LABELS else plugins.load("graders")[work]()
-    return grader
+    return Labels() if work == LABELS else _Guarded(plugins.load("graders")[work]())
 
 
 def count_right(work: str, graded: Iterable[tuple[str | None, str]]) -> int:
     """`graded` holds a provider's answer and the known one. No answer is a wrong one."""
     is_right = grader_for(work).is_right
-    return sum(answer is not None and bool(is_right(answer, known)) for answer, known in graded)
+    return sum(answer is not None and is_right(answer, known) for answer, known in graded)

@@ -14,13 +14,15 @@ import pytest
 from procuregraph_gateway import tables
 from procuregraph_records.verify import verify
 from procuregraph_saga.apis import Task, api, api_for
+from procuregraph_saga.apis.labels import LabelsApi
+from procuregraph_shared import plugins
 from procuregraph_shared.catalogue import Provider
-from procuregraph_shared.graders import Grader
+from procuregraph_shared.graders import Grader, count_right, grader_for
 from procuregraph_shared.graph import GRAPH
 from tests.operating import every_plugin
 from tests.support.commands import User
 from tests.support.how_to import follow
-from tests.support.vendors import spent
+from tests.support.vendors import add_metered, requests_to, spent
 
 ROOT = Path(__file__).parents[2]
 
@@ -165,3 +167,31 @@ def test_a_file_that_could_not_hold_any_answer_is_refused_and_none_becomes_a_for
     file = tables.File("a.csv", text.encode())
     assert tables.read_workload(file, None, columns).labels == []
     assert bytes(tables.fill(file, None, columns, {0: "=1+1"}).content).endswith(b",'=1+1\n")
+
+
+def test_an_answer_that_trips_up_a_grader_is_only_wrong(monkeypatch):
+    class Sums(Grader):
+        def accept(self, answer):
+            return answer.split()[1]
+
+        def is_right(self, answer, known):
+            return int(answer) == int(known)
+
+    monkeypatch.setattr(plugins, "load", lambda kind: {"tripping": Sums})
+    assert [grader_for("tripping").accept(answer) for answer in ("$ 7", "7")] == ["7", None]
+    assert count_right("tripping", [("07", "7"), ("N/A", "7"), (None, "7")]) == 1
+
+
+@pytest.mark.parametrize(
+    ("broken", "price", "reason", "calls"),
+    [("decode", "0", "malformed_reply", 3), ("read", "0.001", "interrupted", 3)],
+)
+async def test_a_call_that_always_fails_in_our_hands_is_tried_a_bounded_number_of_times(
+    product, monkeypatch, broken, price, reason, calls
+):
+    monkeypatch.setattr(LabelsApi, broken, lambda *_: 1 / 0)
+    await add_metered(product, "acme", price, record=True)
+    mission = await product.buy()
+    (graded,) = await product.facts(mission["id"], "audition.graded")
+    assert (mission["status"], graded.failure) == ("failed", reason)
+    assert len(requests_to(product, "acme")) == calls

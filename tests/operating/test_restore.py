@@ -2,10 +2,18 @@
 
 import asyncio
 import subprocess
+from dataclasses import replace
+from types import SimpleNamespace
+from uuid import uuid4
 
 import pytest
 
 from procuregraph_cli.local import programs
+from procuregraph_saga.decisions.records import Gap
+from procuregraph_saga.decisions.restoring import may_have_paid
+from procuregraph_saga.rails.rail import lost_payment
+from procuregraph_saga.rails.x402 import X402
+from procuregraph_shared.catalogue import USDC, Provider
 from procuregraph_shared.money import CENT, parse_dollars
 from tests.support.commands import User
 from tests.support.databases import fresh_database
@@ -81,6 +89,7 @@ async def test_a_backup_from_mid_purchase_repeats_no_payment_and_passes_the_audi
     verdicts = {each["id"]: each["may_have_paid"] for each in report["missions"]}
     assert verdicts == {buying: True, clean: False, metered: True}
     assert {each["booked_to"] for each in report["payments"]} == {"a mission", "the organisation"}
+    assert report["providers_unchecked"] == ["unseen"]
     again = await asyncio.to_thread(operator.json, "restore")
     assert (again["payments"], again["missions"]) == ([], report["missions"])
 
@@ -137,3 +146,27 @@ async def test_a_lost_card_is_closed_and_its_late_capture_is_booked(
         assert await eventually(lambda: restored.db.fetchval(query)) == parse_dollars(price)
         assert (await restored.call("POST", "/api/audit"))["problems"] == []
     assert len(await cards.issued()) == 1
+
+
+def test_a_mission_is_cleared_only_if_every_place_that_it_could_have_paid_was_searched():
+    entry = {"url": "http://127.0.0.1/", "price_per_item": "0.01", "pay_to": "0x" + "aB" * 20}
+    base, testnet = (
+        Provider(id="acme", rail="x402", network=network, **entry).offer()
+        for network in ("eip155:8453", "eip155:84532")
+    )
+    rail = X402(None, SimpleNamespace(network="eip155:84532"), None)
+    gap = Gap(None, None, USDC)
+    assert [rail.would_find(gap, [], offer) for offer in (base, testnet)] == [False, True]
+    assert not rail.would_find(Gap(None, None, {}), [], testnet)
+
+    signed = replace(lost_payment("x402", base.payee.lower(), 5), call_id=uuid4())
+    settled, card = replace(signed, held=0), replace(signed, held=0, call_id=None)
+    assert not may_have_paid([base], [base], [settled], [replace(signed, payee="0x01")])
+    for doubt in [
+        ([], [], [], []),
+        ([base], [], [], []),
+        ([base], [base], [signed], []),
+        ([base], [base], [card], []),
+        ([base], [base], [], [signed]),
+    ]:
+        assert may_have_paid(*doubt)

@@ -1,12 +1,16 @@
 """A change of graph under missions in flight."""
 
+from datetime import timedelta
+from uuid import uuid4
+
 import pytest
 
 from procuregraph_cli import services
 from procuregraph_shared.graph import GRAPH
-from procuregraph_shared.messages import Propose
+from procuregraph_shared.messages import Propose, ReviewPayment
+from procuregraph_shared.runtime import send
 from procuregraph_shared.runtime.migrate import MigrationError, migrate
-from procuregraph_shared.runtime.store import OtherTopology
+from procuregraph_shared.runtime.store import OtherTopology, Store
 from tests.support.graphs import changed, with_nodes
 from tests.support.processes import all_but
 from tests.support.vendors import add_metered, receipt_problems
@@ -54,3 +58,16 @@ async def test_an_upgrade_that_would_strand_a_mission_is_refused(unstarted, in_f
         with pytest.raises(MigrationError, match=f"{in_flight} waits at check_tranche.*{reason}"):
             await migrate(unstarted.database_url, newer, PACKAGES, {})
     assert await unstarted.db.fetchval("SELECT digest FROM runtime.deployment") == GRAPH.digest
+
+
+async def test_a_plugin_can_go_only_once_no_mission_is_in_flight(unstarted, in_flight):
+    await unstarted.db.execute("UPDATE runtime.deployment SET digest = '', extensions = '{apis/x}'")
+    with pytest.raises(MigrationError, match="lacks apis/x"):
+        await migrate(unstarted.database_url, GRAPH, PACKAGES, {})
+
+    # What is left of an ended mission, such as the timer that watches a card.
+    await unstarted.db.execute("UPDATE runtime.messages SET handled_at = now()")
+    watch = send("review_payment", ReviewPayment(payment_id=uuid4()), after=timedelta(days=1))
+    await Store(unstarted.db, GRAPH).submit(uuid4(), watch)
+    await migrate(unstarted.database_url, GRAPH, PACKAGES, {})
+    await Store(unstarted.db, GRAPH).check_topology()

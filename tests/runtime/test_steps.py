@@ -397,3 +397,21 @@ async def test_a_group_whose_answer_is_lost_is_not_sent_again(toy, monkeypatch):
         patch.setattr(asyncpg.Pool, "fetch", unanswered)
         await toy.store.commit(step, View(), said("saved"), finishes=False)
     assert await toy.words() == ["saved"]
+
+
+async def test_a_group_that_gets_no_answer_holds_up_no_later_step(toy, monkeypatch):
+    (unlucky, later), fetch = await ready_steps(toy, 2), asyncpg.Pool.fetch
+    sent, answered = asyncio.Event(), asyncio.Event()
+
+    async def silent_once(pool, *arguments):
+        if not sent.is_set():
+            sent.set()
+            await answered.wait()
+        return await fetch(pool, *arguments)
+
+    monkeypatch.setattr(asyncpg.Pool, "fetch", silent_once)
+    stuck = asyncio.create_task(toy.store.commit(unlucky, View(), said("unlucky")))
+    await sent.wait()
+    assert (await toy.store.commit(later, View(), said("later"))).status is Status.DONE
+    answered.set()
+    assert (await stuck).status is Status.DONE

@@ -77,10 +77,11 @@ def _report(restored: Any, as_json: bool) -> None:
     missions = restored.may_have_paid.items()
     document = {
         "payments": payments,
-        "rails_unchecked": restored.rails_unchecked,
+        "providers_unchecked": restored.providers_unchecked,
         "missions": [{"id": str(id), "may_have_paid": paid} for id, paid in missions],
     }
     total = usd(format_dollars(sum(payment.amount for payment in restored.payments)))
+    unchecked = ", ".join(restored.providers_unchecked)
     rows = [list(payment.values()) for payment in payments]
     answer(
         as_json,
@@ -88,7 +89,7 @@ def _report(restored: Any, as_json: bool) -> None:
         f"Booked {count(len(payments), 'payment')} that the backup lacked, for {total}.",
         *[table(["Rail", "Payee", ">Amount", "Reference", "Booked to"], rows)] * bool(rows),
         *(f"Mission {id} {_ADVICE[paid]}." for id, paid in missions),
-        f"Not checked, for lack of anyone to ask: {', '.join(restored.rails_unchecked)}.",
+        *[f"Payments to these could not be looked for: {unchecked}."] * bool(unchecked),
         "Spending is stopped. Start the services, run `procuregraph audit`, deal with those "
         "missions, then run `procuregraph spending resume`.",
     )

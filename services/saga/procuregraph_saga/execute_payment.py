@@ -161,7 +161,7 @@ class _Sender:
         reply, notes = await self.rail.execute(self.order, request, payment)
         crash_point("after_call", self.order.purpose)
         latency_ms = round(1000 * (time.monotonic() - began))
-        answers = None if reply.failure else self.asking.api.decode(request, reply.body)
+        answers = None if reply.failure else self.asking.api.read(request, reply.body)
         failure = None if answers else reply.failure or "malformed_reply"
         call = replace(call, failure=failure, retry_after_seconds=reply.retry_after_seconds)
         effects = self._ended(call, ask, answers, latency_ms)

@@ -29,11 +29,11 @@ _CUT_SHORT = """
 """
 
 
-async def book_lost(store: Store, name: str, rail: Rail, gap: Gap) -> list[Payment] | None:
-    """What it booked, or None if the rail cannot tell. Running it again books nothing twice."""
+async def book_lost(store: Store, name: str, rail: Rail, gap: Gap) -> list[Payment]:
+    """Returns what it booked. Running it again books nothing twice."""
     await _retire_cards_being_issued(store, name, rail)
     lost = await rail.find_lost(gap, await queries.payments(store.db, "rail = $1", name))
-    return None if lost is None else [await _book(store, rail, payment) for payment in lost]
+    return [await _book(store, rail, payment) for payment in lost]
 
 
 async def _retire_cards_being_issued(store: Store, name: str, rail: Rail) -> None:

@@ -3,7 +3,13 @@ from procuregraph_saga.outside import Outside
 from procuregraph_saga.queries import order_of
 from procuregraph_saga.settlement import review_tranche
 from procuregraph_shared.messages import Retire, WorkTranche
-from procuregraph_shared.runtime import Effects, Step, send, update
+from procuregraph_shared.runtime import Effects, Step, send, sql
+
+# With a failure on record it counts as a try, so even a crash that repeats cannot loop for ever.
+_ABANDON = """
+    UPDATE saga.calls SET state = 'abandoned', failure = coalesce(failure, 'interrupted')
+    WHERE id = ($1->>'id')::uuid
+"""
 
 
 async def reconcile_rail_status(outside: Outside, step: Step[WorkTranche]) -> Effects:
@@ -16,7 +22,7 @@ async def reconcile_rail_status(outside: Outside, step: Step[WorkTranche]) -> Ef
     recovery, effects = await review_tranche(outside, step, order)
     message = step.message.model_copy(update={"stop": recovery.stop, "resend": (*recovery.resend,)})
     for call_id in recovery.rebuy:
-        effects += update("saga.calls", call_id, state="abandoned")
+        effects += sql(_ABANDON, id=call_id)
 
     if recovery.resend or recovery.rebuy:
         effects += send("execute_payment", message, after=recovery.pause)

@@ -1,5 +1,6 @@
 """Makes a restored database safe to start the services on. Every part is safe to repeat."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -12,7 +13,7 @@ from procuregraph_saga.lost_payments import book_lost
 from procuregraph_saga.outside import open_outside
 from procuregraph_saga.rails.rail import RailError
 from procuregraph_shared.cases import ORGANISATION
-from procuregraph_shared.catalogue import Provider
+from procuregraph_shared.catalogue import Offer, Provider
 from procuregraph_shared.facts import Administered, MissionRestored
 from procuregraph_shared.lookups import events_of
 from procuregraph_shared.policy import Policy
@@ -32,6 +33,9 @@ _NO_FOLLOW_ONS = """
     UPDATE runtime.runs SET paused = true
     WHERE id IN (SELECT run_id FROM runtime.pending WHERE node = 'consider_fallback')
 """
+_UNDER_WAY = """
+    mission_id = $1 AND reservation_id NOT IN (SELECT reservation_id FROM saga.retirements)
+"""
 _LIMITS = """
     SELECT settings, (SELECT min(installed_at) FROM policy.versions) AS first_start,
         (SELECT coalesce(max(authorization_seconds), 0) FROM policy.reservation_states
@@ -47,14 +51,14 @@ class RestoreError(Exception):
 @dataclass
 class Restored:
     payments: list[Payment] = field(default_factory=list)
-    rails_unchecked: list[str] = field(default_factory=list)
+    providers_unchecked: list[str] = field(default_factory=list)
     may_have_paid: dict[UUID, bool] = field(default_factory=dict)
     """For each open mission."""
 
 
 async def restore(store: Store, wait: timedelta, tell: Callable[[str], None]) -> Restored:
     """`wait` is the least time to allow for authorisations to expire."""
-    restored, checked = Restored(), list[str]()
+    restored = Restored()
     missions = await _hold_everything(store)
     gap = await _gap(store.db, wait)
     async with open_outside() as outside:
@@ -63,17 +67,23 @@ async def restore(store: Store, wait: timedelta, tell: Callable[[str], None]) ->
             raise RestoreError(f"the {missing[0]} rail has been used, and its settings are missing")
         if "x402" in outside.rails:
             tell(f"Waiting for a final block later than {gap.expired_by:%H:%M:%S} UTC.")
+        stored = defaultdict[str, list[Payment]](list)
         for name, rail in outside.rails.items():
+            stored[name] = await queries.payments(store.db, "rail = $1", name)
             try:
-                booked = await book_lost(store, name, rail, gap)
+                restored.payments += await book_lost(store, name, rail, gap)
             except RailError as error:
                 raise RestoreError(f"the {name} rail could not be read ({error.code})") from None
-            (restored.rails_unchecked if booked is None else checked).append(name)
-            restored.payments += booked or []
 
+    def was_searched(offer: Offer) -> bool:
+        return outside.rails[offer.rail].would_find(gap, stored[offer.rail], offer)
+
+    catalogue = await store.db.fetch("SELECT entry FROM evidence.catalogue ORDER BY id")
+    offers = (Provider.model_validate(entry).offer() for (entry,) in catalogue)
+    restored.providers_unchecked = [offer.provider for offer in offers if not was_searched(offer)]
     lost = await queries.payments(store.db, "details ? 'lost'")
     for id in missions:
-        restored.may_have_paid[id] = await _may_have_paid(store.db, id, lost, checked)
+        restored.may_have_paid[id] = await _may_have_paid(store.db, id, lost, was_searched)
         if not restored.may_have_paid[id]:
             await store.submit(id, record(MissionRestored(may_have_paid=False)))
     return restored
@@ -98,11 +108,13 @@ async def _gap(db: Database, wait: timedelta) -> Gap:
     return Gap(first_start - CLOCK_ERROR, datetime.now(UTC) + lifetime, limits.assets)
 
 
-async def _may_have_paid(db: Database, id: UUID, lost: list[Payment], checked: list[str]) -> bool:
+async def _may_have_paid(
+    db: Database, id: UUID, lost: list[Payment], was_searched: Callable[[Offer], bool]
+) -> bool:
     (created,) = await events_of(db, id, limit=1)
-    own = await db.fetch("SELECT entry FROM evidence.mission_offers WHERE mission_id = $1", id)
-    entries = own or await db.fetch("SELECT entry FROM evidence.catalogue")
-    providers = [Provider.model_validate(entry) for (entry,) in entries]
+    own = await db.fetch("SELECT offer FROM evidence.mission_offers WHERE mission_id = $1", id)
+    offers = [Offer.model_validate(offer) for (offer,) in own]
     # What an earlier restore found, before this mission existed, cannot be its doing.
     found_since = [payment for payment in lost if payment.created_at > created.at]
-    return may_have_paid(providers, bool(own), found_since, checked)
+    under_way = await queries.payments(db, _UNDER_WAY, id)
+    return may_have_paid(offers, list(filter(was_searched, offers)), under_way, found_since)

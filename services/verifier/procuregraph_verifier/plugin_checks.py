@@ -4,8 +4,10 @@ import asyncio
 import logging
 import re
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from itertools import islice
+from threading import Thread
 
 from procuregraph_shared import plugins
 from procuregraph_shared.facts import WorkFlagged
@@ -37,7 +39,7 @@ def handler_for(node: str, name: str) -> Handler:
         delivered = await _delivered(step)
         try:
             async with asyncio.timeout(SECONDS_MAX):
-                flags = await asyncio.to_thread(_flags, check, delivered)
+                flags = await asyncio.wrap_future(_begin(check, delivered))
         except Exception as error:  # Its text may quote an answer.
             log.warning("the check %s failed with %s", name, type(error).__name__)
             flags = ["check_failed"]
@@ -53,6 +55,21 @@ async def _delivered(step: Step[Proceed]) -> Delivered:
     given = await delivered_labels(step.db, step.run_id)
     answers = [given.get(row) for row in await work_ids_of(step)]
     return Delivered((await mandate_of(step)).work, provider, answers)
+
+
+def _begin(check: Check, delivered: Delivered) -> Future[list[str]]:
+    """In a thread of its own: one that hangs cannot be stopped, and would use up a shared pool."""
+    outcome = Future[list[str]]()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(_flags(check, delivered))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return outcome
 
 
 def _flags(check: Check, delivered: Delivered) -> list[str]:

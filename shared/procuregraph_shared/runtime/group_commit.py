@@ -17,6 +17,7 @@ STEPS_MAX = 32
 STEP_BYTES_MAX = 32_000
 """A larger step may be slow, so it goes alone."""
 PATIENCE = "50ms"
+STALL_SECONDS = 1
 
 _STEPS = "SELECT * FROM runtime.steps($1, $2)"
 
@@ -28,6 +29,7 @@ class GroupCommit:
         self.db = db
         self._queue: deque[tuple[bytes, Waiter]] = deque()
         self._sender: asyncio.Task[None] | None = None
+        self._stalled: set[asyncio.Task[None]] = set()
 
     async def send(self, step: bytes) -> asyncpg.Record:
         """`step` is JSON for `runtime.steps`. Returns its outcome, once that is durable."""
@@ -41,11 +43,22 @@ class GroupCommit:
         (outcome,) = await self.db.fetch(_STEPS, [orjson.Fragment(step)], None)
         return outcome
 
+    def _replace_sender(self) -> None:
+        """Its connection may have gone silent, which must not hold up the steps behind it."""
+        assert self._sender
+        self._stalled.add(self._sender)
+        self._sender.add_done_callback(self._stalled.discard)
+        self._sender = asyncio.create_task(self._send_groups())
+
     async def _send_groups(self) -> None:
-        while self._queue:
+        while self._queue and asyncio.current_task() is self._sender:
             taken = (self._queue.popleft() for _ in range(min(len(self._queue), STEPS_MAX)))
             if group := [(step, waiter) for step, waiter in taken if not waiter.cancelled()]:
-                await self._send_group(*zip(*group, strict=True))
+                alarm = asyncio.get_running_loop().call_later(STALL_SECONDS, self._replace_sender)
+                try:
+                    await self._send_group(*zip(*group, strict=True))
+                finally:
+                    alarm.cancel()
 
     async def _send_group(self, steps: tuple[bytes, ...], waiters: tuple[Waiter, ...]) -> None:
         outcomes: list[asyncpg.Record] | list[None] = [None] * len(steps)

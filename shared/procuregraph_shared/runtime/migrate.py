@@ -102,7 +102,7 @@ async def _check_runs_survive(connection: Any, topology: Topology) -> None:
 def _obstacle(envelope: Envelope, topology: Topology, dropped: list[str]) -> str | None:
     if envelope.node not in topology.nodes:
         return "lacks that node"
-    if dropped:
+    if dropped and not topology.nodes[envelope.node].aside:
         return f"lacks {', '.join(dropped)}, which it may need"
     try:
         topology.nodes[envelope.node].message.model_validate(envelope.body)

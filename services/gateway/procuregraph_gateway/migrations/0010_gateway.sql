@@ -104,6 +104,8 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = '' AS $$
 DECLARE
     files uuid[] := (SELECT ARRAY[data_id, answer_key_id] FROM gateway.workloads WHERE id = workload_id);
 BEGIN
+    -- Two at once would each see the other's mission, and neither would delete.
+    PERFORM pg_advisory_xact_lock(hashtext('gateway.delete_unused'));
     -- Previews leave other readings of the same files.
     WITH unused AS (
         DELETE FROM gateway.workloads w WHERE ARRAY[data_id, answer_key_id] && files

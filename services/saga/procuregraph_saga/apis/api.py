@@ -1,4 +1,5 @@
 import hashlib
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,7 +11,10 @@ from procuregraph_shared.catalogue import Provider
 from procuregraph_shared.graders import ANSWER_CHARS_MAX, LABELS, grader_for
 from procuregraph_shared.grading import label_key, one_line
 from procuregraph_shared.money import Micros
+from procuregraph_shared.runtime.errors import describe
 from procuregraph_shared.tokens import Usage
+
+log = logging.getLogger(__name__)
 
 REMARKS_CHARS_MAX = 4000
 
@@ -62,6 +66,15 @@ class Api(ABC):
     @abstractmethod
     def decode(self, request: Request, body: bytes) -> Answers | None:
         """None if the body is no reply to the request."""
+
+    def read(self, request: Request, body: bytes) -> Answers | None:
+        """A reply that has been paid for is recorded even if it trips up a plugin."""
+        try:
+            answers = self.decode(request, body)
+        except Exception as error:
+            log.warning("a reply could not be decoded: %s", describe(error))
+            return None
+        return answers if answers and len(answers.labels) == len(request.item_ids) else None
 
     def answers_from(
         self, request: Request, results: Iterable[tuple[str, object]], others: Iterable[object]

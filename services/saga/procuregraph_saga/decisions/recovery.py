@@ -93,7 +93,11 @@ def _next_move(
 
     failure = call.failure or "interrupted"
     if payment is None or not (payment.held or _surely_paid(payment)):
-        if _may_try_again(call, failure, call.attempt, given):
+        # A restart that cost nothing is no fault of the provider's either.
+        harmless = failure == "interrupted" and not (payment and payment.captured)
+        if _may_try_again(call, failure, call.attempt, given) or (
+            harmless and call.attempt < BUSY_TRIES_MAX
+        ):
             return "rebuy", None
         return "none", failure
     if given.can_resend and _may_try_again(call, failure, call.sends, given):
@@ -118,5 +122,7 @@ def _may_try_again(call: Call, failure: str, tries: int, given: Circumstances) -
 
 
 def _pause(call: Call) -> timedelta:
+    if call.failure is None:
+        return timedelta()  # It was cut off here, and the wait for its lease is over.
     seconds = call.retry_after_seconds or 0.25 * 2 ** max(call.attempt, call.sends)
     return min(timedelta(seconds=seconds), PAUSE_MAX)

@@ -3,24 +3,25 @@
 from collections.abc import Collection
 
 from procuregraph_saga.decisions.records import UNKNOWN_PAYEE, Payment
-from procuregraph_shared.catalogue import Provider
+from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.tokens import Usage
 
 
 def may_have_paid(
-    providers: Collection[Provider],
-    is_list_final: bool,
+    offers: Collection[Offer],
+    searched: Collection[Offer],
+    under_way: Collection[Payment],
     lost: Collection[Payment],
-    rails_checked: Collection[str],
 ) -> bool:
-    """Until a mission has discovered its own `providers`, they are those of the catalogue."""
-    if lost and not is_list_final:
+    """A rail was `searched` for payments to some of its offers. `under_way` are the payments of
+    its open reservations, as the backup has them."""
+    if not offers:
+        return True  # It had yet to discover its providers, so they could be anyone.
+    if any(payment.held or payment.call_id is None for payment in under_way):
         return True
-    for provider in providers:
-        offer = provider.offer()
-        is_free = provider.is_priced and not offer.charge(1, Usage(1, 1))
+    for offer in offers:
+        is_unseen = offer not in searched and offer.charge(1, Usage(1, 1)) > 0
         payees = {payment.payee.lower() for payment in lost if payment.rail == offer.rail}
-        is_unseen = offer.rail not in rails_checked and not is_free
         if is_unseen or payees & {offer.payee.lower(), UNKNOWN_PAYEE}:
             return True
     return False

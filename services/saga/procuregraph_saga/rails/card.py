@@ -26,6 +26,7 @@ from procuregraph_saga.rails.rail import (
     provider_key,
 )
 from procuregraph_saga.transport import Reply, Transport
+from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.facts import CardChanged, CardProbed
 from procuregraph_shared.money import format_dollars
 from procuregraph_shared.runtime import NOTHING, Effects, record
@@ -110,7 +111,7 @@ class Card(Rail):
                     )
         return problems
 
-    async def find_lost(self, gap: Gap, stored: list[Payment]) -> list[Payment] | None:
+    async def find_lost(self, gap: Gap, stored: list[Payment]) -> list[Payment]:
         """Closes each card that no payment names. What it has authorised may still be captured."""
         known, lost = {payment.details.get("card_id") for payment in stored}, []
         with _as_rail_errors():
@@ -122,6 +123,9 @@ class Card(Rail):
                         notes = {"issuer": self.issuer.name, "card_id": card.id}
                         lost.append(lost_payment("card", UNKNOWN_PAYEE, amount, **notes))
         return lost
+
+    def would_find(self, gap: Gap, stored: list[Payment], offer: Offer) -> bool:
+        return not stored or stored[-1].details["issuer"] == self.issuer.name
 
     async def observe_lost(self, payment: Payment) -> Observation:
         with _as_rail_errors():

@@ -7,6 +7,7 @@ from uuid import UUID, uuid4
 from procuregraph_saga.apis import Request
 from procuregraph_saga.decisions.records import Gap, Observation, Order, Payment
 from procuregraph_saga.transport import Reply
+from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.money import Micros
 from procuregraph_shared.runtime.step import Save
 
@@ -64,12 +65,16 @@ class Rail:
         count = len(await load())
         return [f"{count} payments were not checked: the rail is not set up"] if count else []
 
-    async def find_lost(self, gap: Gap, stored: list[Payment]) -> list[Payment] | None:
-        """After a restore: what the rail shows and `stored` lacks, or None if it cannot tell.
+    async def find_lost(self, gap: Gap, stored: list[Payment]) -> list[Payment]:
+        """After a restore: the payments that the rail shows and `stored` lacks.
 
         It returns only once nothing that was lost can lead to a new charge.
         """
-        return None
+        return []
+
+    def would_find(self, gap: Gap, stored: list[Payment], offer: Offer) -> bool:
+        """Whether `find_lost` looks where a payment on these terms would be."""
+        return False
 
     async def observe_lost(self, payment: Payment) -> Observation:
         raise RailError(RAIL_UNAVAILABLE)

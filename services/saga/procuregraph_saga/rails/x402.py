@@ -38,6 +38,7 @@ from procuregraph_saga.rails.rail import (
     price_limit,
 )
 from procuregraph_saga.transport import Reply, Transport
+from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.money import Micros, format_dollars
 from procuregraph_shared.runtime.crash import crash_point
 from procuregraph_shared.runtime.step import Save
@@ -146,7 +147,7 @@ class X402(Rail):
             if transfer.amount  # Anyone can make a token log a transfer of nothing.
         ]
 
-    async def find_lost(self, gap: Gap, stored: list[Payment]) -> list[Payment] | None:
+    async def find_lost(self, gap: Gap, stored: list[Payment]) -> list[Payment]:
         network = self.chain.network
         await self.chain.check_network()
         ours = [p.details["authorization"] for p in stored if p.details["network"] == network]
@@ -173,6 +174,10 @@ class X402(Rail):
                         )
                     )
         return lost
+
+    def would_find(self, gap: Gap, stored: list[Payment], offer: Offer) -> bool:
+        searched = gap.assets.get(self.chain.network, "").lower()
+        return (offer.network, (offer.asset or "").lower()) == (self.chain.network, searched)
 
     async def _fate(self, payment: Payment) -> Transfer | bool:
         if payment.details["network"] != self.chain.network:
