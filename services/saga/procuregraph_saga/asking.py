@@ -1,6 +1,9 @@
 """Works out what a tranche has still to ask for, and builds each request from stored rows."""
 
-from dataclasses import dataclass
+import asyncio
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Self
 
 from procuregraph_saga.apis import Api, Request, Task, api_for
@@ -48,6 +51,7 @@ class Asking:
     db: Database
     order: Order
     api: Api
+    _read_ahead: dict[int, asyncio.Task[list[str]]] = field(default_factory=dict)
 
     @classmethod
     async def of(cls, step: Step[WorkTranche], order: Order) -> Self:
@@ -61,8 +65,22 @@ class Asking:
         return [Ask(*row) for row in rows]
 
     async def request(self, ask: Ask) -> Request:
-        texts = [row[0] for row in await self.db.fetch(_TEXTS, self.order.id, ask.number)]
+        texts = await (self._read_ahead.pop(ask.number, None) or self._texts(ask.number))
         return self.api.encode(f"{self.order.id}:{ask.number}", ask.chosen(texts))
+
+    def in_turn(self, asks: list[Ask]) -> Generator[Ask, None, None]:
+        """The asks. Each one's rows are read a round early, so that no lane waits for them."""
+        try:
+            for ask, later in zip_longest(asks, asks[self.order.offer.concurrency :]):
+                if later:
+                    self._read_ahead[later.number] = asyncio.create_task(self._texts(later.number))
+                yield ask
+        finally:
+            while self._read_ahead:
+                self._read_ahead.popitem()[1].cancel()
+
+    async def _texts(self, number: int) -> list[str]:
+        return [row[0] for row in await self.db.fetch(_TEXTS, self.order.id, number)]
 
     async def allowance(self) -> Micros:
         """What asking again may still cost: the reservation beyond what first askings need."""

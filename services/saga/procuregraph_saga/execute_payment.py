@@ -3,7 +3,8 @@
 import asyncio
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from contextlib import closing
+from dataclasses import replace
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -70,10 +71,11 @@ class _Sender:
         resends = ((call, asks[call.number]) for call in calls if call.id in message.resend)
         # While any call's payment is in doubt, nothing new is signed.
         in_doubt = message.stop or any(call.state in ("sent", "failed") for call in calls)
-        fresh = iter([] if in_doubt else asks.values())
-        lanes = (self._lane(resends, fresh) for _ in range(self.order.offer.concurrency))
-        # One lane's error must not cut off the others' calls, which may have been paid for.
-        for error in await asyncio.gather(*lanes, return_exceptions=True):
+        with closing(self.asking.in_turn([] if in_doubt else list(asks.values()))) as fresh:
+            lanes = (self._lane(resends, fresh) for _ in range(self.order.offer.concurrency))
+            # One lane's error must not cut off the others' calls, which may have been paid for.
+            errors = await asyncio.gather(*lanes, return_exceptions=True)
+        for error in errors:
             if error:
                 raise error
 
@@ -102,12 +104,16 @@ class _Sender:
         attempt = earlier.attempt + (earlier.failure is not None) if earlier else 1
         call = Call(uuid4(), ask.number, attempt, "sent", 1, request.sha256, part=ask.part)
         place = {"reservation_id": self.order.id, "tranche": self.step.message.tranche}
-        stored = insert("saga.calls", asdict(call) | place)
-        await self.step.save(stored + self._sent(call, request), starts_work=True)
+        unsaved = insert("saga.calls", vars(call) | place) + self._sent(call, request)
+        if not self.rail.authorizes_alone:  # Asking a seller's price already sends the rows.
+            await self.step.save(unsaved, starts_work=True)
+            unsaved = NOTHING
         try:
             payment = await self.rail.authorize(self.order, call.id, request)
             if payment:
-                await self._open(call, payment)
+                await self._open(call, unsaved + opening(payment))
+            elif unsaved is not NOTHING:
+                await self.step.save(unsaved, starts_work=True)
         except Interrupted:
             await self.step.save(update("saga.calls", call.id, state="abandoned"))
             raise
@@ -117,7 +123,7 @@ class _Sender:
                 return None
             wait = error.retry_after_seconds if isinstance(error, RailError) else None
             failed = replace(call, failure=error.code, retry_after_seconds=wait)
-            await self.step.save(self._ended(failed, ask, None, latency_ms=0))
+            await self.step.save(unsaved + self._ended(failed, ask, None, latency_ms=0))
             return None
 
         try:
@@ -129,13 +135,13 @@ class _Sender:
             self.allowance += set_aside - payment.captured - payment.held
         return ask.following(answers.labels, self.asking.api.asks_max) if answers else None
 
-    async def _open(self, call: Call, payment: Payment) -> None:
+    async def _open(self, call: Call, opened: Effects) -> None:
         """Calls in flight hold their bounds, so a reservation that is full may soon have room."""
         async with self.turn_to_open:
             while True:
                 other = next(iter(self.in_flight.values()), None)
                 try:
-                    await self.step.save(opening(payment), starts_work=True)
+                    await self.step.save(opened, starts_work=True)
                     break
                 except Refusal:
                     if other is None:

@@ -23,6 +23,7 @@ ABOVE_BOUND = "report_above_bound"
 
 class Metered(Rail):
     has_witness = False
+    authorizes_alone = True
 
     def __init__(self, transport: Transport) -> None:
         self.transport = transport

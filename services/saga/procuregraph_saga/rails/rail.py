@@ -35,6 +35,8 @@ class Rail:
 
     has_witness = True
     """Whether someone other than the provider, such as a chain, can be asked what moved."""
+    authorizes_alone = False
+    """Whether `authorize` contacts nobody, so that one commit can store a call and its payment."""
     can_resend = False
     """Whether sending a call again with the same payment can never cost more."""
     watch_for = timedelta()
