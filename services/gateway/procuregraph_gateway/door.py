@@ -12,6 +12,7 @@ from fastapi import Depends, Request
 from nats.aio.msg import Msg
 from opentelemetry.trace import SpanKind
 
+from procuregraph_gateway.broadcasts import Broadcasts
 from procuregraph_gateway.problems import Problem
 from procuregraph_gateway.settings import GatewaySettings
 from procuregraph_gateway.turnstile import Turnstile
@@ -49,6 +50,7 @@ class Door:
         self.previews = Turnstile("previews", PREVIEWS_AT_ONCE, waiting)
         self.prompts = Turnstile("prompts to write or evaluate", PROMPT_REQUESTS_AT_ONCE, waiting)
         self.audits = Turnstile("audits", 1, waiting)
+        self.broadcasts = Broadcasts()
         self._closed = False
         self._followers: dict[str, set[asyncio.Event]] = defaultdict(set)
 

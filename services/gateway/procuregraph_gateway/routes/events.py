@@ -1,7 +1,9 @@
 """A mission's ledger as server-sent events."""
 
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
+from functools import partial
 from typing import Annotated, Any
 from uuid import UUID
 
@@ -17,6 +19,9 @@ from procuregraph_shared.runtime.ledger import canonical
 from procuregraph_shared.runtime.store import UNAVAILABLE
 
 router = APIRouter(prefix="/api/missions", tags=["missions"])
+
+GATHER_SECONDS = 0.05
+"""A busy mission commits far more often than it is worth reading its ledger."""
 
 # A field reaches subscribers only by being named here, at whatever depth it stands.
 _AMOUNTS = frozenset(
@@ -143,22 +148,28 @@ async def stream_events(
 ) -> EventSourceResponse:
     """Ends once the mission has, or with `follow=false` at the last event so far."""
     await check_visible(door.db, caller, mission_id)
-    return EventSourceResponse(_stream(door, mission_id, last_event_id, follow))
+    source = partial(_frames, door, mission_id, follow)
+    if follow:
+        return EventSourceResponse(door.broadcasts.subscribe(mission_id, last_event_id, source))
+    return EventSourceResponse(b"".join(frames) async for frames in source(last_event_id))
 
 
-async def _stream(
-    door: Door, mission_id: UUID, after: int, follow: bool
-) -> AsyncIterator[ServerSentEvent]:
+async def _frames(
+    door: Door, mission_id: UUID, follow: bool, after: int
+) -> AsyncGenerator[list[bytes], None]:
     with suppress(*UNAVAILABLE):  # The subscriber reconnects, and misses nothing.
         ended = (await show(door.db, mission_id)).ended_at is not None
         async with aclosing(door.follow(mission_id, after)) as batches:
             async for events in batches:
-                if not events and (ended or not follow):
+                if events:
+                    story = await _story(door, mission_id, events) if ended else {}
+                    for event in events:
+                        ended = ended or await _is_last(door, mission_id, event)
+                    yield [_frame(event, story.get(event.seq)).encode() for event in events]
+                elif ended or not follow:
                     return
-                story = await _story(door, mission_id, events) if ended else {}
-                for event in events:
-                    ended = ended or await _is_last(door, mission_id, event)
-                    yield _frame(event, story.get(event.seq))
+                else:
+                    await asyncio.sleep(GATHER_SECONDS)
 
 
 async def _is_last(door: Door, mission_id: UUID, event: Event) -> bool:
