@@ -20,18 +20,25 @@ def texts(count: int, *, first: int = 0, row_bytes: int = ROW_BYTES) -> Iterator
         yield f"{LABELS[number % len(LABELS)]} {number} {filler}"[: row_bytes - 2] + "."
 
 
-async def mission_request(
-    product: Deployment, work: int, *, known: int = KNOWN_ROWS, row_bytes: int = ROW_BYTES
-) -> dict[str, Any]:
-    """Upload the files. The request can be used for any number of missions."""
-    data = "\n".join(["text", *texts(work, row_bytes=row_bytes), ""])
-    graded = texts(known, first=work, row_bytes=row_bytes)
+def files(
+    work: int, *, known: int = KNOWN_ROWS, first: int = 0, row_bytes: int = ROW_BYTES
+) -> dict[str, bytes]:
+    data = "\n".join(["text", *texts(work, first=first, row_bytes=row_bytes), ""])
+    graded = texts(known, first=first + work, row_bytes=row_bytes)
     key = "\n".join(["text,label", *(f"{text},{text.split()[0]}" for text in graded), ""])
-    return {
-        "sentence": SENTENCE,
-        "data": await product.upload("tickets.csv", data.encode()),
-        "answer_key": await product.upload("known.csv", key.encode()),
-    }
+    return {"data": data.encode(), "answer_key": key.encode()}
+
+
+async def upload(product: Deployment, files: dict[str, bytes]) -> dict[str, Any]:
+    """Returns a request that can be used for any number of missions."""
+    ids = {field: await product.upload(f"{field}.csv", files[field]) for field in files}
+    return {"sentence": SENTENCE, **ids}
+
+
+async def mission_request(
+    product: Deployment, work: int, *, known: int = KNOWN_ROWS
+) -> dict[str, Any]:
+    return await upload(product, files(work, known=known))
 
 
 async def start_mission(
