@@ -11,6 +11,7 @@ from procuregraph_policy.announce_approval import SECRET_SETTING
 from procuregraph_policy.decisions.engine import RULES
 from procuregraph_records.verify import verify
 from procuregraph_shared.money import DOLLAR
+from tests.support.deployment import AGENT_KEY
 from tests.support.receipts import receipt_of
 
 # The purchase costs a little over $1.60. Auditions are free trials, unless a test says otherwise.
@@ -47,6 +48,22 @@ async def assert_nothing_was_bought(office, id, reason):
     assert (mission["status"], mission["reason"]) == ("failed", reason)
     assert {fact.purpose for fact in await office.facts(id, "funds.reserved")} == {"audition"}
     assert await office.available("bot") == 100 * DOLLAR
+
+
+async def test_requests_are_paged_by_longest_wait_and_leave_the_list_with_their_mission(office):
+    async def listed(key=office.approver, **query):
+        page = await office.call("GET", "/api/approvals", params=query, key=key)
+        return [each["mission_id"] for each in page["items"]], page["next_cursor"]
+
+    first, second = [(await waiting(office))["mission_id"] for _ in range(2)]
+    ids, cursor = await listed(limit=1)
+    assert ids == [first]
+    assert await listed(cursor=cursor) == await listed(mission_id=second) == ([second], None)
+    assert await listed(key=AGENT_KEY) == ([], None)
+
+    await office.call("POST", f"/api/missions/{first}/cancel")
+    await office.ended(first)
+    assert (await listed(key=office.agent, limit=1))[0] == [second]
 
 
 async def test_a_request_waits_with_nothing_reserved_for_a_decision_that_names_it(office):

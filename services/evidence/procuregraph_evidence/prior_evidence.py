@@ -23,13 +23,16 @@ _SETTING = """
     FROM gateway.briefs WHERE mission_id = $1
 """
 
-# This only finds a candidate: the closest match among missions that held their own auditions.
-_CANDIDATE = """
+# These only find a candidate, among missions that held their own auditions. The agent's latest
+# serves to say what differs, when there is none under the same conditions.
+_LATEST = """
     SELECT mission_id, conditions, planned_at FROM evidence.splits split
-    WHERE conditions->>'agent' = $1::jsonb->>'agent' AND planned_at > $2 AND reused = '[]'
-        AND EXISTS (SELECT FROM runtime.ledger WHERE run_id = split.mission_id AND type = $3)
-    ORDER BY conditions = $1 DESC, planned_at DESC LIMIT 1
+    WHERE {} AND planned_at > $2 AND reused = '[]'
+        AND (SELECT true FROM runtime.ledger WHERE run_id = split.mission_id AND type = $3 LIMIT 1)
+    ORDER BY planned_at DESC LIMIT 1
 """
+_LATEST_ALIKE = _LATEST.format("md5(conditions::text) = md5($1::jsonb::text)")
+_LATEST_OF_AGENT = _LATEST.format("conditions->>'agent' = $1::jsonb->>'agent'")
 
 _DISAPPOINTED = """
     SELECT mission_id FROM evidence.splits split JOIN runtime.ledger ON run_id = mission_id
@@ -54,9 +57,9 @@ async def conditions_of(
 
 async def find_prior(step: Step[Any], conditions: Mapping[str, str]) -> EvidenceReused:
     """Raises `NotReusable`, saying why."""
-    found = await step.db.fetchrow(
-        _CANDIDATE, conditions, step.now - AGE_MAX, ProviderSelected.type
-    )
+    wanted = conditions, step.now - AGE_MAX, ProviderSelected.type
+    found = await step.db.fetchrow(_LATEST_ALIKE, *wanted)
+    found = found or await step.db.fetchrow(_LATEST_OF_AGENT, *wanted)
     if found is None:
         raise NotReusable("this agent has finished no auditions in the last 24 hours")
     id = found["mission_id"]

@@ -14,11 +14,23 @@ from procuregraph_shared.summary import Approval, Audition, summarise
 
 router = APIRouter(prefix="/api/approvals", tags=["controls"])
 
+# A mission takes the place of its first open request. The subqueries are of kinds that the planner
+# cannot turn into joins, so the work is that of one page whatever its statistics say.
 _WAITING = """
-    SELECT id, number, requested_by FROM gateway.missions
-    WHERE id IN (SELECT run_id FROM runtime.pending WHERE node = 'escalate')
-        AND agent = coalesce($1, agent) AND id = coalesce($2, id) AND number > $3
-    ORDER BY number LIMIT $4
+    SELECT mission.id, request.number, mission.requested_by
+    FROM (
+        SELECT * FROM policy.open_approvals
+        WHERE number > $3 AND ($2::uuid IS NULL OR mission_id = $2) ORDER BY number
+    ) request, LATERAL (
+        SELECT id, requested_by FROM gateway.missions
+        WHERE id = request.mission_id AND agent = coalesce($1, agent)
+            AND 'escalate' = ANY(ARRAY(SELECT node FROM runtime.pending WHERE run_id = missions.id))
+            AND request.number <= ALL(
+                SELECT number FROM policy.open_approvals WHERE mission_id = missions.id
+            )
+        LIMIT 1
+    ) mission
+    ORDER BY request.number LIMIT $4
 """
 
 
@@ -44,7 +56,7 @@ async def list_approvals(
     cursor: Cursor = None,
     limit: Limit = 50,
 ) -> Page[Waiting]:
-    """Oldest mission first. `limit` counts missions, each of which may wait for several."""
+    """Longest wait first. `limit` counts missions, each of which may wait for several."""
     rows = await door.db.fetch(_WAITING, caller.confined_to, mission_id, cursor or 0, limit)
     items = [each for row in rows for each in await _waiting(door, row["id"], row["requested_by"])]
     return Page(items=items, next_cursor=next_cursor([row["number"] for row in rows], limit))

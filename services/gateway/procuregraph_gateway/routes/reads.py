@@ -16,19 +16,24 @@ from procuregraph_shared.summary import Mission
 
 router = APIRouter(prefix="/api/missions", tags=["missions"])
 
+_ALL = "SELECT id, number FROM gateway.missions WHERE number < $1 ORDER BY number DESC LIMIT $2"
+# Given `agent = $3`, the planner may expect matches everywhere, and walk all agents' missions.
+_OF_AGENT = """
+    SELECT id, number FROM gateway.missions WHERE agent >= $3 AND (agent, number) < ($3, $1)
+    ORDER BY agent DESC, number DESC LIMIT $2
+"""
+
 
 @router.get("")
 async def list_missions(
     door: TheDoor, caller: Anyone, cursor: Cursor = None, limit: Limit = 50
 ) -> Page[Mission]:
     """Newest first."""
-    rows = await door.db.fetch(
-        "SELECT id, number FROM gateway.missions"
-        " WHERE agent = coalesce($1, agent) AND number < $2 ORDER BY number DESC LIMIT $3",
-        caller.confined_to,
-        2**63 - 1 if cursor is None else cursor,
-        limit,
-    )
+    before = 2**63 - 1 if cursor is None else cursor
+    if caller.confined_to is None:
+        rows = await door.db.fetch(_ALL, before, limit)
+    else:
+        rows = await door.db.fetch(_OF_AGENT, before, limit, caller.confined_to)
     missions = [await show(door.db, row["id"]) for row in rows]
     return Page(items=missions, next_cursor=next_cursor([row["number"] for row in rows], limit))
 
