@@ -184,7 +184,10 @@ def test_an_answer_that_trips_up_a_grader_is_only_wrong(monkeypatch):
 
 @pytest.mark.parametrize(
     ("broken", "price", "reason", "calls"),
-    [("decode", "0", "malformed_reply", 3), ("read", "0.001", "interrupted", 3)],
+    [
+        ("decode", "0", "malformed_reply", 3),
+        pytest.param("read", "0", "interrupted", 20, marks=pytest.mark.long),
+    ],
 )
 async def test_a_call_that_always_fails_in_our_hands_is_tried_a_bounded_number_of_times(
     product, monkeypatch, broken, price, reason, calls
