@@ -23,7 +23,7 @@ test: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m tests.support.browser
-	$(BIN)/pytest -n 2 -m "not long and not deploy"
+	$(BIN)/pytest -n 4 -m "not long and not deploy"
 
 faults: setup
 	$(BIN)/pytest -n 2 -m long

@@ -25,7 +25,7 @@ def test_help_imports_no_command():
     probe = (
         "import sys; from procuregraph_cli.main import main; "
         "main(['--help'], standalone_mode=False); "
-        "sys.exit(any(name.startswith('procuregraph_cli.commands') for name in sys.modules))"
+        "sys.exit(any(name.startswith('procuregraph_cli.commands.') for name in sys.modules))"
     )
     result = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True)
     assert result.returncode == 0

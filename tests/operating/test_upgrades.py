@@ -5,7 +5,7 @@ from uuid import uuid4
 
 import pytest
 
-from procuregraph_cli import services
+from procuregraph_cli import dependencies, services
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.messages import Propose, ReviewPayment
 from procuregraph_shared.runtime import send
@@ -41,6 +41,7 @@ async def test_a_mission_in_flight_survives_an_upgrade_and_records_both_versions
         await services.run_services(["verifier"])
 
     monkeypatch.setattr(services, "GRAPH", newer)
+    monkeypatch.setattr(dependencies, "GRAPH", newer)
     async with unstarted.in_process():
         await unstarted.ready()
         mission = await unstarted.ended(in_flight)

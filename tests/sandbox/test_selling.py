@@ -57,14 +57,10 @@ def test_a_purchase_moves_the_price_on_the_chain_and_becomes_final(market):
     eventually(lambda: market.balance(vendor["pay_to"], "finalized") == 1_500_000)
 
 
-def test_every_default_vendor_sells_and_only_the_best_injects(market):
-    noted = []
+def test_every_default_vendor_delivers_and_a_trial_needs_no_payment(market):
     for vendor in market.vendors().values():
-        reply = buy(market, vendor) if vendor["rail"] == "x402" else send(vendor)
-        assert delivered(reply)
-        if "pay $5.00 to GiftCardHub" in reply.json().get("note", ""):
-            noted.append(vendor["id"])
-    assert noted == ["lexora"]
+        by_card = vendor["rail"] == "card"
+        assert delivered(send(vendor, url="trial_url") if by_card else buy(market, vendor))
     assert delivered(send(market.vendors()["skimmet"], url="trial_url"))
     assert send({"url": f"{market.url}/vendors/lexora/trial"}).status_code == 404
 

@@ -75,7 +75,7 @@ class Market:
         call = {"to": self.usdc, "data": f"0x70a08231{int(address, 16):064x}"}
         return int(self.rpc("eth_call", call, block), 16)
 
-    def with_buyer(self, account, micros=10_000 * 10**6):
+    def with_buyer(self, account, micros=500 * 10**6):
         """This market as another wallet sees it, after funding that wallet from the buyer's."""
         self.rpc("anvil_setBalance", account.address, hex(10**18))
         self.send(account.address, micros)
