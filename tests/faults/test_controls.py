@@ -80,6 +80,14 @@ async def tourists(unstarted, monkeypatch):
 
 # By the last stop, `reconcile`, a mission is ending and takes no more controls.
 EVERY_STOP = range(len(tour.STOPS) - 1)
+PAYING_STOPS = range(tour.PURCHASE_BEGINS + 1, tour.STOPS.index("parse_provider_response"))
+at_any_node = pytest.mark.parametrize(
+    "stops",
+    [
+        pytest.param(PAYING_STOPS, id="paying"),
+        pytest.param(EVERY_STOP, id="all", marks=[pytest.mark.long, pytest.mark.timeout(900)]),
+    ],
+)
 
 
 async def assert_paid_work_downloads(product, id, vendor="seller"):
@@ -93,9 +101,11 @@ async def assert_paid_work_downloads(product, id, vendor="seller"):
     return bought
 
 
-@pytest.mark.timeout(900)
-async def test_a_mission_paused_at_any_node_signs_nothing_and_then_finishes(unstarted, tourists):
-    product, started = unstarted, await tourists("pause", EVERY_STOP)
+@at_any_node
+async def test_a_mission_paused_at_any_node_signs_nothing_and_then_finishes(
+    unstarted, tourists, stops
+):
+    product, started = unstarted, await tourists("pause", stops)
     for tourist in started:
         assert (await tourist.met_the_control()).status_code == 200, tourist.name
         await until_held_back(product, tourist.id)
@@ -115,13 +125,13 @@ async def test_a_mission_paused_at_any_node_signs_nothing_and_then_finishes(unst
     await product.assert_money_is_right(*missions)
 
 
-@pytest.mark.timeout(900)
+@at_any_node
 async def test_a_mission_cancelled_at_any_node_keeps_its_work_and_returns_the_rest(
-    unstarted, tourists
+    unstarted, tourists, stops
 ):
     product, missions = unstarted, []
     purchase_is_sent = tour.STOPS.index("execute_payment", tour.PURCHASE_BEGINS)
-    for tourist in await tourists("cancel", EVERY_STOP):
+    for tourist in await tourists("cancel", stops):
         assert (await tourist.met_the_control()).status_code == 200, tourist.name
         missions.append(mission := await product.ended(tourist.id))
         assert mission["status"] == "cancelled", tourist.name

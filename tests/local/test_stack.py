@@ -100,6 +100,7 @@ def test_only_a_paying_command_brings_the_wallet_key():
     assert survivors(processes) == []
 
 
+@pytest.mark.long
 def test_the_payer_brings_its_settings_and_a_second_cannot_have_others(monkeypatch):
     with stack.use(sandbox=False, paying=False):
         monkeypatch.setenv("ACME_API_KEY", "the payer's")
@@ -129,6 +130,7 @@ def test_up_restarts_a_dead_service_and_stops_on_ctrl_c():
         assert survivors(processes) == []
 
 
+@pytest.mark.long
 def test_a_killed_user_ends_the_stack_and_a_newcomer_waits_for_that():
     with up() as keeper:
         processes = every_process()
@@ -138,6 +140,7 @@ def test_a_killed_user_ends_the_stack_and_a_newcomer_waits_for_that():
         assert survivors(processes) == []
 
 
+@pytest.mark.long
 def test_the_next_start_deals_with_a_crash_and_the_chain_survives():
     with up("--sandbox") as keeper:
         before = status("--sandbox")

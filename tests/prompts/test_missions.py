@@ -1,5 +1,7 @@
 """The roles in whole missions."""
 
+from unittest.mock import ANY
+
 import pytest
 
 from procuregraph_prompts.roles import ROLES
@@ -98,7 +100,8 @@ async def test_a_hostile_model_changes_no_amount_payee_or_verdict(model, product
 
     assert model.asked("mandate_compiler") == []
     assert mission["quality"]["passed"] is False and mission["flags"]["acme"]
-    assert await product.mission(mission["id"]) == mission
+    # The narrator's prompt joins the versions once it has run, which may be after the end.
+    assert await product.mission(mission["id"]) == mission | {"versions": ANY}
     assert (story["explanation"], story["lines"]) == (None, [])
     assert await calls_of(product, mission) == {
         "provider_scout": "rejected",

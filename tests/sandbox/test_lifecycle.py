@@ -17,6 +17,7 @@ def block(market, tag, field):
     return int(market.rpc("eth_getBlockByNumber", tag, False)[field], 16)
 
 
+@pytest.mark.long
 def test_a_clean_restart_keeps_the_chain_the_vendors_and_their_replies(tmp_path):
     with running_market(tmp_path) as first, ThreadPoolExecutor() as pool:
         assert (tmp_path / "market.json").stat().st_mode & 0o777 == 0o600
@@ -50,6 +51,7 @@ def test_a_clean_restart_keeps_the_chain_the_vendors_and_their_replies(tmp_path)
         assert buy(market, vendor).status_code == 200
 
 
+@pytest.mark.long
 def test_killing_the_market_loses_nothing_but_killing_anvil_needs_a_reset(tmp_path):
     with running_market(tmp_path, slots_in_an_epoch=100) as first:
         buy(first, first.add_vendor())
