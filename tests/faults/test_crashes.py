@@ -28,7 +28,7 @@ from tests.support.processes import ACTORS
 
 long = pytest.mark.long
 
-# A call is saved when it is begun, when its payment is stored, and when its reply has come.
+# An x402 call is saved when it is begun, when its payment is stored, and when its reply has come.
 # With two calls side by side, every second save catches the other call midway.
 SAVES = [f"{point}:execute_payment#{nth}" for point in SAVE_POINTS for nth in (2, 4, 6)]
 
@@ -137,13 +137,11 @@ async def test_a_kill_among_concurrent_x402_calls_pays_each_once(
     ("point", "unknown", "served_twice"),
     [
         ("before_save:execute_payment#1", False, False),
-        ("after_save:execute_payment#1", False, False),
-        ("before_save:execute_payment#2", False, False),
-        ("after_save:execute_payment#2", True, False),
+        ("after_save:execute_payment#1", True, False),
         ("before_call", True, False),
         ("after_call", True, True),
-        ("before_save:execute_payment#3", True, True),
-        ("after_save:execute_payment#3", False, False),
+        ("before_save:execute_payment#2", True, True),
+        ("after_save:execute_payment#2", False, False),
     ],
 )
 async def test_a_metered_call_of_unknown_outcome_is_booked_at_its_ceiling_and_bought_again(
