@@ -7,7 +7,6 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks.engine import throughputs
 from benchmarks.engines.fleet import OURS, Configuration, open_fleet
 from benchmarks.engines.worker import STEPS
 from benchmarks.support.deployment import Layout, deployed
@@ -36,7 +35,9 @@ async def engine_steps_per_second(folder: Path) -> list[float]:
         for processes in (1, 2):
             given = Configuration(OURS, "tasks", processes)
             async with open_fleet(given, postgres.admin_url, folder) as fleet:
-                found.append((await throughputs(fleet))[1])
+                await fleet.warm_up()
+                await fleet.find_best_load()
+                found.append([await fleet.throughput() for _ in range(ROUNDS)])
     return [STEPS * rate for rate in max(found, key=median)]
 
 

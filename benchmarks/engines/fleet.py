@@ -20,6 +20,9 @@ from tests.support.servers import nats_server
 
 OURS = "ProcureGraph"
 PEERS_PYTHON = Path(sys.prefix, "peers", "bin", "python")
+LOADS = (4, 16, 64)
+"""How many runs each process may have under way."""
+ROUND_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,22 @@ class Fleet:
     def __init__(self) -> None:
         self.workers: list[asyncio.subprocess.Process] = []
         self.runs = 0
+        self.at_once = self.runs_a_round = LOADS[0]
 
-    async def runs_per_second(self, runs_each: int, at_once_each: int) -> float:
+    async def warm_up(self) -> None:
+        await self._runs_per_second(16, LOADS[0])
+
+    async def find_best_load(self) -> None:
+        trials = {load: await self._runs_per_second(max(load, 16), load) for load in LOADS}
+        self.at_once = max(trials, key=trials.__getitem__)
+        turns = ROUND_SECONDS * trials[self.at_once] / len(self.workers) / self.at_once
+        self.runs_a_round = max(2, round(turns)) * self.at_once
+
+    async def throughput(self) -> float:
+        """Runs a second, over one round."""
+        return await self._runs_per_second(self.runs_a_round, self.at_once)
+
+    async def _runs_per_second(self, runs_each: int, at_once_each: int) -> float:
         began = time.perf_counter()
         done = await asyncio.gather(
             *(self._order(w, runs_each, at_once_each) for w in self.workers)

@@ -87,9 +87,10 @@ class RunningServer:
 
 
 @contextmanager
-def postgres_server(folder):
+def postgres_server(folder, **settings):
     """Yields a server with `admin_url`, `stop()`, `crash()`, `start()` and `restart()`."""
     postgres = Postgres(*_arguments(folder, "postgres"))
+    postgres.settings |= settings
     server = _postgres_container(postgres) if _in_containers() else LocalServer(postgres)
     yield from _run(server, admin_url=postgres.admin_url)
 
@@ -128,7 +129,7 @@ def _postgres_container(postgres):
     container = (
         DockerContainer("postgres:15")
         .with_env("POSTGRES_PASSWORD", postgres.password)
-        .with_command("postgres --max_connections=200")
+        .with_command(f"postgres --max_connections={postgres.settings['max_connections']}")
         .with_bind_ports(5432, (HOST, postgres.port))
     )
     return ContainerServer(

@@ -43,6 +43,7 @@ SETTINGS = {
 class Postgres:
     def __init__(self, data: Path, log: Path, port: int, password: str) -> None:
         self.data, self.log, self.port, self.password = data, log, port, password
+        self.settings = dict(SETTINGS)
 
     def url(self, user: str, password: str) -> str:
         return f"postgresql://{user}:{password}@{HOST}:{self.port}/{DATABASE}"
@@ -56,7 +57,7 @@ class Postgres:
         if not self.data.exists():
             self._create()
         self._clear_crash()
-        settings = [f"--{name}={value}" for name, value in SETTINGS.items()]
+        settings = [f"--{name}={value}" for name, value in self.settings.items()]
         with shortcut(self.data) as (descriptor, data):
             return Child(
                 "postgres",
