@@ -3,7 +3,8 @@
 pgbench calls `policy.reserve` and nothing else, as the policy role, with the number of clients that
 suits it best. The service does its whole step for each: it takes the message from JetStream, reads
 the mission's situation, runs every rule, and commits the reservation with its two ledger events
-and the next message. Both commit durably to the same tables, in alternating rounds.
+and the next message. Both commit durably to the same tables, in alternating rounds, while the other
+services are suspended.
 """
 
 import asyncio
@@ -70,6 +71,7 @@ async def main() -> None:
     service, pgbench = list[float](), {clients: list[float]() for clients in PGBENCH_CLIENTS}
     async with deployed(_LAYOUT) as running:
         proposals = await _funded_missions(running.product)
+        running.processes["gateway"].suspend()
         for version in range(2, ROUNDS + 2):
             service.append(await _service_rate(running, proposals, version))
             for clients, rates in pgbench.items():

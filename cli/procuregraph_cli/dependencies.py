@@ -30,8 +30,8 @@ _WRONG_SETTINGS = (
 )
 
 
-async def open_store(url: str, stack: AsyncExitStack) -> Store:
-    db = await connect(url)
+async def _open_store(service: str, url: str, stack: AsyncExitStack) -> Store:
+    db = await connect(url, plan_once=service != GRAPH.door)
     store = Store(db, GRAPH)
     try:
         await store.check_topology()
@@ -42,11 +42,11 @@ async def open_store(url: str, stack: AsyncExitStack) -> Store:
     return store
 
 
-async def await_store(url: str, stack: AsyncExitStack, readiness: Readiness) -> Store:
+async def await_store(service: str, url: str, stack: AsyncExitStack, readiness: Readiness) -> Store:
     retries = 0
     while True:
         try:
-            return await open_store(url, stack)
+            return await _open_store(service, url, stack)
         except Exception as error:
             if not (awaited := _awaited(error)):
                 raise

@@ -98,7 +98,7 @@ async def run_services(services: Iterable[str], *, standby: bool = False) -> Non
     async with AsyncExitStack() as stack:
         # Every setting is read before any wait, so that a wrong one is refused at once.
         NatsSettings()
-        urls = [database_url(service) for service in services]
+        urls = [(service, database_url(service)) for service in services]
         loops = [await _load(each, settings, readiness, standby, stack) for each in services]
         observers = await stack.enter_async_context(open_observers(GRAPH.name, services))
         if settings.health_port:
@@ -107,7 +107,7 @@ async def run_services(services: Iterable[str], *, standby: bool = False) -> Non
             port = open_health_port(readiness, settings.health_host, settings.health_port)
             await stack.enter_async_context(port)
 
-        stores = [await await_store(url, stack, readiness) for url in urls]
+        stores = [await await_store(service, url, stack, readiness) for service, url in urls]
         broker = await await_broker(settings.nats_url.get_secret_value(), stack, readiness)
         readiness.needs_broker(broker)
         async with asyncio.TaskGroup() as group:

@@ -7,11 +7,11 @@ from procuregraph_shared.messages import GradeAudition, Proceed
 from procuregraph_shared.runtime import Effects, Step, insert, record, send
 
 _ANSWERS = """
-    SELECT given.answer, known.label
-    FROM saga.deliveries d, unnest(d.row_ids, d.answers) given (id, answer),
-        evidence.splits split, gateway.answers known
-    WHERE d.reservation_id = $1 AND split.mission_id = d.mission_id
-        AND known.workload_id = split.workload_id AND known.id = given.id
+    SELECT given.answer,
+        (SELECT label FROM gateway.answers WHERE workload_id = split.workload_id AND id = given.id)
+    FROM saga.deliveries d JOIN evidence.splits split USING (mission_id),
+        unnest(d.row_ids, d.answers) given (id, answer)
+    WHERE d.reservation_id = $1
 """
 
 

@@ -8,11 +8,11 @@ from procuregraph_shared.runtime.ledger import digest
 from procuregraph_verifier.decisions.mistakes import count_mistakes
 from procuregraph_verifier.decisions.verdict import RULE, Delivery, judge
 
+# Subqueries, because the planner takes every array for ten rows and would join them pair by pair.
 _CHECKS = """
-    SELECT known.id, known.label, bought.id IS NOT NULL AS bought
-    FROM evidence.check_rows checks, gateway.answers known LEFT JOIN (
-        SELECT unnest(row_ids) AS id FROM verifier.results WHERE mission_id = $1
-    ) bought USING (id)
+    SELECT known.id, known.label,
+        known.id IN (SELECT unnest(row_ids) FROM verifier.results WHERE mission_id = $1) AS bought
+    FROM evidence.check_rows checks, gateway.answers known
     WHERE checks.mission_id = $1 AND known.workload_id = checks.workload_id
         AND known.id = ANY(checks.row_ids)
 """

@@ -253,6 +253,7 @@ class Actor:
 
     async def _publish(self, run_id: UUID, effects: Effects, outcome: Outcome) -> None:
         await self.broker.publish(outcome.outgoing)
+        await asyncio.sleep(0)  # They leave now, ahead of the cue and the acknowledgement.
         if effects.facts:
             await self.broker.announce_events(run_id)
         for timer in effects.sends:

@@ -8,12 +8,18 @@ freezes the process instead.
 import os
 import signal
 from collections import Counter
+from functools import cache
 
 _passes: Counter[str] = Counter()
 
 
+@cache
+def _setting() -> str:
+    return os.environ.get("PROCUREGRAPH_CRASH_AT", "")
+
+
 def crash_point(point: str, where: str) -> None:
-    wanted, _, nth = os.environ.get("PROCUREGRAPH_CRASH_AT", "").partition("#")
+    wanted, _, nth = _setting().partition("#")
     if wanted and wanted in (point, f"{point}:{where}"):
         _passes[wanted] += 1
         if _passes[wanted] == int(nth or 1):

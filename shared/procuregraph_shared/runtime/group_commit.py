@@ -1,8 +1,9 @@
 """Lets steps that are ready at the same moment share one statement, and one flush of the log.
 
-Nothing waits to fill a group: it is whatever arrived while the previous one was under way. A group
-is all or nothing. If PostgreSQL rejects it, because one step is refused, fails or meets a lock,
-each step goes again alone. So no step shares another's fate, or waits long behind it.
+Nothing waits to fill a group: it is whatever arrived while the previous one was under way, and a
+step that has no company goes alone at once. A group is all or nothing. If PostgreSQL rejects it,
+because one step is refused, fails or meets a lock, each step goes again alone. So no step shares
+another's fate, or waits long behind it.
 """
 
 import asyncio
@@ -27,21 +28,29 @@ Waiter = asyncio.Future[asyncpg.Record | None]
 class GroupCommit:
     def __init__(self, db: Database) -> None:
         self.db = db
+        self._under_way = 0
         self._queue: deque[tuple[bytes, Waiter]] = deque()
         self._sender: asyncio.Task[None] | None = None
         self._stalled: set[asyncio.Task[None]] = set()
 
     async def send(self, step: bytes) -> asyncpg.Record:
         """`step` is JSON for `runtime.steps`. Returns its outcome, once that is durable."""
-        if len(step) <= STEP_BYTES_MAX:
-            waiter: Waiter = asyncio.get_running_loop().create_future()
-            self._queue.append((step, waiter))
-            if self._sender is None or self._sender.done():
-                self._sender = asyncio.create_task(self._send_groups())
-            if outcome := await waiter:
+        self._under_way += 1
+        try:
+            joins = self._under_way > 1 and len(step) <= STEP_BYTES_MAX
+            if joins and (outcome := await self._join_group(step)):
                 return outcome
-        (outcome,) = await self.db.fetch(_STEPS, [orjson.Fragment(step)], None)
-        return outcome
+            (outcome,) = await self.db.fetch(_STEPS, [orjson.Fragment(step)], None)
+            return outcome
+        finally:
+            self._under_way -= 1
+
+    def _join_group(self, step: bytes) -> Waiter:
+        waiter: Waiter = asyncio.get_running_loop().create_future()
+        self._queue.append((step, waiter))
+        if self._sender is None or self._sender.done():
+            self._sender = asyncio.create_task(self._send_groups())
+        return waiter
 
     def _replace_sender(self) -> None:
         """Its connection may have gone silent, which must not hold up the steps behind it."""

@@ -84,7 +84,9 @@ class OtherTopology(Exception):
     """The database was migrated for another graph than the one that this process has."""
 
 
-async def connect(url: str, *, connections_max: int = 8) -> Database:
+async def connect(url: str, *, connections_max: int = 8, plan_once: bool = False) -> Database:
+    """`plan_once` suits handlers: they look rows up by id, so no value makes for a better plan."""
+
     async def prepare(connection: Any) -> None:
         # Handlers and pydantic expect the standard UUID type, not asyncpg's subclass of it.
         await connection.set_type_codec(
@@ -111,7 +113,11 @@ async def connect(url: str, *, connections_max: int = 8) -> Database:
         command_timeout=STATEMENT_SECONDS,
         init=prepare,
         reset=skip_reset,
-        server_settings={"timezone": "UTC", "jit": "off"},
+        server_settings={
+            "timezone": "UTC",
+            "jit": "off",
+            "plan_cache_mode": "force_generic_plan" if plan_once else "auto",
+        },
     )
 
 
