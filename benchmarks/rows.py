@@ -20,7 +20,7 @@ from tests.support.deployment import Deployment
 
 T = TypeVar("T")
 
-ROUNDS_BY_ROWS = {10_000: 3, 100_000: 3, 1_000_000: 1}
+SIZES, ROUNDS = (10_000, 100_000, 1_000_000), 3
 ROW_BYTES = 268
 """A million such rows make 255.6 MB, and a file may have 256."""
 GROWTH_MAX = 1.25
@@ -55,19 +55,19 @@ def peak_mb(process: psutil.Process) -> int:
 
 
 async def main() -> None:
-    seconds = {rows: defaultdict[str, list[float]](list) for rows in ROUNDS_BY_ROWS}
+    seconds = {rows: defaultdict[str, list[float]](list) for rows in SIZES}
     peaks = {}
     with running_providers() as providers:
         async with deployed(PROCESS_EACH) as running:
             running.product.http.timeout = 600
             await running.product.list_provider("instant", providers.entry("instant"))
-            for rows, rounds in ROUNDS_BY_ROWS.items():
-                for round in range(rounds):
+            for rows in SIZES:
+                for round in range(ROUNDS):
                     for phase, took in (await time_mission(running.product, rows, round)).items():
                         seconds[rows][phase].append(took)
                 peaks[rows] = {name: peak_mb(each) for name, each in running.processes.items()}
 
-    largest = max(ROUNDS_BY_ROWS)
+    largest = max(SIZES)
     print_table(
         [f"Rows of {ROW_BYTES} bytes", *(f"{phase}, s" for phase in seconds[largest])],
         ([f"{rows:,}", *map(spread, phases.values())] for rows, phases in seconds.items()),

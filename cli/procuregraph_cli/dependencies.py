@@ -31,7 +31,8 @@ _WRONG_SETTINGS = (
 
 
 async def _open_store(service: str, url: str, stack: AsyncExitStack) -> Store:
-    db = await connect(url, plan_once=service != GRAPH.door)
+    # The gate's query takes longer to plan than to run.
+    db = await connect(url, plan_once=service == "policy")
     store = Store(db, GRAPH)
     try:
         await store.check_topology()

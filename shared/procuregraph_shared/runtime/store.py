@@ -85,7 +85,7 @@ class OtherTopology(Exception):
 
 
 async def connect(url: str, *, connections_max: int = 8, plan_once: bool = False) -> Database:
-    """`plan_once` suits handlers: they look rows up by id, so no value makes for a better plan."""
+    """`plan_once` suits queries that look rows up by id. For ranges, it can pick a bad plan."""
 
     async def prepare(connection: Any) -> None:
         # Handlers and pydantic expect the standard UUID type, not asyncpg's subclass of it.
