@@ -23,6 +23,7 @@ _SETTING = """
     FROM gateway.briefs WHERE mission_id = $1
 """
 
+# Events are looked for in subqueries: given a join, the planner may read every mission's ledger.
 # These only find a candidate, among missions that held their own auditions. The agent's latest
 # serves to say what differs, when there is none under the same conditions.
 _LATEST = """
@@ -35,10 +36,10 @@ _LATEST_ALIKE = _LATEST.format("md5(conditions::text) = md5($1::jsonb::text)")
 _LATEST_OF_AGENT = _LATEST.format("conditions->>'agent' = $1::jsonb->>'agent'")
 
 _DISAPPOINTED = """
-    SELECT mission_id FROM evidence.splits split JOIN runtime.ledger ON run_id = mission_id
+    SELECT mission_id FROM evidence.splits split
     WHERE conditions->>'agent' = $1::jsonb->>'agent' AND conditions = $1 AND planned_at >= $2
-        AND type = $3
-    LIMIT 1
+        AND (SELECT true FROM runtime.ledger WHERE run_id = split.mission_id AND type = $3 LIMIT 1)
+    ORDER BY planned_at LIMIT 1
 """
 
 # One statement, so that the events and their head are of one moment.
