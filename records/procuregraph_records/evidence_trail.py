@@ -9,8 +9,8 @@ from procuregraph_mandate.decisions.fallback import Aftermath
 from procuregraph_policy.decisions.engine import Situation
 from procuregraph_records.recompute import GRADED_ROWS_MAX
 from procuregraph_shared import facts as f
-from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.mandate import Mandate
+from procuregraph_shared.offers import Offer
 from procuregraph_shared.outcomes import Grade, Plan, Quality
 from procuregraph_shared.policy import Purpose
 from procuregraph_shared.runtime.ledger import Fact

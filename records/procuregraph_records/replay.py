@@ -9,9 +9,10 @@ from procuregraph_records.integrity import Damaged, intact_events
 from procuregraph_records.recompute import Recomputed
 from procuregraph_records.review import Review
 from procuregraph_shared import facts as f
+from procuregraph_shared.mission import Mission
 from procuregraph_shared.mission_ledger import MissionLedger
 from procuregraph_shared.receipt import Receipt
-from procuregraph_shared.summary import Mission, summarise
+from procuregraph_shared.summary import summarise
 
 
 class NoSuchStep(ValueError):

@@ -6,10 +6,10 @@ from uuid import UUID
 
 import orjson
 
-from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.contract import Contract
 from procuregraph_shared.mandate import Mandate
 from procuregraph_shared.money import Micros
+from procuregraph_shared.offers import Offer
 from procuregraph_shared.outcomes import (
     Basis,
     CaseKind,

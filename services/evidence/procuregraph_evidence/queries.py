@@ -8,9 +8,9 @@ from procuregraph_evidence.decisions.contest import Contest, aim_bp
 from procuregraph_evidence.decisions.planning import examples_wanted, make_plan
 from procuregraph_evidence.decisions.split import KnownRow, Split, split_rows
 from procuregraph_evidence.decisions.standings import standing_of
-from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.facts import ProvidersDiscovered
 from procuregraph_shared.mandate import Mandate
+from procuregraph_shared.offers import Offer
 from procuregraph_shared.outcomes import Grade, Plan
 from procuregraph_shared.policy import SelectionSettings
 from procuregraph_shared.runtime import Database, Step

@@ -11,9 +11,10 @@ from procuregraph_evidence.decisions.listings import Unusable, cheapest, provide
 from procuregraph_evidence.decisions.model_list import with_prices
 from procuregraph_evidence.decisions.split import GRADED_ROWS_MAX
 from procuregraph_shared import plugins
-from procuregraph_shared.catalogue import Bazaar, Offer, Provider, origin_of
+from procuregraph_shared.catalogue import Bazaar, Provider, origin_of
 from procuregraph_shared.graders import LABELS
 from procuregraph_shared.mandate import Mandate
+from procuregraph_shared.offers import Offer
 from procuregraph_shared.runtime import Database, Step
 from procuregraph_shared.tokens import RowSizes, TokenCounts
 

@@ -6,8 +6,9 @@ from procuregraph_gateway.auth import Caller
 from procuregraph_gateway.problems import not_found
 from procuregraph_shared.lookups import events_of
 from procuregraph_shared.messages import Proceed
+from procuregraph_shared.mission import Mission
 from procuregraph_shared.runtime import Database, Effects, send, sql
-from procuregraph_shared.summary import Mission, summarise
+from procuregraph_shared.summary import summarise
 
 _OBSTACLES = """
     SELECT all_paused AND halt IS NULL AS stopped,

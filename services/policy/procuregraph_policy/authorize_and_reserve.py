@@ -3,9 +3,9 @@ from typing import Any
 
 from procuregraph_policy.decisions.engine import RULE, Situation, evaluate
 from procuregraph_policy.plugin_rules import with_objections
-from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.facts import FundsReserved, PolicyDecided
 from procuregraph_shared.messages import Authorize, AwaitApproval, Block, WorkTranche
+from procuregraph_shared.offers import Offer
 from procuregraph_shared.policy import Caps, Policy, Proposal
 from procuregraph_shared.runtime import Effects, Step, call, record, send
 

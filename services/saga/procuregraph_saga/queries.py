@@ -5,7 +5,8 @@ from typing import LiteralString
 from uuid import UUID
 
 from procuregraph_saga.decisions.records import Call, Order, Payment
-from procuregraph_shared.catalogue import Offer, Provider
+from procuregraph_shared.catalogue import Provider
+from procuregraph_shared.offers import Offer
 from procuregraph_shared.runtime import Database
 
 _ORDER = """

@@ -13,9 +13,10 @@ from procuregraph_saga.lost_payments import book_lost
 from procuregraph_saga.outside import open_outside
 from procuregraph_saga.rails.rail import RailError
 from procuregraph_shared.cases import ORGANISATION
-from procuregraph_shared.catalogue import Offer, Provider
+from procuregraph_shared.catalogue import Provider
 from procuregraph_shared.facts import Administered, MissionRestored
 from procuregraph_shared.lookups import events_of
+from procuregraph_shared.offers import Offer
 from procuregraph_shared.policy import Policy
 from procuregraph_shared.runtime import Database, call, record, sql
 from procuregraph_shared.runtime.store import Store

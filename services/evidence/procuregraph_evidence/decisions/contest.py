@@ -1,11 +1,11 @@
 """The state of a mission's auditions: all that its rounds and its selection are decided from."""
 
 from procuregraph_evidence.decisions.calls import audition_sizes
-from procuregraph_shared.catalogue import SPARE_CALLS, Offer
 from procuregraph_shared.contract import Contract
 from procuregraph_shared.grading import PERFECT_BP, chance_of_meeting_bp, score
 from procuregraph_shared.mandate import Goal, Mandate
 from procuregraph_shared.money import Micros
+from procuregraph_shared.offers import SPARE_CALLS, Offer
 from procuregraph_shared.policy import SelectionSettings
 
 RUNGS = (30, 60, 80, 100, 130, 160, 200, 250, 300)

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from procuregraph_evidence.decisions.calls import purchase_sizes
 from procuregraph_evidence.decisions.contest import aim_bp, round_cost_max, round_sizes
 from procuregraph_evidence.decisions.split import Split
-from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.grading import PERFECT_BP, percent, score
 from procuregraph_shared.mandate import Mandate
 from procuregraph_shared.money import format_dollars
+from procuregraph_shared.offers import Offer
 from procuregraph_shared.outcomes import Plan, Quote
 
 GRADED_ROWS_MIN = 10

@@ -5,8 +5,8 @@ from math import ceil
 
 from procuregraph_evidence.decisions.calls import purchase_sizes, tranches
 from procuregraph_evidence.decisions.contest import Standing
-from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.money import Micros
+from procuregraph_shared.offers import Offer
 from procuregraph_shared.outcomes import Grade, Plan
 
 

@@ -16,9 +16,10 @@ from procuregraph_shared.facts import MissionAdmitted, MissionCreated, PreviewRe
 from procuregraph_shared.lookups import events_of
 from procuregraph_shared.mandate import Brief, Options
 from procuregraph_shared.messages import PreviewMandate
+from procuregraph_shared.mission import Mission
 from procuregraph_shared.money import ShownDollars
 from procuregraph_shared.runtime import Refusal, call, insert, record
-from procuregraph_shared.summary import Mission, summarise
+from procuregraph_shared.summary import summarise
 
 router = APIRouter(prefix="/api", tags=["missions"])
 

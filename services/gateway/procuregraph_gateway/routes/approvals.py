@@ -9,8 +9,9 @@ from procuregraph_gateway.door import Door, TheDoor
 from procuregraph_gateway.paging import Cursor, Limit, Page, next_cursor
 from procuregraph_shared.facts import ApprovalRequested
 from procuregraph_shared.lookups import events_of
+from procuregraph_shared.mission import Approval, Audition
 from procuregraph_shared.money import ShownDollars
-from procuregraph_shared.summary import Approval, Audition, summarise
+from procuregraph_shared.summary import summarise
 
 router = APIRouter(prefix="/api/approvals", tags=["controls"])
 

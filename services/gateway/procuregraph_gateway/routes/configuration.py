@@ -10,8 +10,9 @@ from procuregraph_gateway.administration import administer
 from procuregraph_gateway.auth import Admin, Anyone, Caller, Staff
 from procuregraph_gateway.door import TheDoor
 from procuregraph_gateway.paging import Cursor, Limit, Page, next_cursor
-from procuregraph_shared.catalogue import Catalogue, Offer, Provider
+from procuregraph_shared.catalogue import Catalogue, Provider
 from procuregraph_shared.contract import read_toml
+from procuregraph_shared.offers import Offer
 from procuregraph_shared.policy import Policy
 from procuregraph_shared.runtime import call
 

@@ -13,8 +13,8 @@ from procuregraph_gateway.problems import Problem
 from procuregraph_shared import facts
 from procuregraph_shared.contract import Contract
 from procuregraph_shared.mandate import DEADLINE_SECONDS_MAX
+from procuregraph_shared.mission import Mission
 from procuregraph_shared.runtime import Effects, Refusal, call, record
-from procuregraph_shared.summary import Mission
 
 router = APIRouter(prefix="/api/missions/{mission_id}", tags=["controls"])
 

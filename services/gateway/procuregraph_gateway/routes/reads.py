@@ -12,7 +12,7 @@ from procuregraph_gateway.door import TheDoor
 from procuregraph_gateway.missions import check_visible, show
 from procuregraph_gateway.paging import Cursor, Limit, Page, next_cursor
 from procuregraph_gateway.workloads import result_file
-from procuregraph_shared.summary import Mission
+from procuregraph_shared.mission import Mission
 
 router = APIRouter(prefix="/api/missions", tags=["missions"])
 

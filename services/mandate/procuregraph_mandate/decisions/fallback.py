@@ -2,10 +2,10 @@
 
 from itertools import accumulate
 
-from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.contract import Contract
 from procuregraph_shared.grading import PERFECT_BP
 from procuregraph_shared.money import Micros, format_dollars
+from procuregraph_shared.offers import Offer
 from procuregraph_shared.outcomes import Fallback, Quality, Ranked, Tally
 
 RULE = "fallback/1"

@@ -5,10 +5,10 @@ from datetime import datetime
 
 from pydantic import Field
 
-from procuregraph_shared.catalogue import Offer
 from procuregraph_shared.contract import Contract
 from procuregraph_shared.mandate import Mandate
 from procuregraph_shared.money import Micros
+from procuregraph_shared.offers import Offer
 from procuregraph_shared.plugins import CODE
 from procuregraph_shared.policy import Decision, Policy, Proposal, RuleResult, Verdict
 

@@ -6,8 +6,9 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
-from procuregraph_shared.catalogue import Offer, Provider
+from procuregraph_shared.catalogue import Provider
 from procuregraph_shared.money import Micros
+from procuregraph_shared.offers import Offer
 from procuregraph_shared.outcomes import Basis
 
 UNKNOWN_PAYEE = "unknown"

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from procuregraph_saga.decisions.records import UNKNOWN_PAYEE, Payment
-from procuregraph_shared.catalogue import Offer
+from procuregraph_shared.offers import Offer
 from procuregraph_shared.tokens import Usage
 
 
