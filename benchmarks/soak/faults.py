@@ -82,8 +82,8 @@ class Faults:
         freezes, point = random.random() < 0.15, random.choice(_WHERE_IT_HURTS)
         next_point = random.choice([None, point])
         if not self.victim.alive:
-            if self.victim.process.exitcode != -signal.SIGKILL:
-                raise RuntimeError(f"a replica ended by itself; see {self.victim.log}")
+            if (status := self.victim.process.exitcode) != -signal.SIGKILL:
+                raise RuntimeError(f"a replica ended by itself, with {status}: {self.victim.log}")
             self._start_victim(next_point)
             return "replica killed at a crash point"
         if freezes:

@@ -1,5 +1,6 @@
 """A service's log: one JSON object a line, on standard error."""
 
+import faulthandler
 import logging
 from datetime import UTC, datetime
 from typing import Annotated, Literal
@@ -56,3 +57,5 @@ def start_logging(services: list[str]) -> None:
     handler.addFilter(is_wanted)
     logging.basicConfig(level=level, handlers=[handler], force=True)
     logging.captureWarnings(True)
+    # A crash in a C library would otherwise leave no trace. This prints places, and no values.
+    faulthandler.enable(file=2)
