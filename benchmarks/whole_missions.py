@@ -9,6 +9,7 @@ from typing import Any
 
 from benchmarks.engines.fleet import OURS, Configuration, open_fleet
 from benchmarks.engines.worker import STEPS
+from benchmarks.support.costs import used_by
 from benchmarks.support.deployment import Layout, deployed
 from benchmarks.support.figures import print_table, print_target, spread
 from benchmarks.support.missions import mission_request, start_mission
@@ -73,7 +74,9 @@ async def measure(folder: Path, providers: Providers) -> None:
     engine = await engine_steps_per_second(folder)
     async with deployed(TWO_PROCESSES) as running:
         request = await prepared(running.product, providers)
+        before = await used_by(running)
         rounds = [await one_round(running.product, request, MISSIONS) for _ in range(ROUNDS)]
+        after = await used_by(running)
     steps = [count / seconds for seconds, count in rounds]
     missions = [MISSIONS / seconds for seconds, _ in rounds]
     print_table(
@@ -83,6 +86,9 @@ async def measure(folder: Path, providers: Providers) -> None:
             ["Whole missions", round(rounds[0][1] / MISSIONS), spread(missions), spread(steps, 0)],
         ],
     )
+    print()
+    costs = ([name, f"{(after[name] - before[name]) / (ROUNDS * MISSIONS):.0f}"] for name in after)
+    print_table(["Cost", "For each mission"], costs)
     share = median(steps) / median(engine)
     print_target("a third of the engine's steps a second", f"{share:.2f}", met=share >= 1 / 3)
 
