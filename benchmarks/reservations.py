@@ -31,7 +31,7 @@ from tests.support.deployment import Deployment
 from tests.support.waiting import eventually
 
 RATIO_MIN = 0.5
-MISSIONS, ROUNDS = 400, 5
+MISSIONS, ROUNDS = 400, 15
 PGBENCH_CLIENTS = (1, 2, 8)
 GATE = "authorize_and_reserve"
 
