@@ -26,7 +26,7 @@ from procuregraph_shared.runtime import send
 from procuregraph_shared.runtime.broker import open_broker
 from procuregraph_shared.runtime.envelope import Outgoing
 from procuregraph_shared.runtime.store import Store
-from procuregraph_shared.runtime.topology import OUTSIDE, Topology
+from procuregraph_shared.runtime.topology import Topology
 from tests.support.deployment import Deployment
 from tests.support.waiting import eventually
 
@@ -94,7 +94,7 @@ async def _funded_missions(product: Deployment) -> dict[UUID, Proposal]:
     query = "SELECT count(*) = $1 FROM policy.reservations"
     await eventually(lambda: product.db.fetchval(query, MISSIONS))
     await product.db.execute(_PGBENCH_MISSIONS, MISSIONS, DOLLAR)
-    await product.db.execute("INSERT INTO runtime.edges VALUES ($1, $2)", OUTSIDE, GATE)
+    await product.db.execute("UPDATE runtime.nodes SET entry = true WHERE name = $1", GATE)
     await product.db.execute("ANALYZE")
     return {id: Proposal(**terms) for id, terms in await product.db.fetch(_FIRST_PROPOSALS)}
 

@@ -26,9 +26,9 @@ _FLOW = [
     Node("plan_evidence", "evidence", "evidence", m.Proceed,
          ("assess_evidence_quorum", "select_provider", "reconcile")),
     Node("run_audition", "evidence", "evidence", m.RunAudition,
-         ("authorize_and_reserve",)),
+         ("authorize_and_reserve",), independent=True),
     Node("grade_audition", "evidence", "evidence", m.GradeAudition,
-         ("assess_evidence_quorum",)),
+         ("assess_evidence_quorum",), independent=True),
     Node("assess_evidence_quorum", "evidence", "evidence", m.Proceed,
          ("run_audition", "select_provider", "reconcile")),
 

@@ -14,6 +14,7 @@ from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.runtime.broker import BrokerError, open_broker
 from procuregraph_shared.runtime.nats_users import inbox_prefix
 from procuregraph_shared.runtime.topology import OUTSIDE
+from tests.support.waiting import running
 
 RUN = uuid4()
 FEED, EVENT = "PROCUREGRAPH_EVENTS", f"procuregraph.events.{RUN}"
@@ -95,10 +96,10 @@ async def test_a_refused_message_never_reaches_the_saga_and_an_allowed_one_does(
         assert not await (await as_user("evidence")).may_publish(subject)
         await (await as_user("policy")).client.jetstream().publish(subject, b"reserved")
 
-        deliveries = broker.deliveries("saga")
-        first = await anext(deliveries)
-        await first.ack_sync()
-        await deliveries.aclose()
+        arrived = asyncio.Queue()
+        async with running(broker.deliver("saga", arrived.put_nowait, lambda: asyncio.sleep(0))):
+            first = await arrived.get()
+            await first.ack_sync()
     assert (first.data, first.metadata.sequence.stream) == (b"reserved", 1)
 
 

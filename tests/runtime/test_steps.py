@@ -12,7 +12,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.trace import SpanKind
 
 from procuregraph_shared.runtime import NOTHING, Interrupted, Refusal, call, record, send, telemetry
-from procuregraph_shared.runtime.actor import Actor, LeaseLost
+from procuregraph_shared.runtime.actor import STEPS_AT_ONCE, Actor, LeaseLost
 from procuregraph_shared.runtime.broker import open_broker
 from procuregraph_shared.runtime.envelope import Envelope, Outgoing
 from procuregraph_shared.runtime.group_commit import PATIENCE
@@ -37,6 +37,8 @@ TOY = Topology(
     "toy",
     [
         Node("first", "actor", "toy", Say, ("second", "slow", "end"), entry=True, attempts_max=2),
+        Node("apart", "actor", "toy", Say, ("end",), independent=True, entry=True),
+        Node("later", "actor", "toy", Say, obeys=Obeys.NOTHING, aside=True, entry=True),
         Node("second", "actor", "toy", Say, ("end",)),
         Node("slow", "actor", "toy", Say, ("end",), obeys=Obeys.NOTHING, leased=True, entry=True),
         Node("end", "actor", "toy", Exit, obeys=Obeys.NOTHING),
@@ -147,9 +149,12 @@ async def test_only_the_owner_of_a_node_can_commit_its_step(toy):
 
 
 async def test_postgresql_refuses_an_undeclared_edge_too(toy):
-    await toy.admin.execute("DELETE FROM runtime.edges WHERE sender = 'outside'")
-    with pytest.raises(asyncpg.RaiseError, match="outside may not send to first"):
+    (step,) = await ready_steps(toy, 1)
+    await toy.admin.execute("UPDATE runtime.nodes SET entry = false, targets = '{second}'")
+    with pytest.raises(asyncpg.RaiseError, match="no edge leads from here to first"):
         await toy.submit(send("first", Say()))
+    with pytest.raises(asyncpg.RaiseError, match="no edge leads from here to end"):
+        await toy.store.commit(step, View(), DONE)
 
 
 async def test_a_failing_message_is_parked_without_its_text_and_can_be_retried(toy):
@@ -213,6 +218,67 @@ async def test_a_step_that_read_stale_state_reads_again(toy):
     await toy.serve(first=does(fan_out), second=count)
     await toy.submit(send("first", Say()))
     assert await toy.finished() == ["0", "1", "2", "3", "4", "end:done"]
+
+
+@pytest.mark.parametrize(
+    ("node", "after_a_step", "after_a_halt"),
+    [("first", "stale", "stale"), ("apart", "done", "stale"), ("later", "stale", "done")],
+)
+async def test_what_makes_a_step_read_again(toy, node, after_a_step, after_a_halt):
+    async def status_after(effects, view):
+        (sent,) = await toy.door.submit(toy.run, send(node, Say()))
+        await toy.door.submit(toy.run, effects)
+        delivery = Delivery(Envelope.model_validate_json(sent.payload), sent.payload)
+        version = await toy.admin.fetchval("SELECT version FROM runtime.runs")
+        return (await toy.store.commit(delivery, view(version), NOTHING)).status
+
+    assert await status_after(said("news"), lambda _: View()) == after_a_step
+    assert await status_after(call("runtime.cancel", run_id=toy.run), View) == after_a_halt
+
+
+async def test_the_exit_reads_once_and_knows_its_reason(toy):
+    halts = []
+
+    async def leave(step):
+        halts.append(step.halt)
+        return NOTHING
+
+    await toy.serve(first=does(DONE), end=leave)
+    await toy.submit(send("first", Say()))
+    await toy.finished()
+    assert set(halts) == {"done"}
+
+
+async def test_a_busy_service_leaves_its_backlog_in_the_stream_and_acknowledges_it_all(toy):
+    begun, may_finish = [], asyncio.Event()
+
+    async def slowly(step):
+        begun.append(step.run_id)
+        await may_finish.wait()
+        return NOTHING
+
+    async def consumer():
+        return await toy.broker.client.jetstream().consumer_info(toy.broker.stream, "actor")
+
+    async def has(**wanted):
+        return wanted.items() <= vars(await consumer()).items()
+
+    backlog = 10
+    for _ in range(STEPS_AT_ONCE + backlog):
+        await toy.door.submit(uuid4(), send("first", Say()))
+    # Only the publishes below may reach the stream, and none of the relay's.
+    stored = await toy.admin.fetch(
+        "UPDATE runtime.messages SET due_at = 'infinity'"
+        " RETURNING run_id, node, payload, traceparent"
+    )
+    await toy.broker.publish(Outgoing(*row) for row in stored)
+    await toy.serve(first=slowly)
+    await eventually(lambda: has(num_pending=backlog))
+    await asyncio.sleep(0.2)
+    assert (len(begun), (await consumer()).num_pending) == (STEPS_AT_ONCE, backlog)
+    may_finish.set()
+    await eventually(lambda: has(num_pending=0, num_ack_pending=0, num_redelivered=0))
+    assert len(begun) == len(stored)
 
 
 @pytest.mark.parametrize("scope", ["run", "everything"])
@@ -398,7 +464,7 @@ async def test_a_group_whose_answer_is_lost_is_not_sent_again(toy, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(asyncpg.Pool, "fetch", unanswered)
-        saves = (toy.store.commit(step, View(), said("saved"), finishes=False) for step in steps)
+        saves = (toy.store.commit(step, View(), said("saved"), "save") for step in steps)
         errors = await asyncio.gather(*saves, return_exceptions=True)
     assert {type(error) for error in errors} == {asyncpg.ConnectionDoesNotExistError}
     assert await toy.words() == ["saved"] * 3

@@ -17,7 +17,7 @@ def test_the_graph_passes_its_audit():
 
 
 def test_the_digest_is_pinned():
-    assert GRAPH.digest == "c5e44ca2ec80ee06", (
+    assert GRAPH.digest == "97872bdbb94ee0cc", (
         "if missions in flight survive the change, pin the new digest"
     )
 

@@ -39,6 +39,7 @@ def _load(services: tuple[str, ...]) -> None:
     for service in services:
         load_service(service)
     gc.freeze()
+    gc.set_threshold(20_000)  # Most objects are gone by then, without being searched.
     gc.enable()
 
 

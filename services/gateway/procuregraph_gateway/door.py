@@ -83,7 +83,7 @@ class Door:
             outgoing = await self.store.submit(run_id, effects)
             log.info("committed %s", name)
         await self.broker.publish(outgoing)
-        await self.broker.announce_events(run_id)
+        self.broker.announce_events(run_id)
 
     async def follow(
         self, run_id: UUID, after: int = 0, *, through_drain: bool = False

@@ -3,20 +3,19 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from uuid import UUID
 
-import nats
 from nats.aio.msg import Msg
 from opentelemetry.trace import SpanKind, get_current_span
 from pydantic import ValidationError
 
 from procuregraph_shared.runtime import telemetry
 from procuregraph_shared.runtime.broker import Broker
-from procuregraph_shared.runtime.crash import crash_point
+from procuregraph_shared.runtime.crash import crash_point, is_armed
 from procuregraph_shared.runtime.effects import Effects, send
 from procuregraph_shared.runtime.envelope import Envelope
 from procuregraph_shared.runtime.errors import describe
@@ -25,6 +24,7 @@ from procuregraph_shared.runtime.relay import Relay
 from procuregraph_shared.runtime.step import Handler, Interrupted, Refusal, Step
 from procuregraph_shared.runtime.store import (
     UNAVAILABLE,
+    Commit,
     Delivery,
     Outcome,
     Status,
@@ -84,14 +84,19 @@ class Actor:
         try:
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._relay.run())
-                async for message in self.broker.deliveries(self.service):
-                    await self._slots.acquire()
-                    self._track(asyncio.create_task(self._receive(message)))
+                await self.broker.deliver(
+                    self.service, lambda message: self._start(self._receive(message)), self._room
+                )
         finally:
             await self._drain()
 
-    def _track(self, task: asyncio.Task[None]) -> None:
-        self._tasks.add(task)
+    async def _room(self) -> None:
+        """Slots are given in turn, so this returns once no delivery waits and one is free."""
+        async with self._slots:
+            pass
+
+    def _start(self, work: Coroutine[None, None, None]) -> None:
+        self._tasks.add(task := asyncio.create_task(work))
         task.add_done_callback(self._tasks.discard)
 
     async def _drain(self) -> None:
@@ -102,19 +107,19 @@ class Actor:
                     await asyncio.gather(*self._tasks, return_exceptions=True)
 
     async def _receive(self, message: Msg) -> None:
-        try:
+        async with self._slots:
             delivery = self._open(message)
             if delivery and delivery.payload not in self._in_hand:
                 node = delivery.envelope.node
                 telemetry.current_run.set(delivery.envelope.run)
                 await self._handle(delivery, (message.headers or {}).get("traceparent"))
                 crash_point("before_ack", node)
-                await _acknowledge(message)
-                crash_point("after_ack", node)
+                self.broker.acknowledge(message)
+                if is_armed("after_ack", node):
+                    await self.broker.send_notices()
+                    crash_point("after_ack", node)
             else:
-                await _acknowledge(message)
-        finally:
-            self._slots.release()
+                self.broker.acknowledge(message)
 
     def _open(self, message: Msg) -> Delivery | None:
         try:
@@ -132,9 +137,11 @@ class Actor:
                 claim = await self.store.claim(delivery, self.lease)
                 if claim.status is Status.DONE:
                     # The lease now guards the step, so its slot and its delivery can be let go.
-                    self._track(asyncio.create_task(self._hold_lease(delivery, claim.view, cause)))
+                    self._start(self._hold_lease(delivery, claim.view, cause))
                 return
-            view = View()
+            # A message to the exit halts the run, and its reason is likely the first.
+            leaving = delivery.envelope.node == self.topology.exit
+            view = View(halt=delivery.envelope.body.get("reason") if leaving else None)
             for _ in range(REREADS_MAX):
                 outcome = await self._attempt(delivery, view, cause)
                 if outcome.status is not Status.STALE:
@@ -218,7 +225,9 @@ class Actor:
         await self.store.until_reachable()
         if starts_work and self._draining:
             raise Interrupted
-        outcome = await self._commit(delivery, view, effects, False, starts_work)
+        outcome = await self._commit(
+            delivery, view, effects, "start_work" if starts_work else "save"
+        )
         if outcome.status is Status.WAITING:
             raise Interrupted
         if outcome.status is not Status.DONE:
@@ -229,20 +238,17 @@ class Actor:
         delivery: Delivery,
         view: View,
         effects: Effects,
-        finishes: bool = True,
-        starts_work: bool = False,
+        action: Commit = "finish",
     ) -> Outcome:
-        node, kind = delivery.envelope.node, "commit" if finishes else "save"
+        node, kind = delivery.envelope.node, "commit" if action == "finish" else "save"
         crash_point(f"before_{kind}", node)
         try:
-            outcome = await self.store.commit(
-                delivery, view, effects, finishes=finishes, starts_work=starts_work
-            )
+            outcome = await self.store.commit(delivery, view, effects, action)
         except Refusal as refusal:
             if effects.on_refusal is None:
                 raise
             instead = effects.on_refusal(refusal.code)
-            return await self._commit(delivery, view, instead, finishes, starts_work)
+            return await self._commit(delivery, view, instead, action)
         if outcome.status is Status.DONE:
             crash_point(f"after_{kind}", node)
             await self._publish(delivery.envelope.run, effects, outcome)
@@ -253,17 +259,12 @@ class Actor:
 
     async def _publish(self, run_id: UUID, effects: Effects, outcome: Outcome) -> None:
         await self.broker.publish(outcome.outgoing)
-        await asyncio.sleep(0)  # They leave now, ahead of the cue and the acknowledgement.
+        await asyncio.sleep(0)  # They leave now, ahead of the rest of this step.
         if effects.facts:
-            await self.broker.announce_events(run_id)
+            self.broker.announce_events(run_id)
         for timer in effects.sends:
             if timer.after > timedelta():
                 self._relay.expect(timer.after)
-
-
-async def _acknowledge(message: Msg) -> None:
-    with suppress(nats.errors.Error):
-        await message.ack()
 
 
 def _name(delivery: Delivery) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import ssl
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ from procuregraph_shared.settings import Settings
 
 log = logging.getLogger(__name__)
 
+NOTICE_SECONDS = 0.02
 PULL_BATCH = 64
 PULL_SECONDS = 3
 _PULL = orjson.dumps({"batch": PULL_BATCH, "expires": PULL_SECONDS * 10**9})
@@ -65,6 +66,8 @@ class Broker:
         self.settings = settings
         self.stream = topology.name.upper()
         self._configured: set[str] = set()
+        self._notices: set[str] = set()
+        self._notifier: asyncio.Task[None] | None = None
 
     async def publish(self, messages: Iterable[Outgoing]) -> None:
         """Publish without waiting for the stream's receipt: the relay covers any loss."""
@@ -76,9 +79,24 @@ class Broker:
                     headers={"traceparent": message.traceparent} if message.traceparent else None,
                 )
 
-    async def announce_events(self, run_id: UUID) -> None:
+    def announce_events(self, run_id: UUID) -> None:
+        self._notify(self.topology.ledger_subject(run_id))
+
+    def acknowledge(self, message: Msg) -> None:
+        self._notify(message.reply)
+
+    def _notify(self, subject: str) -> None:
+        """No step waits for these empty messages, so they gather and leave together."""
+        if not self._notices:
+            self._notifier = asyncio.create_task(self.send_notices(after=NOTICE_SECONDS))
+        self._notices.add(subject)
+
+    async def send_notices(self, *, after: float = 0) -> None:
+        await asyncio.sleep(after)
+        notices, self._notices = self._notices, set()
         with suppress(nats.errors.Error):
-            await self.client.publish(self.topology.ledger_subject(run_id))
+            for subject in notices:
+                await self.client.publish(subject)
 
     async def ensure_stream(self, name: str, subjects: list[str], *, update: bool = True) -> None:
         """Create a stream that is missing, or give it this process's replicas and retention."""
@@ -114,43 +132,50 @@ class Broker:
             ),
         )
 
-    async def deliveries(self, service: str) -> AsyncIterator[Msg]:
-        """The service's messages, for ever, through broker restarts and a deleted stream."""
+    async def deliver(
+        self, service: str, receive: Callable[[Msg], None], room: Callable[[], Awaitable[None]]
+    ) -> None:
+        """Hand over the service's messages for ever, through restarts and a deleted stream.
+
+        Each batch is asked for only once `room` has returned.
+        """
         while True:
             try:
                 await self.bind(service)
-                arrived = asyncio.Queue[Msg]()
-                inbox = await self.client.subscribe(self.client.new_inbox(), cb=arrived.put)
-                try:
-                    async for message in self._pull(service, inbox.subject, arrived):
-                        yield message
-                finally:
-                    with suppress(nats.errors.Error):
-                        await inbox.unsubscribe()
+                await self._pull(service, receive, room)
             except (nats.errors.Error, TimeoutError) as error:
                 log.warning("%s is binding to JetStream again after %r", service, error)
                 await asyncio.sleep(0.5)
 
     async def _pull(
-        self, service: str, inbox: str, arrived: asyncio.Queue[Msg]
-    ) -> AsyncIterator[Msg]:
+        self, service: str, receive: Callable[[Msg], None], room: Callable[[], Awaitable[None]]
+    ) -> None:
         # nats-py's fetch holds a short batch back until it times out; a plain pull does not.
         subject = f"$JS.API.CONSUMER.MSG.NEXT.{self.stream}.{service}"
-        while True:
-            await self.client.publish(subject, _PULL, reply=inbox)
-            for _ in range(PULL_BATCH):
-                if arrived.empty():
-                    # The server always ends a pull, so silence means that it has lost this one.
-                    async with asyncio.timeout(PULL_SECONDS + 1):
-                        message = await arrived.get()
-                else:
-                    message = arrived.get_nowait()
-                if message.reply:
-                    yield message
-                elif (message.headers or {}).get(api.Header.STATUS) == _PULL_EXPIRED:
-                    break
-                else:
-                    raise nats.errors.Error(f"the pull was answered with {message.headers}")
+        ends, missing = asyncio.Queue[Msg](), 0
+
+        async def arrive(message: Msg) -> None:
+            nonlocal missing
+            if message.reply:
+                receive(message)
+                missing -= 1
+            if not (message.reply and missing):
+                ends.put_nowait(message)
+
+        inbox = await self.client.subscribe(self.client.new_inbox(), cb=arrive)
+        try:
+            while True:
+                await room()
+                missing = PULL_BATCH
+                await self.client.publish(subject, _PULL, reply=inbox.subject)
+                # The server always ends a pull, so silence means that it has lost this one.
+                async with asyncio.timeout(PULL_SECONDS + 1):
+                    last = await ends.get()
+                if not last.reply and (last.headers or {}).get(api.Header.STATUS) != _PULL_EXPIRED:
+                    raise nats.errors.Error(f"the pull was answered with {last.headers}")
+        finally:
+            with suppress(nats.errors.Error):
+                await inbox.unsubscribe()
 
 
 @asynccontextmanager
@@ -175,16 +200,18 @@ async def open_broker(url: str, topology: Topology) -> AsyncIterator[Broker]:
     }
     if settings.ca_file:
         options["tls"] = ssl.create_default_context(cafile=settings.ca_file)
+    broker = Broker(client, topology, settings)
     try:
         await client.connect(servers, error_cb=report, closed_cb=end_block, **options)
         async with lifetime:
-            yield Broker(client, topology, settings)
+            yield broker
     except TimeoutError:
         if lifetime.expired():
             raise BrokerError(f"NATS closed the connection: {client.last_error}") from None
         raise
     finally:
         with suppress(nats.errors.Error, OSError):
+            await broker.send_notices()
             await client.close()
 
 

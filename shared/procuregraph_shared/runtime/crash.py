@@ -14,14 +14,20 @@ _passes: Counter[str] = Counter()
 
 
 @cache
-def _setting() -> str:
-    return os.environ.get("PROCUREGRAPH_CRASH_AT", "")
+def _setting() -> tuple[str, int]:
+    wanted, _, nth = os.environ.get("PROCUREGRAPH_CRASH_AT", "").partition("#")
+    return wanted, int(nth or 1)
+
+
+def is_armed(point: str, where: str) -> bool:
+    wanted, _ = _setting()
+    return bool(wanted) and wanted in (point, f"{point}:{where}")
 
 
 def crash_point(point: str, where: str) -> None:
-    wanted, _, nth = _setting().partition("#")
-    if wanted and wanted in (point, f"{point}:{where}"):
+    if is_armed(point, where):
+        wanted, nth = _setting()
         _passes[wanted] += 1
-        if _passes[wanted] == int(nth or 1):
+        if _passes[wanted] == nth:
             name = os.environ.get("PROCUREGRAPH_CRASH_SIGNAL", "SIGKILL")
             os.kill(os.getpid(), signal.Signals[name])

@@ -13,8 +13,8 @@ from procuregraph_shared.runtime.envelope import Envelope
 from procuregraph_shared.runtime.topology import Topology
 
 _FOR_EVERY_SERVICE = """
-    GRANT EXECUTE ON FUNCTION runtime.steps, runtime.lock_runs, runtime.commit_step, runtime.apply,
-        runtime.claim, runtime.renew, runtime.fail, runtime.take_due, runtime.refuse TO "{role}";
+    GRANT EXECUTE ON FUNCTION runtime.steps, runtime.lock_runs, runtime.advance, runtime.apply,
+        runtime.take_due, runtime.refuse TO "{role}";
     GRANT SELECT ON runtime.run_states, runtime.pending, runtime.ledger, runtime.deployment
         TO "{role}";
 """
@@ -112,20 +112,22 @@ def _obstacle(envelope: Envelope, topology: Topology, dropped: list[str]) -> str
 
 
 async def _declare(connection: Any, topology: Topology) -> None:
-    await connection.execute(
-        "DELETE FROM runtime.edges; DELETE FROM runtime.nodes; DELETE FROM runtime.deployment"
-    )
+    await connection.execute("DELETE FROM runtime.nodes; DELETE FROM runtime.deployment")
     await connection.execute(
         "INSERT INTO runtime.deployment VALUES ($1, $2)", topology.digest, topology.extensions
     )
-    await connection.executemany(
-        "INSERT INTO runtime.nodes VALUES ($1, $2, $3, $4, $5)",
-        [
-            (node.name, topology.role(node.service), node.obeys, node.aside, node.attempts_max)
-            for node in topology.nodes.values()
-        ],
-    )
-    await connection.executemany("INSERT INTO runtime.edges VALUES ($1, $2)", topology.edges)
+    for node in topology.nodes.values():
+        await connection.execute(
+            "INSERT INTO runtime.nodes VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+            node.name,
+            topology.role(node.service),
+            node.obeys,
+            node.aside,
+            node.independent,
+            node.attempts_max,
+            node.entry,
+            [target for sender, target in topology.edges if sender == node.name],
+        )
     for service in topology.services:
         await connection.execute(_FOR_EVERY_SERVICE.format(role=topology.role(service)))
     await connection.execute(_FOR_THE_DOOR.format(role=topology.role(topology.door)))

@@ -52,7 +52,7 @@ class Step(Generic[M]):
     message: M
     now: datetime
     halt: str | None
-    """Why the run is ending, if it is."""
+    """Why the run is ending, if it is. Aside from the flow, only a leased step is sure to know."""
     takeover: bool
     """An earlier holder of this leased step may already have acted."""
     db: Database

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID, uuid4
 
 import asyncpg
@@ -23,6 +23,7 @@ from procuregraph_shared.runtime.step import Database, Refusal
 from procuregraph_shared.runtime.topology import OUTSIDE, Exit, Topology
 
 REFUSAL_SQLSTATE = "PGR01"
+_JSONB_VERSION = b"\x01"
 RECONNECT_SECONDS = 0.1
 STATEMENT_SECONDS = 300
 """Far longer than any statement needs. It only ends the wait on a connection gone silent."""
@@ -53,6 +54,10 @@ class Status(StrEnum):
     """Not due yet, or its run is paused. The relay will bring it back."""
     STALE = "stale"
     """The run moved on while the handler was reading."""
+
+
+Commit = Literal["finish", "save", "start_work"]
+"""A step's last commit, or one midway through a leased step, which may precede an outside call."""
 
 
 @dataclass(frozen=True)
@@ -99,8 +104,9 @@ async def connect(url: str, *, connections_max: int = 8, plan_once: bool = False
         await connection.set_type_codec(
             "jsonb",
             schema="pg_catalog",
-            encoder=lambda value: orjson.dumps(value, default=_jsonable).decode(),
-            decoder=orjson.loads,
+            format="binary",
+            encoder=lambda value: _JSONB_VERSION + orjson.dumps(value, default=_jsonable),
+            decoder=lambda data: orjson.loads(data.removeprefix(_JSONB_VERSION)),
         )
 
     async def skip_reset(connection: Any) -> None:
@@ -145,13 +151,12 @@ class Store:
         delivery: Delivery,
         view: View,
         effects: Effects,
-        *,
-        finishes: bool = True,
-        starts_work: bool = False,
+        action: Commit = "finish",
     ) -> Outcome:
         output, outgoing = self._output(delivery.envelope.run, delivery.envelope.node, effects)
-        step = {"finishes": finishes, "starts_work": starts_work, "writes": _writes(effects)}
-        return _outcome(await self._step(delivery, view, output=output, **step), outgoing)
+        return await self._advance(
+            delivery, view, action, {"output": output, "writes": _writes(effects)}, outgoing
+        )
 
     async def until_reachable(self) -> None:
         """Wait out an outage. While the pool has a connection, this costs no round trip."""
@@ -168,15 +173,14 @@ class Store:
         return outgoing
 
     async def claim(self, delivery: Delivery, lease: timedelta) -> Outcome:
-        return _outcome(await self._step(delivery, View(), lease_seconds=lease.total_seconds()))
+        return await self._advance(delivery, View(), "claim", {"lease": _interval(lease)})
 
     async def renew(self, delivery: Delivery, view: View, lease: timedelta) -> bool:
-        row = await self._fetch("SELECT runtime.renew($1, $2)", _claimed(delivery, view), lease)
-        return bool(row[0])
+        outcome = await self._advance(delivery, view, "renew", {"lease": _interval(lease)})
+        return outcome.status is Status.DONE
 
     async def fail(self, delivery: Delivery, view: View, error: str) -> Outcome:
-        query = "SELECT * FROM runtime.fail($1, $2)"
-        return _outcome(await self._fetch(query, _claimed(delivery, view), error))
+        return await self._advance(delivery, view, "fail", {"error": error})
 
     async def take_due(self, nodes: list[str], limit: int) -> list[Outgoing]:
         rows = await self.db.fetch("SELECT * FROM runtime.take_due($1, $2)", nodes, limit)
@@ -187,10 +191,26 @@ class Store:
             (row,) = await self.db.fetch(query, *arguments)
         return row
 
-    async def _step(self, delivery: Delivery, view: View, **step: object) -> asyncpg.Record:
+    async def _advance(
+        self,
+        delivery: Delivery,
+        view: View,
+        action: str,
+        details: dict[str, object],
+        outgoing: tuple[Outgoing, ...] = (),
+    ) -> Outcome:
+        step = {
+            "id": delivery.envelope.id,
+            "run_id": delivery.envelope.run,
+            "payload": delivery.payload,
+            "seconds": time.monotonic() - delivery.received,
+            "action": action,
+            **vars(view),
+            **details,
+        }
         with _refusals():
-            whole = _claimed(delivery, view) | step
-            return await self._commits.send(orjson.dumps(whole, default=_jsonable))
+            status, *state = await self._commits.send(orjson.dumps(step, default=_jsonable))
+        return Outcome(Status(status), View(*state), outgoing)
 
     def _output(
         self, run_id: UUID, sender: str, effects: Effects
@@ -232,14 +252,8 @@ def _refusals() -> Iterator[None]:
         raise
 
 
-def _claimed(delivery: Delivery, view: View) -> dict[str, object]:
-    """A `runtime.delivery`: what the service says it received, what it saw, and how long ago."""
-    received = {
-        "id": delivery.envelope.id,
-        "run_id": delivery.envelope.run,
-        "payload": delivery.payload,
-    }
-    return received | vars(view) | {"seconds": time.monotonic() - delivery.received}
+def _interval(span: timedelta) -> str:
+    return f"{span.total_seconds():f} seconds"
 
 
 def _named(digest: str, extensions: list[str]) -> str:
@@ -248,7 +262,3 @@ def _named(digest: str, extensions: list[str]) -> str:
 
 def _writes(effects: Effects) -> list[dict[str, Any]]:
     return [{"sql": write.sql, "arguments": write.arguments} for write in effects.writes]
-
-
-def _outcome(row: asyncpg.Record, outgoing: tuple[Outgoing, ...] = ()) -> Outcome:
-    return Outcome(Status(row["status"]), View(row["version"], row["halt"], row["fence"]), outgoing)

@@ -47,6 +47,8 @@ class Node:
     obeys: Obeys = Obeys.EVERYTHING
     leased: bool = False
     """It makes slow outside calls, so it runs under a renewed lease and may save as it goes."""
+    independent: bool = False
+    """No other branch can invalidate what it read, so it never reads again for their sake."""
     attempts_max: int = 5
     model: str | None = None
     entry: bool = False

@@ -8,16 +8,14 @@ CREATE TABLE runtime.nodes (
     role name NOT NULL,
     obeys text NOT NULL,
     aside boolean NOT NULL,
-    attempts_max integer NOT NULL
+    independent boolean NOT NULL,
+    attempts_max integer NOT NULL,
+    -- The graph's edges: whether the door may write to it, and where it may write.
+    entry boolean NOT NULL,
+    targets text[] NOT NULL
 );
 
-CREATE TABLE runtime.edges (
-    sender text,
-    node text REFERENCES runtime.nodes,
-    PRIMARY KEY (sender, node)
-);
-
--- The topology that the tables above were filled from.
+-- The topology that the nodes were filled from.
 CREATE TABLE runtime.deployment (digest text NOT NULL, extensions text[] NOT NULL);
 
 -- Every commit of a run locks its row here first, so they happen one at a time.

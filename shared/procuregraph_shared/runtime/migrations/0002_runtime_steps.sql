@@ -1,9 +1,5 @@
 -- How a step is admitted, committed, leased and failed.
 
--- What a service says it received, what it took the run's state to be, and how long it has worked.
-CREATE TYPE runtime.delivery AS (
-    id uuid, run_id uuid, payload text, version bigint, halt text, fence integer, seconds float8
-);
 CREATE TYPE runtime.outcome AS (status text, version bigint, halt text, fence integer);
 
 -- A business refusal: it undoes the whole step, which then takes its refusal edge.
@@ -12,66 +8,13 @@ BEGIN
     RAISE EXCEPTION USING ERRCODE = 'PGR01', MESSAGE = code;
 END $$;
 
--- Locks the run, then says whether this delivery may go on ('done') and what the run's state is.
-CREATE FUNCTION runtime.admit(delivery runtime.delivery, starts_work boolean)
-RETURNS runtime.outcome LANGUAGE plpgsql AS $$
-DECLARE
-    run runtime.runs;
-    message record;
-    halt text;
-    paused boolean;
-BEGIN
-    SELECT * INTO run FROM runtime.runs WHERE id = delivery.run_id FOR UPDATE;
-    SELECT m.run_version, m.not_before, m.fence, m.leased_until, n.obeys, s.all_paused INTO message
-    FROM runtime.messages m JOIN runtime.nodes n ON n.name = m.node, runtime.switches s
-    WHERE m.id = delivery.id AND m.run_id = run.id AND m.payload = delivery.payload
-        AND m.handled_at IS NULL AND m.parked_at IS NULL AND n.role = session_user;
-    IF NOT FOUND OR message.fence <> delivery.fence
-        OR (delivery.fence IS NULL AND message.leased_until > now())
-    THEN
-        RETURN ('ignored', NULL, NULL, NULL)::runtime.outcome;
-    END IF;
-
-    halt := coalesce(run.halt, CASE WHEN run.deadline <= now() THEN 'deadline_exceeded' END);
-    paused := run.paused OR message.all_paused;
-    IF delivery.fence IS NOT NULL THEN
-        -- A lease holder may always record what it did; only new work needs permission.
-        RETURN (
-            CASE WHEN starts_work AND (paused OR halt IS NOT NULL) THEN 'waiting' ELSE 'done' END,
-            run.version, halt, delivery.fence
-        )::runtime.outcome;
-    END IF;
-
-    IF message.obeys = 'nothing' THEN
-        paused := false;
-        run.deadline := NULL;
-    ELSIF halt IS NOT NULL THEN
-        paused := false;
-        message.not_before := now();
-    ELSIF message.all_paused THEN
-        -- Under this lock, lifting the switch cannot slip in before the wait below is stored.
-        SELECT run.paused OR all_paused INTO paused FROM runtime.switches FOR SHARE;
-    END IF;
-    IF paused OR message.not_before > now() THEN
-        UPDATE runtime.messages SET relays = 0, due_at = least(
-            CASE WHEN paused THEN 'infinity' ELSE message.not_before END, run.deadline
-        ) WHERE id = delivery.id;
-        RETURN ('waiting', NULL, NULL, NULL)::runtime.outcome;
-    END IF;
-
-    RETURN (
-        CASE WHEN coalesce(delivery.version, message.run_version) = run.version
-            AND delivery.halt IS NOT DISTINCT FROM halt THEN 'done' ELSE 'stale' END,
-        run.version, halt, NULL
-    )::runtime.outcome;
-END $$;
-
 -- Has the relay offer a run's waiting messages again, so that each meets the new flags.
-CREATE FUNCTION runtime.wake(run_id uuid) RETURNS void LANGUAGE sql AS $$
+CREATE FUNCTION runtime.wake(run_id uuid) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
     UPDATE runtime.messages SET due_at = now(), relays = 0
     WHERE messages.run_id = wake.run_id AND handled_at IS NULL AND parked_at IS NULL
-        AND coalesce(leased_until, now()) <= now()
-$$;
+        AND coalesce(leased_until, now()) <= now();
+END $$;
 
 -- Sets the run's reason for ending, unless it has one. Parked messages get a way out too.
 CREATE FUNCTION runtime.halt(run_id uuid, reason text, detail text) RETURNS boolean
@@ -89,24 +32,22 @@ END $$;
 
 -- Appends events to the locked run's hash chain and stores its outgoing messages.
 CREATE FUNCTION runtime.store_output(
-    run_id uuid, sender text, advances boolean, output jsonb, step uuid DEFAULT NULL
-) RETURNS void LANGUAGE plpgsql AS $$
+    run runtime.runs, targets text[], advances boolean, output jsonb, step uuid
+) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
-    run runtime.runs;
     item jsonb;
     delay interval;
 BEGIN
-    SELECT * INTO run FROM runtime.runs WHERE id = run_id;
-    run.version := run.version + advances::integer;
     FOR i IN 0 .. jsonb_array_length(output->'events') - 1 LOOP
         item := output->'events'->i;
-        run.last_seq := run.last_seq + 1;
-        run.last_hash := sha256(run.last_hash || convert_to(item->>'body', 'UTF8'));
-        INSERT INTO runtime.events
-        VALUES (run.id, run.last_seq, item->>'type', item->>'body', run.last_hash, step);
+        INSERT INTO runtime.events VALUES (
+            run.id, run.last_seq + 1, item->>'type', item->>'body',
+            sha256(run.last_hash || convert_to(item->>'body', 'UTF8')), step
+        ) RETURNING seq, hash INTO run.last_seq, run.last_hash;
     END LOOP;
-    UPDATE runtime.runs SET version = run.version, last_seq = run.last_seq, last_hash = run.last_hash
-    WHERE id = run.id;
+    UPDATE runtime.runs
+    SET version = version + advances::integer, last_seq = run.last_seq, last_hash = run.last_hash
+    WHERE id = run.id RETURNING version INTO run.version;
     IF output->>'exit' IS NOT NULL THEN
         run.halt := output->'exit'->>'reason';
         PERFORM runtime.halt(run.id, run.halt, output->'exit'->>'detail');
@@ -114,10 +55,14 @@ BEGIN
 
     FOR i IN 0 .. jsonb_array_length(output->'messages') - 1 LOOP
         item := output->'messages'->i;
-        delay := (item->>'seconds')::float8 * interval '1 second';
+        delay := make_interval(secs => (item->'seconds')::float8);
+        IF (item->>'node' = ANY(targets)) IS NOT TRUE THEN
+            RAISE EXCEPTION 'no edge leads from here to %', item->>'node';
+        END IF;
         INSERT INTO runtime.messages
             (id, run_id, node, payload, traceparent, run_version, not_before, due_at)
-        SELECT (item->>'id')::uuid, run.id, edge.node, item->>'payload', output->>'traceparent',
+        VALUES (
+            (item->>'id')::uuid, run.id, item->>'node', item->>'payload', output->>'traceparent',
             run.version, now() + delay,
             CASE
                 -- The sender publishes this at once, so the relay allows that time to work.
@@ -125,73 +70,112 @@ BEGIN
                 WHEN run.halt IS NOT NULL THEN now()
                 ELSE least(now() + delay, run.deadline)
             END
-        FROM runtime.edges edge WHERE edge.sender = store_output.sender AND edge.node = item->>'node';
-        IF NOT FOUND THEN
-            RAISE EXCEPTION '% may not send to %', sender, item->>'node';
-        END IF;
+        );
     END LOOP;
+    RETURN run.version;
 END $$;
 
-CREATE FUNCTION runtime.commit_step(
-    delivery runtime.delivery, finishes boolean, starts_work boolean, output jsonb
-) RETURNS runtime.outcome LANGUAGE plpgsql SECURITY DEFINER SET search_path = '' AS $$
+-- If a message has to wait for a pause or its timer, stores until when, and returns true.
+CREATE FUNCTION runtime.put_off(
+    run runtime.runs, message_id uuid, obeys text, earliest timestamptz, halt text
+) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
-    outcome runtime.outcome := runtime.admit(delivery, starts_work);
-    sender text;
+    paused boolean := run.paused;
 BEGIN
-    IF outcome.status = 'done' THEN
-        UPDATE runtime.messages SET handled_at = CASE WHEN finishes THEN clock_timestamp() END,
-            attempts = attempts + finishes::integer,
-            worked_seconds = worked_seconds + finishes::integer * delivery.seconds
-        WHERE id = delivery.id RETURNING node INTO sender;
-        -- A save changes only what its leased step owns, so it makes no other step read again.
-        PERFORM runtime.store_output(delivery.run_id, sender, finishes, output, delivery.id);
-    END IF;
-    RETURN outcome;
-END $$;
-
--- Takes a lease on a message. The new fence shuts out whoever held it before.
-CREATE FUNCTION runtime.claim(delivery runtime.delivery, lease interval)
-RETURNS runtime.outcome LANGUAGE plpgsql SECURITY DEFINER SET search_path = '' AS $$
-DECLARE
-    outcome runtime.outcome := runtime.admit(delivery, false);
-BEGIN
-    IF outcome.status IN ('done', 'stale') THEN
-        outcome.status := 'done';
-        UPDATE runtime.messages
-        SET fence = fence + 1, leased_until = now() + lease, due_at = now() + lease, relays = 0
-        WHERE id = delivery.id RETURNING fence INTO outcome.fence;
-    END IF;
-    RETURN outcome;
-END $$;
-
-CREATE FUNCTION runtime.renew(delivery runtime.delivery, lease interval)
-RETURNS boolean LANGUAGE plpgsql SECURITY DEFINER SET search_path = '' AS $$
-BEGIN
-    IF (runtime.admit(delivery, false)).status <> 'done' THEN
+    IF obeys = 'nothing' THEN
+        paused := false;
+        run.deadline := NULL;
+    ELSIF halt IS NOT NULL THEN
         RETURN false;
+    ELSIF NOT paused AND (SELECT all_paused FROM runtime.switches) THEN
+        -- Under this lock, lifting the switch cannot slip in before the wait below is stored.
+        SELECT all_paused INTO paused FROM runtime.switches FOR SHARE;
     END IF;
-    UPDATE runtime.messages SET leased_until = now() + lease, due_at = now() + lease
-    WHERE id = delivery.id AND leased_until IS NOT NULL;
+    UPDATE runtime.messages
+    SET relays = 0, due_at = least(CASE WHEN paused THEN 'infinity' ELSE earliest END, run.deadline)
+    WHERE id = message_id AND (paused OR earliest > now());
     RETURN FOUND;
 END $$;
 
 -- Counts a failed attempt: the message is tried again after a growing pause, then parked.
-CREATE FUNCTION runtime.fail(delivery runtime.delivery, error text)
-RETURNS runtime.outcome LANGUAGE plpgsql SECURITY DEFINER SET search_path = '' AS $$
+CREATE FUNCTION runtime.count_failure(message_id uuid, error text, seconds float8) RETURNS void
+LANGUAGE sql AS $$
+    UPDATE runtime.messages m SET
+        failures = m.failures + 1, error = count_failure.error, leased_until = NULL, relays = 0,
+        attempts = m.attempts + 1, worked_seconds = m.worked_seconds + seconds,
+        not_before = now() + interval '250 ms' * 2 ^ m.failures,
+        due_at = now() + interval '250 ms' * 2 ^ m.failures,
+        parked_at = CASE WHEN m.failures + 1 >= n.attempts_max THEN now() END
+    FROM runtime.nodes n WHERE m.id = message_id AND n.name = m.node
+$$;
+
+-- All that a service can do with a message. `step` has what it received (id, run_id, payload), what
+-- it took the run's state to be (version, halt, fence), and its `action` with that action's details.
+CREATE FUNCTION runtime.advance(step jsonb) RETURNS runtime.outcome
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = '' AS $$
 DECLARE
-    outcome runtime.outcome := runtime.admit(delivery, false);
+    action text := step->>'action';
+    held_fence integer := step->>'fence';
+    run runtime.runs;
+    message record;
+    halt text;
 BEGIN
-    IF outcome.status = 'done' THEN
-        UPDATE runtime.messages m SET
-            failures = m.failures + 1, error = fail.error, leased_until = NULL, relays = 0,
-            attempts = m.attempts + 1, worked_seconds = m.worked_seconds + delivery.seconds,
-            not_before = now() + interval '250 ms' * 2 ^ m.failures,
-            due_at = now() + interval '250 ms' * 2 ^ m.failures,
-            parked_at = CASE WHEN m.failures + 1 >= n.attempts_max THEN now() END
-        FROM runtime.nodes n WHERE m.id = delivery.id AND n.name = m.node;
+    SELECT * INTO run FROM runtime.runs WHERE id = (step->>'run_id')::uuid FOR UPDATE;
+    SELECT m.id, m.run_version, m.not_before, n.obeys, n.aside, n.independent, n.targets,
+        run.paused OR s.all_paused AS paused
+    INTO message
+    FROM runtime.messages m JOIN runtime.nodes n ON n.name = m.node, runtime.switches s
+    WHERE m.id = (step->>'id')::uuid AND m.run_id = run.id AND m.payload = step->>'payload'
+        AND m.handled_at IS NULL AND m.parked_at IS NULL AND n.role = session_user
+        -- The caller holds its lease, or nobody does.
+        AND coalesce(m.fence = held_fence, m.leased_until <= now(), true);
+    IF NOT FOUND THEN
+        RETURN ('ignored', NULL, NULL, NULL)::runtime.outcome;
     END IF;
-    RETURN outcome;
+
+    halt := coalesce(run.halt, CASE WHEN run.deadline <= now() THEN 'deadline_exceeded' END);
+    IF held_fence IS NOT NULL THEN
+        -- A lease holder may always record what it did; only new work needs permission.
+        IF action = 'start_work' AND (message.paused OR halt IS NOT NULL) THEN
+            RETURN ('waiting', NULL, NULL, NULL)::runtime.outcome;
+        END IF;
+    ELSIF (message.paused OR message.not_before > now())
+        AND runtime.put_off(run, message.id, message.obeys, message.not_before, halt)
+    THEN
+        RETURN ('waiting', NULL, NULL, NULL)::runtime.outcome;
+    ELSIF action <> 'claim' AND (
+        (NOT message.independent AND coalesce((step->>'version')::bigint, message.run_version) <> run.version)
+        OR (NOT message.aside AND step->>'halt' IS DISTINCT FROM halt)
+    ) THEN
+        RETURN ('stale', run.version, halt, NULL)::runtime.outcome;
+    END IF;
+
+    IF action = 'finish' THEN
+        UPDATE runtime.messages SET handled_at = clock_timestamp(), attempts = attempts + 1,
+            worked_seconds = worked_seconds + (step->'seconds')::float8
+        WHERE id = message.id;
+        run.version := runtime.store_output(run, message.targets, true, step->'output', message.id);
+    ELSIF action IN ('save', 'start_work') THEN
+        -- A save changes only what its leased step owns, so it makes no other step read again.
+        run.version := runtime.store_output(run, message.targets, false, step->'output', message.id);
+    ELSIF action = 'claim' THEN
+        -- The new fence shuts out whoever held the lease before.
+        UPDATE runtime.messages SET fence = fence + 1, relays = 0,
+            leased_until = now() + (step->>'lease')::interval, due_at = now() + (step->>'lease')::interval
+        WHERE id = message.id RETURNING fence INTO held_fence;
+    ELSIF action = 'renew' THEN
+        UPDATE runtime.messages
+        SET leased_until = now() + (step->>'lease')::interval, due_at = now() + (step->>'lease')::interval
+        WHERE id = message.id AND leased_until IS NOT NULL;
+        IF NOT FOUND THEN
+            RETURN ('ignored', NULL, NULL, NULL)::runtime.outcome;
+        END IF;
+    ELSIF action = 'fail' THEN
+        PERFORM runtime.count_failure(message.id, step->>'error', (step->'seconds')::float8);
+    ELSE
+        RAISE EXCEPTION 'there is no action %', action;
+    END IF;
+    RETURN ('done', run.version, halt, held_fence)::runtime.outcome;
 END $$;
 
 -- Hands the relay the caller's due messages, and postpones each by longer every time.
@@ -228,32 +212,20 @@ BEGIN
     END LOOP;
 END $$;
 
--- Claims or commits each step in turn. With `patience`, it fails rather than wait longer for a lock.
+-- Advances each step in turn. With `patience`, it fails rather than wait longer for a lock.
 CREATE FUNCTION runtime.steps(steps jsonb, patience text) RETURNS SETOF runtime.outcome
 LANGUAGE plpgsql AS $$
 DECLARE
-    step jsonb;
-    delivery runtime.delivery;
     outcome runtime.outcome;
 BEGIN
     IF patience IS NOT NULL THEN
         patience := set_config('lock_timeout', patience, true);
-    END IF;
-    IF jsonb_array_length(steps) > 1 THEN
         PERFORM runtime.lock_runs(steps);
     END IF;
     FOR i IN 0 .. jsonb_array_length(steps) - 1 LOOP
-        step := steps->i;
-        delivery := jsonb_populate_record(NULL::runtime.delivery, step);
-        IF step ? 'lease_seconds' THEN
-            outcome := runtime.claim(delivery, (step->'lease_seconds')::float8 * interval '1 second');
-        ELSE
-            outcome := runtime.commit_step(
-                delivery, (step->'finishes')::boolean, (step->'starts_work')::boolean, step->'output'
-            );
-            IF outcome.status = 'done' AND step->'writes' <> '[]' THEN
-                PERFORM runtime.apply(step->'writes');
-            END IF;
+        outcome := runtime.advance(steps->i);
+        IF outcome.status = 'done' AND steps->i->'writes' <> '[]' THEN
+            PERFORM runtime.apply(steps->i->'writes');
         END IF;
         RETURN NEXT outcome;
     END LOOP;

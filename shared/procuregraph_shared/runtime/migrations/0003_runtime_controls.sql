@@ -2,11 +2,15 @@
 
 CREATE FUNCTION runtime.commit_submission(run_id uuid, output jsonb) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = '' AS $$
+DECLARE
+    run runtime.runs;
 BEGIN
     INSERT INTO runtime.runs (id, last_hash)
     VALUES (run_id, sha256(convert_to(run_id::text, 'UTF8'))) ON CONFLICT DO NOTHING;
-    PERFORM FROM runtime.runs WHERE id = run_id FOR UPDATE;
-    PERFORM runtime.store_output(run_id, 'outside', true, output);
+    SELECT * INTO run FROM runtime.runs WHERE id = run_id FOR UPDATE;
+    PERFORM runtime.store_output(
+        run, ARRAY(SELECT name FROM runtime.nodes WHERE entry), true, output, NULL
+    );
 END $$;
 
 CREATE FUNCTION runtime.submit(run_id uuid, output jsonb, writes jsonb) RETURNS void
