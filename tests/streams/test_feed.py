@@ -31,7 +31,7 @@ class Ledger:
         facts = [Administered(by="owner", action=action)] * events
         await Store(self.db, GRAPH).submit(self.run, record(*facts))
         if cue:
-            await self.broker.announce_events(self.run)
+            self.broker.announce_events(self.run)
 
     async def restore(self):
         return await Feed(self.db, self.broker).restore(self.run)
@@ -131,6 +131,34 @@ async def test_a_deleted_stream_is_made_again(run):
     await run.jetstream.delete_stream(STREAM)
     await run.grow()
     assert await run.published() == (await run.stored())[2:]
+
+
+async def test_a_place_in_a_deleted_stream_is_not_taken_for_one_in_the_new(run, monkeypatch):
+    monkeypatch.setattr("procuregraph_gateway.feed.SWEEP_SECONDS", 3600)
+    other = Feed(run.db, run.broker)
+    await other.ensure_stream()
+    await run.jetstream.publish(subject_of("elsewhere"), b"{}")
+    await run.grow()
+    await run.start_feed()
+    await run.published()  # Event 1 is the stream's second message.
+    await run.jetstream.delete_stream(STREAM)
+    await other.ensure_stream()
+    await run.grow(cue=False)
+    await run.admin.execute("DELETE FROM gateway.feed_positions")
+    await run.restore()  # Now event 2 is.
+    await run.grow()
+    assert await run.published() == await run.stored()
+
+
+async def test_many_ledgers_grow_at_once(run, monkeypatch):
+    monkeypatch.setattr("procuregraph_gateway.feed.RUNS_AT_ONCE", 3)
+    monkeypatch.setattr("procuregraph_gateway.feed.EVENTS_AT_ONCE", 4)
+    ledgers = [Ledger(run.stack, run.admin, run.db, run.broker) for _ in range(10)]
+    await asyncio.gather(*(each.grow(size) for size, each in enumerate(ledgers, 1)))
+    await run.start_feed()
+    await asyncio.gather(*(each.grow(4) for each in ledgers))
+    for each in ledgers:
+        assert await each.published() == await each.stored()
 
 
 @pytest.mark.long

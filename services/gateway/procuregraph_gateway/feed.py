@@ -6,8 +6,10 @@ number of replicas may race, crash or time out, and the stream holds each event 
 
 import asyncio
 import logging
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
 import asyncpg
@@ -31,23 +33,27 @@ SEQ, HASH = "Procuregraph-Seq", "Procuregraph-Hash"
 GATHER_SECONDS = 0.1
 RETRY_SECONDS = 2
 SWEEP_SECONDS = 30
-RUNS_AT_ONCE = 4
-EVENTS_AT_ONCE = 200
+RUNS_AT_ONCE = 100
+EVENTS_AT_ONCE = 50
+TIPS_MAX = 10_000
 HEADER_BYTES_MAX = 1024
 WRONG_LAST_SEQUENCE = (10071, 10164)
 """JetStream's error codes. A cluster gives the second while the rival is still being stored."""
 
 _EVENTS = """
-    SELECT seq, type, body, encode(hash, 'hex') AS hash FROM runtime.ledger
-    WHERE run_id = $1 AND seq > $2 ORDER BY seq LIMIT $3
+    SELECT event.* FROM unnest($1::uuid[], $2::integer[]) tip (run_id, seq), LATERAL (
+        SELECT run_id, seq, type, body, encode(hash, 'hex') AS hash FROM runtime.ledger
+        WHERE run_id = tip.run_id AND seq > tip.seq ORDER BY seq LIMIT $3
+    ) event ORDER BY event.seq
 """
 _IS_IN_LEDGER = """
     SELECT seq FROM runtime.ledger WHERE run_id = $1 AND seq = $2 AND encode(hash, 'hex') = $3
 """
 _POSITION = "SELECT seq FROM gateway.feed_positions WHERE run_id = $1"
 _ADVANCE = """
-    INSERT INTO gateway.feed_positions AS known VALUES ($1, $2)
-    ON CONFLICT (run_id) DO UPDATE SET seq = $2 WHERE known.seq < $2
+    INSERT INTO gateway.feed_positions AS known
+    SELECT * FROM unnest($1::uuid[], $2::integer[]) tip (run_id, seq) WHERE seq > 0 ORDER BY run_id
+    ON CONFLICT (run_id) DO UPDATE SET seq = excluded.seq WHERE known.seq < excluded.seq
 """
 _BEHIND = """
     SELECT id FROM runtime.run_states LEFT JOIN gateway.feed_positions ON run_id = id
@@ -79,6 +85,8 @@ class Feed:
         self._jetstream = broker.client.jetstream()
         self._grown: set[UUID] = set()
         self._cued = asyncio.Event()
+        self._tips: dict[UUID, _Tip] = {}
+        self._stream_made: datetime | None = None
 
     async def run(self) -> None:
         """Publish until cancelled. A cue says which ledger has grown; sweeps cover lost cues."""
@@ -107,17 +115,17 @@ class Feed:
 
     async def restore(self, run_id: UUID) -> bool:
         """Publish a run's ledger afresh, unless the stream holds exactly that. Says if it did."""
-        await self._catch_up(run_id)
+        await self._catch_up([run_id], {})
         if await self._is_whole(run_id):
             return False
-        (first,) = await self.db.fetch(_EVENTS, run_id, 0, 1)
+        (first,) = await self.db.fetch(_EVENTS, [run_id], [0], 1)
         while True:
             # Deleting the stream instead would take other systems' consumers with it.
             await self._jetstream.purge_stream(STREAM, subject=subject_of(run_id))
             with suppress(_Overtaken):
                 await self._append(run_id, first, _Tip())
                 break
-        await self._catch_up(run_id)
+        await self._catch_up([run_id], {})
         return True
 
     async def _note(self, cue: Msg) -> None:
@@ -126,33 +134,49 @@ class Feed:
             self._cued.set()
 
     async def _publish_grown(self) -> None:
-        runs, self._grown = self._grown, set()
+        runs, self._grown = list(self._grown), set()
+        made = (await self._jetstream.stream_info(STREAM)).created
+        # A new stream numbers its messages afresh, so an old tip could match by chance.
+        if made != self._stream_made or len(self._tips) > TIPS_MAX:
+            self._stream_made, self._tips = made, {}
+        for first in range(0, len(runs), RUNS_AT_ONCE):
+            await self._catch_up(runs[first : first + RUNS_AT_ONCE], self._tips)
 
-        async def work() -> None:
-            while runs:
-                await self._catch_up(runs.pop())
-
-        workers = [work() for _ in range(RUNS_AT_ONCE)]
-        for outcome in await asyncio.gather(*workers, return_exceptions=True):
-            if outcome:
-                raise outcome
-
-    async def _catch_up(self, run_id: UUID) -> None:
-        while True:
+    async def _catch_up(self, runs: list[UUID], tips: dict[UUID, _Tip]) -> None:
+        """`tips` may be out of date: a publish is then refused, and that tip is looked up."""
+        while runs:
             _stop_if_cancelled()
-            tip = await self._tip(run_id)
-            after = tip.event_seq or await self.db.fetchval(_POSITION, run_id) or 0
-            events = await self.db.fetch(_EVENTS, run_id, after, EVENTS_AT_ONCE)
-            try:
-                for event in events:
-                    tip = await self._append(run_id, event, tip)
-            except _Overtaken:
-                await asyncio.sleep(GATHER_SECONDS)
-                continue
-            if tip.event_seq:
-                await self.db.execute(_ADVANCE, run_id, tip.event_seq)
-            if len(events) < EVENTS_AT_ONCE:
-                return
+            for run_id in set(runs) - tips.keys():
+                tips[run_id] = await self._resume_at(run_id)
+            events = defaultdict[UUID, list[asyncpg.Record]](list)
+            after = [tips[run_id].event_seq for run_id in runs]
+            for event in await self.db.fetch(_EVENTS, runs, after, EVENTS_AT_ONCE):
+                events[event["run_id"]].append(event)
+
+            appends = (self._append_all(run_id, events[run_id], tips) for run_id in events)
+            for error in await asyncio.gather(*appends, return_exceptions=True):
+                if error:
+                    raise error
+            reached = [run_id for run_id in runs if run_id in tips]
+            await self.db.execute(_ADVANCE, reached, [tips[id].event_seq for id in reached])
+            runs = [id for id in runs if id not in tips or len(events[id]) == EVENTS_AT_ONCE]
+
+    async def _append_all(
+        self, run_id: UUID, events: list[asyncpg.Record], tips: dict[UUID, _Tip]
+    ) -> None:
+        tip = tips.pop(run_id)
+        try:
+            for event in events:
+                tip = await self._append(run_id, event, tip)
+            tips[run_id] = tip
+        except _Overtaken:
+            await asyncio.sleep(GATHER_SECONDS)
+
+    async def _resume_at(self, run_id: UUID) -> _Tip:
+        """What has expired from the stream is not published again."""
+        tip = await self._tip(run_id)
+        seq = tip.event_seq or await self.db.fetchval(_POSITION, run_id) or 0
+        return _Tip(tip.stream_seq, seq)
 
     async def _tip(self, run_id: UUID) -> _Tip:
         try:
