@@ -7,11 +7,17 @@ from uuid import UUID
 
 from procuregraph_shared.facts import Event, read_event
 from procuregraph_shared.mandate import Mandate
+from procuregraph_shared.remembering import remembered
 from procuregraph_shared.runtime import Database, Step
 
 
 async def mandate_of(step: Step[Any]) -> Mandate:
-    row = await step.row("SELECT terms FROM mandate.current WHERE mission_id = $1", step.run_id)
+    return await _mandate(step.db, step.run_id)
+
+
+@remembered
+async def _mandate(db: Database, mission_id: UUID) -> Mandate:
+    (row,) = await db.fetch("SELECT terms FROM mandate.current WHERE mission_id = $1", mission_id)
     return Mandate.model_validate(row["terms"])
 
 

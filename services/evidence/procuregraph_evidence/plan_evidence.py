@@ -29,7 +29,7 @@ async def plan_evidence(step: Step[Proceed]) -> Effects:
     if mandate.options.reuse_prior:
         try:
             prior = await find_prior(step, conditions)
-            contest = await contest_from(step, mandate, market.offers, plan, prior.grades)
+            contest = await contest_from(step, market.offers, plan, prior.grades)
             check_complete(contest, (quote.provider for quote in plan.quotes))
             reused, onward = prior.grades, record(prior) + send("select_provider", Proceed())
         except NotReusable as why:

@@ -1,6 +1,9 @@
 """Reads that several of this service's nodes make."""
 
 import asyncio
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
@@ -9,22 +12,23 @@ from procuregraph_evidence.decisions.planning import examples_wanted, make_plan
 from procuregraph_evidence.decisions.split import KnownRow, Split, split_rows
 from procuregraph_evidence.decisions.standings import standing_of
 from procuregraph_shared.facts import ProvidersDiscovered
+from procuregraph_shared.lookups import mandate_of
 from procuregraph_shared.mandate import Mandate
 from procuregraph_shared.offers import Offer
 from procuregraph_shared.outcomes import Grade, Plan
 from procuregraph_shared.policy import SelectionSettings
+from procuregraph_shared.remembering import remembered
 from procuregraph_shared.runtime import Database, Step
 
-_EVIDENCE = """
-    SELECT m.terms, s.plan, s.reused,
-        ARRAY(SELECT offer FROM evidence.offers WHERE mission_id = $1 ORDER BY provider) AS offers,
-        ARRAY(SELECT g.grade FROM evidence.grades g
-            JOIN evidence.proposals p ON p.id = g.proposal_id WHERE p.mission_id = $1) AS grades
-    FROM mandate.current m JOIN evidence.splits s USING (mission_id) WHERE mission_id = $1
+_PLANNED = """
+    SELECT ARRAY(SELECT offer FROM evidence.offers WHERE mission_id = $1 ORDER BY provider),
+        plan, auditions, reused
+    FROM evidence.splits WHERE mission_id = $1
 """
-
-_MEANS = """
-    SELECT audition_pool, purchase_pool, deadline, (SELECT settings FROM policy.selection)
+_PROGRESS = """
+    SELECT audition_pool, purchase_pool, deadline, (SELECT settings FROM policy.selection),
+        ARRAY(SELECT g.grade FROM evidence.grades g
+            JOIN evidence.proposals p ON p.id = g.proposal_id WHERE p.mission_id = $1)
     FROM policy.mission_states JOIN runtime.run_states USING (id) WHERE id = $1
 """
 
@@ -35,9 +39,29 @@ async def market_of(step: Step[Any]) -> ProvidersDiscovered:
     return ProvidersDiscovered.model_validate(fact)
 
 
+@dataclass(frozen=True)
+class Planned:
+    """What discovery and planning have settled for a mission."""
+
+    offers: dict[str, Offer]
+    plan: Plan
+    audition_ids: Sequence[int]
+    reused: list[Grade]
+
+
+@remembered
+async def planned_for(db: Database, mission_id: UUID) -> Planned:
+    ((offers, plan, audition_ids, reused),) = await db.fetch(_PLANNED, mission_id)
+    return Planned(
+        {offer["provider"]: Offer.model_validate(offer) for offer in offers},
+        Plan.model_validate(plan),
+        array("i", audition_ids),
+        [Grade.model_validate(grade) for grade in reused],
+    )
+
+
 async def offer_of(step: Step[Any], provider: str) -> Offer:
-    query = "SELECT offer FROM evidence.offers WHERE mission_id = $1 AND provider = $2"
-    return Offer.model_validate((await step.row(query, step.run_id, provider))["offer"])
+    return (await planned_for(step.db, step.run_id)).offers[provider]
 
 
 async def known_rows(db: Database, workload_id: UUID) -> list[KnownRow]:
@@ -65,20 +89,16 @@ async def split_and_plan(
 
 
 async def contest_of(step: Step[Any]) -> Contest:
-    row = await step.row(_EVIDENCE, step.run_id)
-    return await contest_from(
-        step,
-        Mandate.model_validate(row["terms"]),
-        [Offer.model_validate(offer) for offer in row["offers"]],
-        Plan.model_validate(row["plan"]),
-        [Grade.model_validate(grade) for grade in row["reused"] or row["grades"]],
-    )
+    planned = await planned_for(step.db, step.run_id)
+    return await contest_from(step, planned.offers.values(), planned.plan, planned.reused)
 
 
 async def contest_from(
-    step: Step[Any], mandate: Mandate, offers: list[Offer], plan: Plan, grades: list[Grade]
+    step: Step[Any], offers: Iterable[Offer], plan: Plan, reused: list[Grade]
 ) -> Contest:
-    audition_pool, purchase_pool, deadline, settings = await step.row(_MEANS, step.run_id)
+    mandate = await mandate_of(step)
+    audition_pool, purchase_pool, deadline, settings, own = await step.row(_PROGRESS, step.run_id)
+    grades = reused or [Grade.model_validate(grade) for grade in own]
     return Contest(
         goal=mandate.options.goal,
         compare_only=mandate.options.compare_only,

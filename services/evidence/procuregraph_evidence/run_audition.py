@@ -1,19 +1,16 @@
 from procuregraph_evidence.decisions.calls import audition_calls
 from procuregraph_evidence.decisions.contest import round_reservation, round_sizes
 from procuregraph_evidence.proposing import propose
-from procuregraph_evidence.queries import offer_of
+from procuregraph_evidence.queries import planned_for
 from procuregraph_shared.messages import RunAudition
 from procuregraph_shared.runtime import Effects, Step
 
 
 async def run_audition(step: Step[RunAudition]) -> Effects:
     audition = step.message
-    offer = await offer_of(step, audition.provider)
-    split = await step.row(
-        "SELECT auditions FROM evidence.splits WHERE mission_id = $1", step.run_id
-    )
-    pool = split["auditions"]
-    rows = pool[audition.start : audition.end]
+    planned = await planned_for(step.db, step.run_id)
+    offer, pool = planned.offers[audition.provider], planned.audition_ids
+    rows = list(pool[audition.start : audition.end])
     return await propose(
         step,
         "audition",

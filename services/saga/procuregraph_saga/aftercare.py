@@ -15,18 +15,18 @@ from procuregraph_shared.runtime import NOTHING, Effects, Step, send
 REVIEW_PAUSE_MIN = timedelta(seconds=1)
 REVIEW_PAUSE_MAX = timedelta(hours=6)
 
-_DELIVERED = """
-    SELECT id, cardinality(answers) FROM saga.calls
-    WHERE reservation_id = $1 AND state = 'delivered'
+_DELIVERIES_AND_CASES = """
+    SELECT ARRAY(
+        SELECT (id, cardinality(answers)) FROM saga.calls
+        WHERE reservation_id = $1 AND state = 'delivered'
+    ), ARRAY(SELECT (id, closed_at IS NULL) FROM policy.case_states WHERE payment_id = ANY($2))
 """
-_CASES = "SELECT id, closed_at IS NULL FROM policy.case_states WHERE payment_id = ANY($1)"
 
 
 async def keep_cases(step: Step[Any], order: Order, payments: list[Payment]) -> Effects:
     """Open the cases that these payments call for, and close those that the rail has settled."""
-    delivered = {row[0]: row[1] for row in await step.db.fetch(_DELIVERED, order.id)}
-    cases = await step.db.fetch(_CASES, [payment.id for payment in payments])
-    is_open = {case[0]: case[1] for case in cases}
+    found = await step.row(_DELIVERIES_AND_CASES, order.id, [payment.id for payment in payments])
+    delivered, is_open = map(dict, found)
 
     def keep(kind: CaseKind, code: str, payment: Payment, amount: Micros) -> Effects:
         id = case_id(kind, payment.id, code)

@@ -1,17 +1,18 @@
-"""Works out what a tranche has still to ask for, and builds each request from stored rows."""
+"""Builds each of an order's requests from stored rows."""
 
 import asyncio
 from collections.abc import Generator
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Self
+from uuid import UUID
 
 from procuregraph_saga.apis import Api, Request, Task, api_for
 from procuregraph_saga.decisions.asks import Ask
 from procuregraph_saga.decisions.records import Order
-from procuregraph_shared.messages import WorkTranche
 from procuregraph_shared.money import Micros
-from procuregraph_shared.runtime import Database, Step
+from procuregraph_shared.remembering import remembered
+from procuregraph_shared.runtime import Database
 
 _TASK = """
     SELECT concat_ws(E'\\n\\n', nullif(task, ''), nullif(instructions, '')), labels, work
@@ -26,17 +27,6 @@ _TEXTS = """
     FROM evidence.planned_calls plan JOIN gateway.briefs brief USING (mission_id),
         unnest(plan.row_ids) WITH ORDINALITY row (id, position)
     WHERE plan.proposal_id = $1 AND plan.number = $2 ORDER BY position
-"""
-_OUTSTANDING = """
-    SELECT plan.number, coalesce(last.part, 0) + 1, last.answers
-    FROM evidence.planned_calls plan LEFT JOIN LATERAL (
-        SELECT part, answers FROM saga.calls
-        WHERE reservation_id = $1 AND number = plan.number AND state = 'delivered'
-        ORDER BY part DESC LIMIT 1
-    ) last ON true
-    WHERE plan.proposal_id = $1 AND plan.tranche = $2
-        AND (last.part IS NULL OR last.part < $3 AND array_position(last.answers, NULL) > 0)
-    ORDER BY 1
 """
 _SIZES = "SELECT items, count(*) FROM evidence.planned_calls WHERE proposal_id = $1 GROUP BY 1"
 _SPENT_ASKING_AGAIN = """
@@ -54,15 +44,12 @@ class Asking:
     _read_ahead: dict[int, asyncio.Task[list[str]]] = field(default_factory=dict)
 
     @classmethod
-    async def of(cls, step: Step[WorkTranche], order: Order) -> Self:
-        instructions, labels, work = await step.row(_TASK, step.run_id)
-        examples = await step.db.fetch(_EXAMPLES, step.run_id, order.offer.max_examples)
-        task = Task(instructions, labels, [(text, label) for text, label in examples], work)
-        return cls(step.db, order, api_for(order.provider, task))
-
-    async def outstanding(self, tranche: int) -> list[Ask]:
-        rows = await self.db.fetch(_OUTSTANDING, self.order.id, tranche, self.api.asks_max)
-        return [Ask(*row) for row in rows]
+    async def of(cls, db: Database, order: Order) -> Self:
+        task = await _task_of(db, order.mission_id)
+        if order.offer.max_examples:
+            examples = await db.fetch(_EXAMPLES, order.mission_id, order.offer.max_examples)
+            task = task._replace(examples=[(text, label) for text, label in examples])
+        return cls(db, order, api_for(order.provider, task))
 
     async def request(self, ask: Ask) -> Request:
         texts = await (self._read_ahead.pop(ask.number, None) or self._texts(ask.number))
@@ -89,3 +76,10 @@ class Asking:
         sizes = {row[0]: row[1] for row in await self.db.fetch(_SIZES, self.order.id)}
         spent: Micros = await self.db.fetchval(_SPENT_ASKING_AGAIN, self.order.id)
         return max(0, self.order.amount - self.order.offer.exposure(sizes) - spent)
+
+
+@remembered
+async def _task_of(db: Database, mission_id: UUID) -> Task:
+    """Without its examples, which are the user's rows and are kept no longer than a step."""
+    ((instructions, labels, work),) = await db.fetch(_TASK, mission_id)
+    return Task(instructions, labels, [], work)

@@ -1,6 +1,5 @@
 """The effects that store a payment and keep the books in step with it."""
 
-from dataclasses import asdict
 from typing import Any
 from uuid import uuid5
 
@@ -22,7 +21,7 @@ def opening(payment: Payment) -> Effects:
         amount=payment.amount,
         held=payment.exposure,
     )
-    return record(opened) + call("saga.open_payment", terms=asdict(payment))
+    return record(opened) + call("saga.open_payment", terms=vars(payment))
 
 
 def noting(payment: Payment, notes: dict[str, Any]) -> Effects:

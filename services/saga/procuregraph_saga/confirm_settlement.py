@@ -1,5 +1,5 @@
 from procuregraph_saga.outside import Outside
-from procuregraph_saga.queries import order_of, undelivered
+from procuregraph_saga.queries import order_of, tranche_of
 from procuregraph_saga.settlement import review_tranche
 from procuregraph_shared.messages import CheckTranche, Retire, WorkTranche
 from procuregraph_shared.runtime import Effects, Step, send
@@ -9,8 +9,9 @@ async def confirm_settlement(outside: Outside, step: Step[WorkTranche]) -> Effec
     """Book what the rail shows for a tranche, and go on only if nothing is in doubt."""
     message = step.message
     order = await order_of(step.db, message.reservation_id)
-    recovery, booked = await review_tranche(outside, step, order)
-    complete = not await undelivered(step.db, order, message.tranche)
+    tranche = await tranche_of(step.db, order, message.tranche)
+    recovery, booked = await review_tranche(outside, step, order, tranche)
+    complete = tranche.is_complete
     if not recovery.settled:
         onward = send("reconcile_rail_status", message)
     elif complete and order.purpose == "audition":

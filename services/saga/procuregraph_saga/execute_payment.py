@@ -14,7 +14,7 @@ from procuregraph_saga.asking import Asking
 from procuregraph_saga.bookkeeping import booking, noting, opening, remarking
 from procuregraph_saga.decisions.asks import Ask
 from procuregraph_saga.decisions.booking import observed
-from procuregraph_saga.decisions.records import Call, Payment
+from procuregraph_saga.decisions.records import Call, Payment, covering
 from procuregraph_saga.outside import Outside
 from procuregraph_saga.rails.metered import ABOVE_BOUND, reported_cost
 from procuregraph_saga.rails.rail import Rail, RailError, price_limit
@@ -42,8 +42,8 @@ async def execute_payment(outside: Outside, step: Step[WorkTranche]) -> Effects:
         return send("reconcile_rail_status", onward)  # Ask the rail what happened before acting.
 
     order = await queries.order_of(step.db, onward.reservation_id)
-    covering = await queries.order_payment(step.db, order)
-    sender = _Sender(step, await Asking.of(step, order), outside.rails[order.rail], covering)
+    tranche = await queries.tranche_of(step.db, order, onward.tranche)
+    sender = _Sender(step, await Asking.of(step.db, order), outside.rails[order.rail], tranche)
     await sender.send_tranche()
     if sender.overcharged:
         onward = onward.model_copy(update={"stop": "settlement_mismatch"})
@@ -52,22 +52,21 @@ async def execute_payment(outside: Outside, step: Step[WorkTranche]) -> Effects:
 
 class _Sender:
     def __init__(
-        self, step: Step[WorkTranche], asking: Asking, rail: Rail, covering: Payment | None
+        self, step: Step[WorkTranche], asking: Asking, rail: Rail, tranche: queries.Tranche
     ) -> None:
         self.step, self.asking, self.order, self.rail = step, asking, asking.order, rail
-        self.covering = covering
+        self.tranche, self.covering = tranche, covering(tranche.payments)
         self.troubled = self.interrupted = self.overcharged = False
-        self.latest: dict[tuple[int, int], Call] = {}
+        self.latest = {(call.number, call.part): call for call in tranche.calls}
         self.allowance = 0
         self.in_flight: dict[UUID, asyncio.Event] = {}
         self.turn_to_open = asyncio.Lock()
 
     async def send_tranche(self) -> None:
-        message = self.step.message
-        calls = await queries.tranche_calls(self.step.db, self.order, message.tranche)
-        self.latest = {(call.number, call.part): call for call in calls}
+        message, calls = self.step.message, self.tranche.calls
         self.allowance = await self.asking.allowance()
-        asks = {ask.number: ask for ask in await self.asking.outstanding(message.tranche)}
+        asks_max = self.asking.api.asks_max
+        asks = {ask.number: ask for ask in self.tranche.unanswered if ask.part <= asks_max}
         resends = ((call, asks[call.number]) for call in calls if call.id in message.resend)
         # While any call's payment is in doubt, nothing new is signed.
         in_doubt = message.stop or any(call.state in ("sent", "failed") for call in calls)

@@ -1,27 +1,68 @@
 """Loads the saga's records."""
 
-from dataclasses import fields
+from dataclasses import dataclass, fields
+from itertools import starmap
 from typing import LiteralString
 from uuid import UUID
 
-from procuregraph_saga.decisions.records import Call, Order, Payment
+from procuregraph_saga.decisions.asks import Ask
+from procuregraph_saga.decisions.records import Call, Order, Payment, covering
 from procuregraph_shared.catalogue import Provider
 from procuregraph_shared.offers import Offer
+from procuregraph_shared.remembering import remembered
 from procuregraph_shared.runtime import Database
 
 _ORDER = """
     SELECT r.id, r.mission_id, r.purpose, o.entry AS provider, o.offer, r.rail, r.payee, r.network,
-        r.asset, r.amount, r.authorization_seconds, plan.items, plan.tranches,
-        EXISTS (SELECT FROM saga.retirements WHERE reservation_id = $1) AS retired
+        r.asset, r.amount, r.authorization_seconds, plan.items, plan.tranches
     FROM policy.reservation_states r JOIN evidence.mission_offers o USING (mission_id, provider),
         (SELECT sum(items) AS items, max(tranche) AS tranches FROM evidence.planned_calls
             WHERE proposal_id = $1) plan
     WHERE r.id = $1
 """
-_PAYMENTS = f"SELECT {', '.join(field.name for field in fields(Payment))} FROM saga.payments"
-_CALLS = f"SELECT {', '.join(field.name for field in fields(Call))} FROM saga.calls"
+_PAYMENT = ", ".join(field.name for field in fields(Payment))
+_CALL = ", ".join(field.name for field in fields(Call))
+_TRANCHE = f"""
+    SELECT ARRAY(
+        SELECT ROW({_CALL}) FROM saga.calls WHERE reservation_id = $1 AND tranche = $2
+        ORDER BY attempt, state <> 'abandoned'
+    ), ARRAY(
+        SELECT ROW({_PAYMENT}) FROM (
+            SELECT p.* FROM saga.calls c JOIN saga.payments p ON p.call_id = c.id
+            WHERE c.reservation_id = $1 AND c.tranche = $2
+            UNION ALL
+            SELECT * FROM saga.payments WHERE reservation_id = $1 AND call_id IS NULL
+        ) found ORDER BY created_at
+    ), ARRAY(
+        SELECT ROW(plan.number, coalesce(last.part, 0) + 1, last.answers)
+        FROM evidence.planned_calls plan LEFT JOIN LATERAL (
+            SELECT part, answers FROM saga.calls
+            WHERE reservation_id = $1 AND number = plan.number AND state = 'delivered'
+            ORDER BY part DESC LIMIT 1
+        ) last ON true
+        WHERE plan.proposal_id = $1 AND plan.tranche = $2
+            AND (last.part IS NULL OR array_position(last.answers, NULL) > 0)
+        ORDER BY plan.number
+    )
+"""
 
 
+@dataclass(frozen=True)
+class Tranche:
+    calls: list[Call]
+    """Oldest attempt first, and so a planned call's latest attempt last."""
+    payments: list[Payment]
+    """Those for its calls, and the one for the whole order if there is one."""
+    unanswered: list[Ask]
+    """The next ask of each planned call that still has rows without an answer."""
+
+    @property
+    def is_complete(self) -> bool:
+        """Every planned call has brought a reply."""
+        return all(ask.part > 1 for ask in self.unanswered)
+
+
+@remembered
 async def order_of(db: Database, reservation_id: UUID) -> Order:
     (found,) = await db.fetch(_ORDER, reservation_id)
     row = dict(found)
@@ -31,29 +72,19 @@ async def order_of(db: Database, reservation_id: UUID) -> Order:
 
 
 async def payments(db: Database, condition: LiteralString, *arguments: object) -> list[Payment]:
-    rows = await db.fetch(f"{_PAYMENTS} WHERE {condition} ORDER BY created_at", *arguments)
-    return [Payment(**row) for row in rows]
+    query = f"SELECT {_PAYMENT} FROM saga.payments WHERE {condition} ORDER BY created_at"
+    return [Payment(*row) for row in await db.fetch(query, *arguments)]
 
 
 async def order_payment(db: Database, order: Order) -> Payment | None:
-    """The payment that covers the whole order, on a rail that has one."""
-    found = await payments(db, "reservation_id = $1 AND call_id IS NULL", order.id)
-    return found[0] if found else None
+    return covering(await payments(db, "reservation_id = $1 AND call_id IS NULL", order.id))
 
 
-async def tranche_calls(db: Database, order: Order, tranche: int) -> list[Call]:
-    """Oldest attempt first, and so a planned call's latest attempt last."""
-    condition = "reservation_id = $1 AND tranche = $2 ORDER BY attempt, state <> 'abandoned'"
-    return [Call(**row) for row in await db.fetch(f"{_CALLS} WHERE {condition}", order.id, tranche)]
+async def tranche_of(db: Database, order: Order, number: int) -> Tranche:
+    ((calls, paid, asks),) = await db.fetch(_TRANCHE, order.id, number)
+    return Tranche([*starmap(Call, calls)], [*starmap(Payment, paid)], [*starmap(Ask, asks)])
 
 
-async def undelivered(db: Database, order: Order, tranche: int) -> list[int]:
-    """The numbers of the tranche's planned calls that have brought no labels yet."""
-    rows = await db.fetch(
-        "SELECT number FROM evidence.planned_calls WHERE proposal_id = $1 AND tranche = $2"
-        " EXCEPT SELECT number FROM saga.calls"
-        " WHERE reservation_id = $1 AND tranche = $2 AND state = 'delivered' ORDER BY 1",
-        order.id,
-        tranche,
-    )
-    return [row["number"] for row in rows]
+async def is_retired(db: Database, order: Order) -> bool:
+    query = "SELECT true FROM saga.retirements WHERE reservation_id = $1"
+    return bool(await db.fetchval(query, order.id))

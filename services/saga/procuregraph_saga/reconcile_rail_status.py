@@ -1,6 +1,6 @@
 from procuregraph_saga.decisions.recovery import LOOK_AGAIN
 from procuregraph_saga.outside import Outside
-from procuregraph_saga.queries import order_of
+from procuregraph_saga.queries import order_of, tranche_of
 from procuregraph_saga.settlement import review_tranche
 from procuregraph_shared.messages import Retire, WorkTranche
 from procuregraph_shared.runtime import Effects, Step, send, sql
@@ -19,7 +19,8 @@ async def reconcile_rail_status(outside: Outside, step: Step[WorkTranche]) -> Ef
     again. An unknown is waited for, then left as a hold. A mismatch opens an incident.
     """
     order = await order_of(step.db, step.message.reservation_id)
-    recovery, effects = await review_tranche(outside, step, order)
+    tranche = await tranche_of(step.db, order, step.message.tranche)
+    recovery, effects = await review_tranche(outside, step, order, tranche)
     message = step.message.model_copy(update={"stop": recovery.stop, "resend": (*recovery.resend,)})
     for call_id in recovery.rebuy:
         effects += sql(_ABANDON, id=call_id)

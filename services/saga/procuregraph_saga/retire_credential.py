@@ -2,6 +2,7 @@ from contextlib import suppress
 
 from procuregraph_saga import queries
 from procuregraph_saga.aftercare import keep_cases, next_review
+from procuregraph_saga.decisions.records import covering
 from procuregraph_saga.outside import Outside
 from procuregraph_saga.rails.rail import RailError
 from procuregraph_saga.settlement import observe
@@ -15,11 +16,12 @@ async def retire_credential(outside: Outside, step: Step[Retire]) -> Effects:
     """End a reservation: release all that is neither spent nor held, and watch the rest."""
     order, stop = await queries.order_of(step.db, step.message.reservation_id), step.message.stop
     rail = outside.rails[order.rail]
-    if covering := await queries.order_payment(step.db, order):
-        with suppress(RailError):  # It stays held, and each review tries again.
-            await rail.retire(order, covering, step.save)
-
     payments = await queries.payments(step.db, "reservation_id = $1", order.id)
+    if credential := covering(payments):
+        with suppress(RailError):  # It stays held, and each review tries again.
+            await rail.retire(order, credential, step.save)
+        payments = await queries.payments(step.db, "reservation_id = $1", order.id)
+
     payments, effects = await observe(rail, order, payments)
     effects += record(ReservationRetired(reservation_id=order.id, stop=stop))
     effects += call("saga.retire", reservation_id=order.id, stop=stop)

@@ -30,6 +30,7 @@ async def review_payment(outside: Outside, step: Step[ReviewPayment]) -> Effects
 async def _review(
     step: Step[ReviewPayment], rail: Rail, order: Order, payment: Payment
 ) -> tuple[Payment, Effects]:
+    retired = await queries.is_retired(step.db, order)
     if step.message.keep_watching:
         # Only the timer acts on the rail, so no two steps ever do so at once.
         with suppress(RailError):
@@ -37,7 +38,7 @@ async def _review(
         (payment,) = await queries.payments(step.db, "id = $1", payment.id)
 
     (payment,), effects = await observe(rail, order, [payment])
-    if order.retired:
+    if retired:
         effects += await keep_cases(step, order, [payment])
     return payment, effects
 

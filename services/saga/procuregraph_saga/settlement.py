@@ -3,12 +3,12 @@
 import asyncio
 from contextlib import suppress
 
-from procuregraph_saga import queries
 from procuregraph_saga.bookkeeping import booking
 from procuregraph_saga.decisions.booking import observed
 from procuregraph_saga.decisions.records import Order, Payment
 from procuregraph_saga.decisions.recovery import Circumstances, Recovery, recover
 from procuregraph_saga.outside import Outside
+from procuregraph_saga.queries import Tranche
 from procuregraph_saga.rails.rail import Rail, RailError
 from procuregraph_shared.messages import WorkTranche
 from procuregraph_shared.runtime import NOTHING, Effects, Step
@@ -35,17 +35,10 @@ async def observe(
 
 
 async def review_tranche(
-    outside: Outside, step: Step[WorkTranche], order: Order
+    outside: Outside, step: Step[WorkTranche], order: Order, tranche: Tranche
 ) -> tuple[Recovery, Effects]:
     rail = outside.rails[order.rail]
-    calls = await queries.tranche_calls(step.db, order, step.message.tranche)
-    payments = await queries.payments(
-        step.db,
-        "call_id = ANY($2) OR (reservation_id = $1 AND call_id IS NULL)",
-        order.id,
-        [call.id for call in calls],
-    )
-    payments, booked = await observe(rail, order, payments)
+    payments, booked = await observe(rail, order, tranche.payments)
     circumstances = Circumstances(
         now=step.now,
         audition=order.purpose == "audition",
@@ -53,4 +46,4 @@ async def review_tranche(
         proof_wait=outside.proof_wait,
         stop=step.message.stop or step.halt,
     )
-    return recover(calls, payments, circumstances), booked
+    return recover(tranche.calls, payments, circumstances), booked

@@ -48,10 +48,13 @@ BEGIN
 END $$;
 
 -- Where a reservation's money goes back to: its pool, or the grant once the mission has closed.
-CREATE FUNCTION policy.home(reservation policy.reservations) RETURNS text LANGUAGE sql STABLE AS $$
-    SELECT CASE WHEN closed THEN 'grant:' || agent ELSE reservation.purpose || ':' || id END
-    FROM policy.missions WHERE id = reservation.mission_id
-$$;
+CREATE FUNCTION policy.home(reservation policy.reservations) RETURNS text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT CASE WHEN closed THEN 'grant:' || agent ELSE reservation.purpose || ':' || id END
+        FROM policy.missions WHERE id = reservation.mission_id
+    );
+END $$;
 
 -- What a monthly grant lacks of this month's amount. Unspent money does not roll over, so what
 -- may still come back counts as part of the grant: open missions' pools, and every reservation.

@@ -1,6 +1,6 @@
 """The saga's records, as values."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
@@ -31,7 +31,6 @@ class Order:
     authorization_seconds: int
     items: int
     tranches: int
-    retired: bool
 
     @property
     def is_trial(self) -> bool:
@@ -68,6 +67,11 @@ class Payment:
     def was_lost(self) -> bool:
         """It was made after a backup that has been restored, so only the rail knows of it."""
         return "lost" in self.details
+
+
+def covering(payments: Iterable[Payment]) -> Payment | None:
+    """Of an order's payments, the one that covers all of it, on a rail that has one."""
+    return next((payment for payment in payments if payment.call_id is None), None)
 
 
 @dataclass(frozen=True)

@@ -148,10 +148,11 @@ BEGIN
 END $$;
 
 CREATE FUNCTION saga.retire(reservation_id uuid, stop text) RETURNS void
-LANGUAGE sql SECURITY DEFINER SET search_path = '' AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = '' AS $$
+BEGIN
     INSERT INTO saga.retirements VALUES (reservation_id, stop);
-    SELECT policy.release(reservation_id, saga.held(reservation_id));
-$$;
+    PERFORM policy.release(reservation_id, saga.held(reservation_id));
+END $$;
 
 GRANT EXECUTE ON FUNCTION saga.open_payment, saga.book, saga.retire TO procuregraph_saga;
 
