@@ -1,13 +1,18 @@
-"""Whole missions with three instant metered providers, against the bare engine's steps a second."""
+"""Whole missions with three instant metered providers, against the bare engine's steps a second.
+
+The two take turns, round by round, so that a slow spell of the machine falls on both.
+"""
 
 import asyncio
 import tempfile
 import time
+from collections import Counter
+from contextlib import AsyncExitStack
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks.engines.fleet import OURS, Configuration, open_fleet
+from benchmarks.engines.fleet import OURS, Configuration, Fleet, open_fleet
 from benchmarks.engines.worker import STEPS
 from benchmarks.support.costs import used_by
 from benchmarks.support.deployment import Layout, deployed
@@ -19,7 +24,7 @@ from tests.support.deployment import Deployment
 from tests.support.servers import postgres_server
 from tests.support.waiting import eventually
 
-ROUNDS = 3
+ROUNDS = 5
 MISSIONS = 100
 WORK_ROWS = 100
 TWO_PROCESSES: Layout = [["saga", "policy"], sorted(set(GRAPH.services) - {"saga", "policy"})]
@@ -28,18 +33,6 @@ _COMPLETED = """
     SELECT count(*) FROM runtime.ledger
     WHERE type = 'mission.ended' AND body::jsonb->'data'->>'status' = 'completed'
 """
-
-
-async def engine_steps_per_second(folder: Path) -> list[float]:
-    found = []
-    with postgres_server(folder) as postgres:
-        for processes in (1, 2):
-            given = Configuration(OURS, "tasks", processes)
-            async with open_fleet(given, postgres.admin_url, folder) as fleet:
-                await fleet.warm_up()
-                await fleet.find_best_load()
-                found.append([await fleet.throughput() for _ in range(ROUNDS)])
-    return [STEPS * rate for rate in max(found, key=median)]
 
 
 async def one_round(
@@ -71,12 +64,26 @@ async def prepared(product: Deployment, providers: Providers) -> dict[str, Any]:
 
 
 async def measure(folder: Path, providers: Providers) -> None:
-    engine = await engine_steps_per_second(folder)
-    async with deployed(TWO_PROCESSES) as running:
+    async with AsyncExitStack() as stack:
+        url = stack.enter_context(postgres_server(folder)).admin_url
+        rates: dict[Fleet, list[float]] = {}
+        for processes in (1, 2):
+            given = Configuration(OURS, "tasks", processes)
+            fleet = await stack.enter_async_context(open_fleet(given, url, folder))
+            await fleet.warm_up()
+            await fleet.find_best_load()
+            rates[fleet] = []
+        running = await stack.enter_async_context(deployed(TWO_PROCESSES))
         request = await prepared(running.product, providers)
-        before = await used_by(running)
-        rounds = [await one_round(running.product, request, MISSIONS) for _ in range(ROUNDS)]
-        after = await used_by(running)
+
+        rounds, used = [], Counter[str]()
+        for _ in range(ROUNDS):
+            for fleet, found in rates.items():
+                found.append(STEPS * await fleet.throughput())
+            used.subtract(await used_by(running))
+            rounds.append(await one_round(running.product, request, MISSIONS))
+            used.update(await used_by(running))
+    engine = max(rates.values(), key=median)
     steps = [count / seconds for seconds, count in rounds]
     missions = [MISSIONS / seconds for seconds, _ in rounds]
     print_table(
@@ -87,7 +94,7 @@ async def measure(folder: Path, providers: Providers) -> None:
         ],
     )
     print()
-    costs = ([name, f"{(after[name] - before[name]) / (ROUNDS * MISSIONS):.0f}"] for name in after)
+    costs = ([name, f"{used[name] / (ROUNDS * MISSIONS):.0f}"] for name in used)
     print_table(["Cost", "For each mission"], costs)
     share = median(steps) / median(engine)
     print_target("a third of the engine's steps a second", f"{share:.2f}", met=share >= 1 / 3)

@@ -456,14 +456,14 @@ async def test_a_refused_or_blocked_step_does_not_take_its_group_with_it(toy):
 
 
 async def test_a_group_whose_answer_is_lost_is_not_sent_again(toy, monkeypatch):
-    steps, fetch = await ready_steps(toy, 3), asyncpg.Pool.fetch
+    steps, fetch = await ready_steps(toy, 3), asyncpg.Connection.fetch
 
-    async def unanswered(pool, *arguments):
-        await fetch(pool, *arguments)
+    async def unanswered(connection, *arguments, **options):
+        await fetch(connection, *arguments, **options)
         raise asyncpg.ConnectionDoesNotExistError
 
     with monkeypatch.context() as patch:
-        patch.setattr(asyncpg.Pool, "fetch", unanswered)
+        patch.setattr(asyncpg.Connection, "fetch", unanswered)
         saves = (toy.store.commit(step, View(), said("saved"), "save") for step in steps)
         errors = await asyncio.gather(*saves, return_exceptions=True)
     assert {type(error) for error in errors} == {asyncpg.ConnectionDoesNotExistError}

@@ -31,7 +31,7 @@ class GroupCommit:
         self._under_way = 0
         self._queue: deque[tuple[bytes, Waiter]] = deque()
         self._sender: asyncio.Task[None] | None = None
-        self._stalled: set[asyncio.Task[None]] = set()
+        self._background: set[asyncio.Task[None]] = set()
 
     async def send(self, step: bytes) -> asyncpg.Record:
         """`step` is JSON for `runtime.steps`. Returns its outcome, once that is durable."""
@@ -40,10 +40,26 @@ class GroupCommit:
             joins = self._under_way > 1 and len(step) <= STEP_BYTES_MAX
             if joins and (outcome := await self._join_group(step)):
                 return outcome
-            (outcome,) = await self.db.fetch(_STEPS, [orjson.Fragment(step)], None)
-            return outcome
+            return await self._send_alone(step)
         finally:
             self._under_way -= 1
+
+    async def _send_alone(self, step: bytes) -> asyncpg.Record:
+        connection = await self.db.acquire()
+
+        async def release() -> None:
+            await asyncio.sleep(0)  # It takes several turns of the loop, so the step goes first.
+            await self.db.release(connection)
+
+        try:
+            (outcome,) = await connection.fetch(_STEPS, [orjson.Fragment(step)], None)
+            return outcome
+        finally:
+            self._keep(asyncio.create_task(release()))
+
+    def _keep(self, task: asyncio.Task[None]) -> None:
+        self._background.add(task)
+        task.add_done_callback(self._background.discard)
 
     def _join_group(self, step: bytes) -> Waiter:
         waiter: Waiter = asyncio.get_running_loop().create_future()
@@ -55,8 +71,7 @@ class GroupCommit:
     def _replace_sender(self) -> None:
         """Its connection may have gone silent, which must not hold up the steps behind it."""
         assert self._sender
-        self._stalled.add(self._sender)
-        self._sender.add_done_callback(self._stalled.discard)
+        self._keep(self._sender)
         self._sender = asyncio.create_task(self._send_groups())
 
     async def _send_groups(self) -> None:
