@@ -117,6 +117,7 @@ class Actor:
                 self.broker.acknowledge(message)
                 if is_armed("after_ack", node):
                     await self.broker.send_notices()
+                    await self.broker.client.flush()
                     crash_point("after_ack", node)
             else:
                 self.broker.acknowledge(message)
