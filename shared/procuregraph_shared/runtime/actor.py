@@ -19,6 +19,7 @@ from procuregraph_shared.runtime.crash import crash_point, is_armed
 from procuregraph_shared.runtime.effects import Effects, send
 from procuregraph_shared.runtime.envelope import Envelope
 from procuregraph_shared.runtime.errors import describe
+from procuregraph_shared.runtime.group_read import GroupRead
 from procuregraph_shared.runtime.ledger import Fact
 from procuregraph_shared.runtime.relay import Relay
 from procuregraph_shared.runtime.step import Handler, Interrupted, Refusal, Step
@@ -68,6 +69,7 @@ class Actor:
         self.witness = witness
         self.topology = store.topology
         self._relay = Relay(store, broker, list(handlers))
+        self._reads = GroupRead(store.db)
         self._slots = asyncio.Semaphore(STEPS_AT_ONCE)
         self._tasks: set[asyncio.Task[None]] = set()
         self._in_hand: set[str] = set()
@@ -216,6 +218,7 @@ class Actor:
             takeover=(view.fence or 0) > 1,
             db=self.store.db,
             save=partial(self._save, delivery, view),
+            row=self._reads.row,
         )
         return await self.handlers[node.name](step)
 

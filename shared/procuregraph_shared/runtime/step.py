@@ -40,6 +40,11 @@ class Save(Protocol):
         """
 
 
+class Row(Protocol):
+    async def __call__(self, query: str, *arguments: object) -> asyncpg.Record:
+        """The one row that an earlier step is known to have written."""
+
+
 @dataclass(frozen=True)
 class Step(Generic[M]):
     """One attempt at one message.
@@ -57,13 +62,7 @@ class Step(Generic[M]):
     """An earlier holder of this leased step may already have acted."""
     db: Database
     save: Save
-
-    async def row(self, query: str, *arguments: object) -> asyncpg.Record:
-        """The one row that an earlier step is known to have written."""
-        row = await self.db.fetchrow(query, *arguments)
-        if row is None:
-            raise LookupError(f"no row for: {query}")
-        return row
+    row: Row
 
     async def is_last_branch(self) -> bool:
         """Whether this is all that is left of the run's flow. Joins wait by asking this."""

@@ -1,0 +1,61 @@
+"""Steps that read at the same moment."""
+
+import asyncio
+
+import asyncpg
+import pytest
+
+from procuregraph_shared.runtime import store
+from procuregraph_shared.runtime.group_read import GroupRead
+
+# The query gives `n` rows, each of which is `n`.
+N_ROWS = "SELECT $1::int AS n FROM generate_series(1, $1)"
+
+
+@pytest.fixture
+async def reads(empty_database):
+    db = await store.connect(empty_database, connections_max=4)
+    yield GroupRead(db)
+    await db.close()
+
+
+async def together(reads, query, arguments):
+    asking = (reads.row(query, argument) for argument in arguments)
+    return await asyncio.gather(*asking, return_exceptions=True)
+
+
+async def test_each_gets_its_own_row_from_one_transaction(reads):
+    rows = await together(reads, "SELECT $1::int AS n, txid_current()", range(20))
+    assert [row["n"] for row in rows] == list(range(20))
+    assert len({row["txid_current"] for row in rows}) == 1
+
+
+async def test_a_missing_row_is_not_made_up_for_by_anothers_second(reads):
+    none, two, one = await together(reads, N_ROWS, [0, 2, 1])
+    assert isinstance(none, LookupError)
+    assert (two["n"], one["n"]) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("bad", "error"), [(0, asyncpg.DivisionByZeroError), ("text", asyncpg.DataError)]
+)
+async def test_a_failure_reaches_only_the_step_that_caused_it(reads, bad, error):
+    before, failed, after = await together(reads, "SELECT 12 / $1::int", [3, bad, 4])
+    assert isinstance(failed, error)
+    assert (before[0], after[0]) == (4, 3)
+
+
+async def test_a_cancelled_step_leaves_the_others_their_rows(reads):
+    first, *others = [asyncio.create_task(reads.row(N_ROWS, n)) for n in (1, 2, 3)]
+    await asyncio.sleep(0)
+    first.cancel()
+    assert [row["n"] for row in await asyncio.gather(*others)] == [2, 3]
+
+
+async def test_a_step_never_joins_a_read_that_has_begun(reads):
+    """It might miss what was committed before it asked."""
+    query = "SELECT txid_current(), pg_sleep($1)"
+    early = asyncio.create_task(together(reads, query, [0.2, 0.2]))
+    await asyncio.sleep(0.05)
+    late = await reads.row(query, 0)
+    assert late[0] not in {row[0] for row in await early}
