@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import ssl
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
@@ -75,8 +76,14 @@ def public_client(tls: ssl.SSLContext) -> httpx.AsyncClient:
         transport=_PublicOnly(verify=tls, limits=limits),
         timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
         headers={"Connection": "close"},
+        cookies=no_cookies(),
         trust_env=False,
     )
+
+
+def no_cookies() -> CookieJar:
+    """One client serves every mission, so a cookie would pass from one to the next, and pile up."""
+    return CookieJar(DefaultCookiePolicy(allowed_domains=()))
 
 
 async def read_at_most(response: httpx.Response, size: int) -> bytes | None:

@@ -14,6 +14,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from procuregraph_evidence import lists
+from procuregraph_saga.outside import open_outside
 from procuregraph_shared import guard
 from procuregraph_shared.catalogue import Bazaar
 
@@ -139,3 +140,22 @@ async def test_a_bazaar_is_itself_behind_the_guard(lookups):
         with pytest.raises(lists.NoList, match="not at a public HTTPS address"):
             await anext(lists.listings(bazaar))
     assert heard == []
+
+
+@pytest.mark.parametrize("guarded", [True, False])
+async def test_a_providers_cookie_is_never_sent_back(
+    guarded, tls, lookups, loopback_is_public, monkeypatch
+):
+    monkeypatch.setattr(httpx, "create_ssl_context", lambda: tls.client)
+    answer = OK.replace(b"OK\r\n", b"OK\r\nSet-Cookie: buyer=1\r\nConnection: close\r\n")
+    origin = f"https://{NAME}" if guarded else f"http://{LOOPBACK}"
+    async with (
+        serving(answer, tls.server if guarded else None) as (port, heard),
+        open_outside() as outside,
+    ):
+        provider = SimpleNamespace(id="acme", public_only=guarded)
+        order = SimpleNamespace(url=f"{origin}:{port}", provider=provider, rail="", purpose="")
+        for _ in range(2):
+            reply = await outside.rails["metered"].transport.post(order, b"", {})
+            assert reply.headers["set-cookie"] == "buyer=1"
+    assert [b"buyer" in request for request in heard] == [False, False]

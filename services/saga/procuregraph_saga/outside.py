@@ -13,7 +13,7 @@ from procuregraph_saga.rails.built_in import BUILT_IN
 from procuregraph_saga.rails.rail import Rail
 from procuregraph_saga.transport import Transport
 from procuregraph_shared import plugins
-from procuregraph_shared.guard import public_client
+from procuregraph_shared.guard import no_cookies, public_client
 from procuregraph_shared.settings import Settings
 
 
@@ -36,6 +36,7 @@ async def open_outside() -> AsyncIterator[Outside]:
         tls = httpx.create_ssl_context()
         http = httpx.AsyncClient(
             verify=tls,
+            cookies=no_cookies(),
             timeout=httpx.Timeout(None, connect=10),
             # With a shared limit, one hanging provider could use up everyone's connections.
             limits=httpx.Limits(max_connections=None, keepalive_expiry=2),
