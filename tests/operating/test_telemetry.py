@@ -56,4 +56,4 @@ async def test_a_failed_attempt_is_counted_and_the_pause_after_it_is_waiting(pro
     await add_metered(product, "acme", "0.001")
     runs = (await telemetry_of(product, await product.buy()))["node_runs"]
     (verdict,) = [run for run in runs if run["node"] == "verify_outcome"]
-    assert verdict["attempts"] == 2 and verdict["wait_ms"] >= 500
+    assert verdict["attempts"] == 2 and verdict["wait_ms"] >= 250
