@@ -98,6 +98,11 @@ class Broker:
             for subject in notices:
                 await self.client.publish(subject)
 
+    async def flush(self) -> None:
+        """Return once the server has all that was published or acknowledged."""
+        await self.send_notices()
+        await self.client.flush()
+
     async def ensure_stream(self, name: str, subjects: list[str], *, update: bool = True) -> None:
         """Create a stream that is missing, or give it this process's replicas and retention."""
         jetstream = self.client.jetstream()
