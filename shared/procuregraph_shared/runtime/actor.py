@@ -15,7 +15,7 @@ from pydantic import ValidationError
 
 from procuregraph_shared.runtime import telemetry
 from procuregraph_shared.runtime.broker import Broker
-from procuregraph_shared.runtime.crash import crash_point, late_crash_point, outwait_crash_point
+from procuregraph_shared.runtime.crash import crash_point, late_crash_point, outwait_crash
 from procuregraph_shared.runtime.effects import Effects, send
 from procuregraph_shared.runtime.envelope import Envelope
 from procuregraph_shared.runtime.errors import describe
@@ -110,7 +110,7 @@ class Actor:
 
     async def _receive(self, message: Msg) -> None:
         async with self._slots:
-            await outwait_crash_point()
+            await outwait_crash()
             delivery = self._open(message)
             if delivery and delivery.payload not in self._in_hand:
                 node = delivery.envelope.node

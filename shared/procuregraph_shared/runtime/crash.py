@@ -35,7 +35,7 @@ async def late_crash_point(point: str, where: str, first: Callable[[], Awaitable
             _pass()
 
 
-async def outwait_crash_point() -> None:
+async def outwait_crash() -> None:
     """Keeps a new step from running on past the place where the process is about to stop."""
     if _waiting.locked():
         async with _waiting:
