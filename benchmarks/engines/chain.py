@@ -16,9 +16,10 @@ from benchmarks.engines.worker import STEPS
 from procuregraph_shared.runtime import NOTHING, Effects, Step, record, send
 from procuregraph_shared.runtime.actor import Actor
 from procuregraph_shared.runtime.broker import Broker, open_broker
+from procuregraph_shared.runtime.database import connect
 from procuregraph_shared.runtime.ledger import Fact
 from procuregraph_shared.runtime.migrate import migrate
-from procuregraph_shared.runtime.store import Store, connect
+from procuregraph_shared.runtime.store import Store
 from procuregraph_shared.runtime.topology import Exit, Message, Node, Obeys, Topology
 from tests.support.databases import PASSWORD, url_as
 

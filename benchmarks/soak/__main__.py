@@ -31,8 +31,8 @@ from procuregraph import AsyncClient
 from procuregraph_cli.local.ports import free_port
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.money import DOLLAR, format_dollars
+from procuregraph_shared.runtime.database import UNAVAILABLE
 from procuregraph_shared.runtime.migrate import migrate
-from procuregraph_shared.runtime.store import UNAVAILABLE
 from tests.support.databases import PASSWORD
 from tests.support.deployment import AGENT_KEY, Deployment, open_deployment, settings_for
 from tests.support.market import running_market

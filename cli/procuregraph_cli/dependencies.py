@@ -9,8 +9,9 @@ import asyncpg
 
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.runtime.broker import Broker, open_broker
+from procuregraph_shared.runtime.database import UNAVAILABLE, connect
 from procuregraph_shared.runtime.health import Readiness
-from procuregraph_shared.runtime.store import UNAVAILABLE, Store, connect
+from procuregraph_shared.runtime.store import Store
 
 log = logging.getLogger(__name__)
 

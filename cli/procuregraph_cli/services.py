@@ -22,10 +22,11 @@ from procuregraph_shared.milestones import Milestones
 from procuregraph_shared.runtime import Handler, telemetry
 from procuregraph_shared.runtime.actor import DRAIN_SECONDS, Actor
 from procuregraph_shared.runtime.broker import Broker, NatsSettings
+from procuregraph_shared.runtime.database import connect
 from procuregraph_shared.runtime.health import Readiness
 from procuregraph_shared.runtime.migrate import MigrationError, migrate
 from procuregraph_shared.runtime.otlp import open_observers
-from procuregraph_shared.runtime.store import Store, connect
+from procuregraph_shared.runtime.store import Store
 from procuregraph_shared.settings import Settings
 
 log = logging.getLogger(__name__)

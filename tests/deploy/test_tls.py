@@ -11,8 +11,9 @@ from procuregraph_cli.deployment import certificates
 from procuregraph_cli.local.ports import HOST
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.runtime.broker import open_broker
+from procuregraph_shared.runtime.database import connect
 from procuregraph_shared.runtime.migrate import migrate
-from procuregraph_shared.runtime.store import Store, connect
+from procuregraph_shared.runtime.store import Store
 from tests.deploy import manifests
 from tests.deploy.rehearsal import Container
 from tests.deploy.tls_postgres import MANAGER, tls_postgres

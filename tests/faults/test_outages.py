@@ -7,7 +7,7 @@ import pytest
 
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.runtime.broker import open_broker
-from procuregraph_shared.runtime.store import UNAVAILABLE
+from procuregraph_shared.runtime.database import UNAVAILABLE
 from tests.faults.purchases import assert_unharmed, held_in_mid_purchase, release, until_true
 from tests.support.waiting import eventually
 

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, Phase, given, note, settings
 from hypothesis import strategies as st
 
 from procuregraph_shared.runtime import Refusal
-from procuregraph_shared.runtime.store import connect
+from procuregraph_shared.runtime.database import connect
 from tests.support.books import Books
 
 AGENT_CAP, ORGANISATION_CAP = 40, 50

@@ -12,8 +12,9 @@ import pytest
 
 from benchmarks.engines import chain
 from procuregraph_shared.runtime.broker import open_broker
+from procuregraph_shared.runtime.database import UNAVAILABLE, connect
 from procuregraph_shared.runtime.ledger import first_hash, next_hash
-from procuregraph_shared.runtime.store import UNAVAILABLE, Store, connect
+from procuregraph_shared.runtime.store import Store
 from tests.support.databases import url_as
 from tests.support.waiting import eventually
 

@@ -8,7 +8,7 @@ import asyncpg
 import pytest
 
 from procuregraph_cli.local.ports import free_port
-from procuregraph_shared.runtime import store
+from procuregraph_shared.runtime import database
 from tests.support.databases import execute
 
 
@@ -30,7 +30,7 @@ async def through_a_proxy(url):
     async with await asyncio.start_server(relay, "127.0.0.1", 0) as proxy:
         port = proxy.sockets[0].getsockname()[1]
         url = url.replace(f"@{server.hostname}:{server.port}", f"@127.0.0.1:{port}")
-        db = await store.connect(url, connections_max=1)
+        db = await database.connect(url, connections_max=1)
         yield db, writers, silenced
         db.terminate()
         for writer in writers:
@@ -39,12 +39,12 @@ async def through_a_proxy(url):
 
 async def test_a_silent_connection_is_given_up_and_replaced(empty_database, monkeypatch):
     """As when a firewall forgets it."""
-    monkeypatch.setattr(store, "STATEMENT_SECONDS", 2)
+    monkeypatch.setattr(database, "STATEMENT_SECONDS", 2)
     async with through_a_proxy(empty_database) as (db, writers, silenced):
         silenced += writers
         query = asyncio.create_task(db.fetchval("SELECT 1"))
         assert (await asyncio.wait([query], timeout=60))[0], "the query hangs"
-        with pytest.raises(store.UNAVAILABLE):
+        with pytest.raises(database.UNAVAILABLE):
             query.result()
         assert await db.fetchval("SELECT 1", timeout=60) == 1
 
@@ -53,7 +53,7 @@ async def test_a_query_between_the_servers_farewell_and_its_hang_up_meets_an_out
     async with through_a_proxy(empty_database) as (db, _, _):
         backend = await db.fetchval("SELECT pg_backend_pid()")
         await execute(empty_database, f"SELECT pg_terminate_backend({backend}, 60000)")
-        with pytest.raises(store.OUTAGE) as raised:
+        with pytest.raises(database.OUTAGE) as raised:
             await db.fetchval("SELECT pg_backend_pid()")
         assert raised.type is asyncpg.InternalClientError, "the race was not met"
 
@@ -61,8 +61,8 @@ async def test_a_query_between_the_servers_farewell_and_its_hang_up_meets_an_out
 async def test_a_refused_connection_is_an_outage_only_if_it_was_to_postgresql():
     port = free_port()
     with pytest.raises(ConnectionError) as to_postgresql:
-        await store.connect(f"postgresql://nobody@127.0.0.1:{port}/none")
+        await database.connect(f"postgresql://nobody@127.0.0.1:{port}/none")
     with pytest.raises(ConnectionError) as to_elsewhere:
         await asyncio.open_connection("127.0.0.1", port)
-    assert store.is_outage(to_postgresql.value)
-    assert not store.is_outage(to_elsewhere.value)
+    assert database.is_outage(to_postgresql.value)
+    assert not database.is_outage(to_elsewhere.value)

@@ -5,7 +5,7 @@ import asyncio
 import asyncpg
 import pytest
 
-from procuregraph_shared.runtime import store
+from procuregraph_shared.runtime import database
 from procuregraph_shared.runtime.group_read import GroupRead
 
 # The query gives `n` rows, each of which is `n`.
@@ -14,7 +14,7 @@ N_ROWS = "SELECT $1::int AS n FROM generate_series(1, $1)"
 
 @pytest.fixture
 async def reads(empty_database):
-    db = await store.connect(empty_database, connections_max=4)
+    db = await database.connect(empty_database, connections_max=4)
     yield GroupRead(db)
     await db.close()
 

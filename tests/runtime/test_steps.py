@@ -14,11 +14,12 @@ from opentelemetry.trace import SpanKind
 from procuregraph_shared.runtime import NOTHING, Interrupted, Refusal, call, record, send, telemetry
 from procuregraph_shared.runtime.actor import STEPS_AT_ONCE, Actor, LeaseLost
 from procuregraph_shared.runtime.broker import open_broker
+from procuregraph_shared.runtime.database import connect
 from procuregraph_shared.runtime.envelope import Envelope, Outgoing
 from procuregraph_shared.runtime.group_commit import PATIENCE
 from procuregraph_shared.runtime.ledger import Fact
 from procuregraph_shared.runtime.migrate import migrate
-from procuregraph_shared.runtime.store import Delivery, Status, Store, View, connect
+from procuregraph_shared.runtime.store import Delivery, Status, Store, View
 from procuregraph_shared.runtime.topology import Exit, Message, Node, Obeys, Topology
 from tests.support.databases import PASSWORD, url_as
 from tests.support.waiting import eventually, running

@@ -11,7 +11,8 @@ from procuregraph_gateway.feed import STREAM, Feed, subject_of
 from procuregraph_shared.facts import Administered
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.runtime import record
-from procuregraph_shared.runtime.store import Store, connect
+from procuregraph_shared.runtime.database import connect
+from procuregraph_shared.runtime.store import Store
 from tests.support.databases import url_as
 from tests.support.streams import as_events, fed, ledger, until_fed
 from tests.support.waiting import running

@@ -8,7 +8,8 @@ import asyncpg
 
 from procuregraph_shared.money import DOLLAR
 from procuregraph_shared.runtime import Refusal, call
-from procuregraph_shared.runtime.store import REFUSAL_SQLSTATE, connect
+from procuregraph_shared.runtime.database import connect
+from procuregraph_shared.runtime.store import REFUSAL_SQLSTATE
 
 NO_CAP = 10**9 * DOLLAR
 

@@ -15,7 +15,7 @@ from procuregraph_sandbox.catalogue import as_toml
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.lookups import events_of
 from procuregraph_shared.money import parse_dollars
-from procuregraph_shared.runtime.store import connect
+from procuregraph_shared.runtime.database import connect
 from tests.support.databases import url_as
 from tests.support.waiting import eventually, running
 

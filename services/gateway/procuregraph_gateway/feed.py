@@ -21,9 +21,9 @@ from nats.js.errors import APIError, NotFoundError
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.runtime import Database
 from procuregraph_shared.runtime.broker import Broker
+from procuregraph_shared.runtime.database import UNAVAILABLE
 from procuregraph_shared.runtime.errors import describe
 from procuregraph_shared.runtime.ledger import canonical
-from procuregraph_shared.runtime.store import UNAVAILABLE
 
 log = logging.getLogger(__name__)
 

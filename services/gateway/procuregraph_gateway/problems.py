@@ -13,8 +13,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from procuregraph_gateway.tables import BadFile
 from procuregraph_shared.contract import BadSettings, explain
 from procuregraph_shared.runtime import Refusal
+from procuregraph_shared.runtime.database import UNAVAILABLE
 from procuregraph_shared.runtime.errors import describe
-from procuregraph_shared.runtime.store import UNAVAILABLE
 
 log = logging.getLogger(__name__)
 

@@ -45,9 +45,10 @@ from procuregraph_gateway.routes import (
 )
 from procuregraph_gateway.settings import GatewaySettings
 from procuregraph_shared.runtime.broker import Broker
+from procuregraph_shared.runtime.database import UNAVAILABLE
 from procuregraph_shared.runtime.health import Readiness
 from procuregraph_shared.runtime.http import listen, serve_http
-from procuregraph_shared.runtime.store import UNAVAILABLE, Store
+from procuregraph_shared.runtime.store import Store
 
 CONSOLE = Path(__file__).with_name("console")
 

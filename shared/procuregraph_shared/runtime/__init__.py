@@ -6,6 +6,7 @@ transaction together with the mark that the message is handled. JetStream only h
 along; whatever it loses, repeats or invents, the stored messages decide what happens.
 """
 
+from procuregraph_shared.runtime.database import Database
 from procuregraph_shared.runtime.effects import (
     NOTHING,
     Effects,
@@ -16,7 +17,7 @@ from procuregraph_shared.runtime.effects import (
     sql,
     update,
 )
-from procuregraph_shared.runtime.step import Database, Handler, Interrupted, Refusal, Step
+from procuregraph_shared.runtime.step import Handler, Interrupted, Refusal, Step
 
 __all__ = [
     "NOTHING",

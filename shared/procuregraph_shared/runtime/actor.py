@@ -16,6 +16,7 @@ from pydantic import ValidationError
 from procuregraph_shared.runtime import telemetry
 from procuregraph_shared.runtime.broker import Broker
 from procuregraph_shared.runtime.crash import crash_point, late_crash_point, outwait_crash
+from procuregraph_shared.runtime.database import UNAVAILABLE, is_outage
 from procuregraph_shared.runtime.effects import Effects, send
 from procuregraph_shared.runtime.envelope import Envelope
 from procuregraph_shared.runtime.errors import describe
@@ -23,16 +24,7 @@ from procuregraph_shared.runtime.group_read import GroupRead
 from procuregraph_shared.runtime.ledger import Fact
 from procuregraph_shared.runtime.relay import Relay
 from procuregraph_shared.runtime.step import Handler, Interrupted, Refusal, Step
-from procuregraph_shared.runtime.store import (
-    UNAVAILABLE,
-    Commit,
-    Delivery,
-    Outcome,
-    Status,
-    Store,
-    View,
-    is_outage,
-)
+from procuregraph_shared.runtime.store import Commit, Delivery, Outcome, Status, Store, View
 from procuregraph_shared.runtime.topology import Exit, Obeys
 
 log = logging.getLogger(__name__)

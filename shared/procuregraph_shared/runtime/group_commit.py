@@ -12,7 +12,7 @@ from collections import deque
 import asyncpg
 import orjson
 
-from procuregraph_shared.runtime.step import Database
+from procuregraph_shared.runtime.database import Database
 
 STEPS_MAX = 32
 STEP_BYTES_MAX = 32_000

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import asyncpg
 
-from procuregraph_shared.runtime.step import Database
+from procuregraph_shared.runtime.database import Database
 
 Arguments = tuple[object, ...]
 Answers = asyncio.Task[list[asyncpg.Record]]

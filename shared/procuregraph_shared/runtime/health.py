@@ -7,7 +7,8 @@ import asyncpg
 import nats
 
 from procuregraph_shared.runtime.broker import Broker
-from procuregraph_shared.runtime.store import UNAVAILABLE, Store
+from procuregraph_shared.runtime.database import UNAVAILABLE
+from procuregraph_shared.runtime.store import Store
 
 CHECK_SECONDS = 2
 STARTING = "The process is starting."

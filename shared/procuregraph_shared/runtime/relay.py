@@ -6,7 +6,8 @@ from contextlib import suppress
 from datetime import timedelta
 
 from procuregraph_shared.runtime.broker import Broker
-from procuregraph_shared.runtime.store import UNAVAILABLE, Store
+from procuregraph_shared.runtime.database import UNAVAILABLE
+from procuregraph_shared.runtime.store import Store
 
 log = logging.getLogger(__name__)
 

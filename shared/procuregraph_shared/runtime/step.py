@@ -3,18 +3,14 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 from uuid import UUID
 
 import asyncpg
 
+from procuregraph_shared.runtime.database import Database
 from procuregraph_shared.runtime.effects import Effects
 from procuregraph_shared.runtime.topology import Message
-
-if TYPE_CHECKING:
-    Database: TypeAlias = asyncpg.Pool[asyncpg.Record]
-else:
-    Database = asyncpg.Pool
 
 M = TypeVar("M", bound=Message, covariant=True)
 

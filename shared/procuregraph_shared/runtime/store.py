@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -13,37 +12,17 @@ from uuid import UUID, uuid4
 
 import asyncpg
 import orjson
-from pydantic_core import to_jsonable_python
 
+from procuregraph_shared.runtime.database import UNAVAILABLE, Database, jsonable
 from procuregraph_shared.runtime.effects import Effects
 from procuregraph_shared.runtime.envelope import Envelope, Outgoing, current_traceparent
 from procuregraph_shared.runtime.group_commit import GroupCommit
 from procuregraph_shared.runtime.ledger import event_body
-from procuregraph_shared.runtime.step import Database, Refusal
+from procuregraph_shared.runtime.step import Refusal
 from procuregraph_shared.runtime.topology import OUTSIDE, Exit, Topology
 
 REFUSAL_SQLSTATE = "PGR01"
-_JSONB_VERSION = b"\x01"
 RECONNECT_SECONDS = 0.1
-STATEMENT_SECONDS = 300
-"""Far longer than any statement needs. It only ends the wait on a connection gone silent."""
-
-OUTAGE = (
-    asyncpg.PostgresConnectionError,
-    asyncpg.OperatorInterventionError,
-    asyncpg.InsufficientResourcesError,
-    asyncpg.InternalClientError,  # For a query between the server's farewell and its hang-up.
-)
-"""PostgreSQL is down or restarting, which is no fault of the message being handled."""
-UNAVAILABLE = (*OUTAGE, OSError, asyncpg.InterfaceError)
-"""All that a query may raise in an outage. A faulty handler can raise the last two as well."""
-
-
-def is_outage(error: Exception) -> bool:
-    """A refused or broken connection is one too, if it was PostgreSQL's."""
-    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
-    from_driver = any(frame.f_globals.get("__package__") == "asyncpg" for frame in frames)
-    return isinstance(error, OUTAGE) or (isinstance(error, ConnectionError) and from_driver)
 
 
 class Status(StrEnum):
@@ -87,48 +66,6 @@ class Delivery:
 
 class OtherTopology(Exception):
     """The database was migrated for another graph than the one that this process has."""
-
-
-async def connect(url: str, *, connections_max: int = 8, plan_once: bool = False) -> Database:
-    """`plan_once` suits queries that look rows up by id. For ranges, it can pick a bad plan."""
-
-    async def prepare(connection: Any) -> None:
-        # Handlers and pydantic expect the standard UUID type, not asyncpg's subclass of it.
-        await connection.set_type_codec(
-            "uuid",
-            schema="pg_catalog",
-            format="binary",
-            encoder=lambda value: value.bytes,
-            decoder=lambda data: UUID(bytes=data),
-        )
-        await connection.set_type_codec(
-            "jsonb",
-            schema="pg_catalog",
-            format="binary",
-            encoder=lambda value: _JSONB_VERSION + orjson.dumps(value, default=_jsonable),
-            decoder=lambda data: orjson.loads(data.removeprefix(_JSONB_VERSION)),
-        )
-
-    async def skip_reset(connection: Any) -> None:
-        """Sessions hold no state here, and asyncpg's reset would double the round trips."""
-
-    return await asyncpg.create_pool(
-        url,
-        min_size=1,
-        max_size=connections_max,
-        command_timeout=STATEMENT_SECONDS,
-        init=prepare,
-        reset=skip_reset,
-        server_settings={
-            "timezone": "UTC",
-            "jit": "off",
-            "plan_cache_mode": "force_generic_plan" if plan_once else "auto",
-        },
-    )
-
-
-def _jsonable(value: object) -> Any:
-    return f"\\x{value.hex()}" if isinstance(value, bytes) else to_jsonable_python(value)
 
 
 class Store:
@@ -209,7 +146,7 @@ class Store:
             **details,
         }
         with _refusals():
-            status, *state = await self._commits.send(orjson.dumps(step, default=_jsonable))
+            status, *state = await self._commits.send(orjson.dumps(step, default=jsonable))
         return Outcome(Status(status), View(*state), outgoing)
 
     def _output(

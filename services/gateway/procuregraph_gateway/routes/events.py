@@ -15,8 +15,8 @@ from procuregraph_gateway.door import Door, TheDoor
 from procuregraph_gateway.missions import check_visible, show
 from procuregraph_shared.facts import Event, FallbackDecided, MandateCompiled, MissionEnded
 from procuregraph_shared.money import format_dollars
+from procuregraph_shared.runtime.database import UNAVAILABLE
 from procuregraph_shared.runtime.ledger import canonical
-from procuregraph_shared.runtime.store import UNAVAILABLE
 
 router = APIRouter(prefix="/api/missions", tags=["missions"])
 
