@@ -53,9 +53,10 @@ async def test_a_query_between_the_servers_farewell_and_its_hang_up_meets_an_out
     async with through_a_proxy(empty_database) as (db, _, _):
         backend = await db.fetchval("SELECT pg_backend_pid()")
         await execute(empty_database, f"SELECT pg_terminate_backend({backend}, 60000)")
-        with pytest.raises(database.OUTAGE) as raised:
+        with pytest.raises(database.UNAVAILABLE) as raised:
             await db.fetchval("SELECT pg_backend_pid()")
         assert raised.type is asyncpg.InternalClientError, "the race was not met"
+        assert database.is_outage(raised.value)
 
 
 async def test_a_refused_connection_is_an_outage_only_if_it_was_to_postgresql():

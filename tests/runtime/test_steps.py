@@ -188,6 +188,17 @@ async def test_a_handlers_own_error_is_not_taken_for_an_outage(toy, error):
     assert await toy.admin.fetchval("SELECT error FROM runtime.pending WHERE parked_at IS NOT NULL")
 
 
+async def test_a_reply_that_the_driver_cannot_decode_is_not_taken_for_an_outage(toy):
+    async def first(step):
+        await step.db.fetch("SELECT ROW(ARRAY[now()])")
+
+    await toy.serve(first=first)
+    await toy.submit(send("first", Say()))
+    await toy.until("SELECT parked_at IS NOT NULL OR relays > 2 FROM runtime.messages")
+    error = await toy.admin.fetchval("SELECT error FROM runtime.pending")
+    assert error.startswith("InternalClientError")
+
+
 async def test_cancelling_gives_a_parked_message_a_way_out(toy):
     await toy.serve(first=does(send("second", Say())), second=does(send("first", Say())))
     await toy.submit(send("first", Say()))

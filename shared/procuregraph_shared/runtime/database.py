@@ -17,22 +17,24 @@ _JSONB_VERSION = b"\x01"
 STATEMENT_SECONDS = 300
 """Far longer than any statement needs. It only ends the wait on a connection gone silent."""
 
-OUTAGE = (
+_OUTAGE = (
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
-    asyncpg.InternalClientError,  # For a query between the server's farewell and its hang-up.
 )
 """PostgreSQL is down or restarting, which is no fault of the message being handled."""
-UNAVAILABLE = (*OUTAGE, OSError, asyncpg.InterfaceError)
-"""All that a query may raise in an outage. A faulty handler can raise the last two as well."""
+UNAVAILABLE = (*_OUTAGE, OSError, asyncpg.InterfaceError, asyncpg.InternalClientError)
+"""All that a query may raise in an outage. A faulty handler can raise the last three as well."""
 
 
 def is_outage(error: Exception) -> bool:
     """A refused or broken connection is one too, if it was PostgreSQL's."""
     frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
     from_driver = any(frame.f_globals.get("__package__") == "asyncpg" for frame in frames)
-    return isinstance(error, OUTAGE) or (isinstance(error, ConnectionError) and from_driver)
+    if isinstance(error, asyncpg.InternalClientError):
+        # A query between the server's farewell and its hang-up finds the wrong protocol state.
+        return " state" in str(error)
+    return isinstance(error, _OUTAGE) or (isinstance(error, ConnectionError) and from_driver)
 
 
 async def connect(url: str, *, connections_max: int = 8, plan_once: bool = False) -> Database:
