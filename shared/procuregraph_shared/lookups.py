@@ -8,23 +8,23 @@ from uuid import UUID
 from procuregraph_shared.facts import Event, read_event
 from procuregraph_shared.mandate import Mandate
 from procuregraph_shared.remembering import remembered
-from procuregraph_shared.runtime import Database, Step
+from procuregraph_shared.runtime import Database, GroupRead, Step
 
 
 async def mandate_of(step: Step[Any]) -> Mandate:
-    return await _mandate(step.db, step.run_id)
+    return await _mandate(step.reads, step.run_id)
 
 
 @remembered
-async def _mandate(db: Database, mission_id: UUID) -> Mandate:
-    (row,) = await db.fetch("SELECT terms FROM mandate.current WHERE mission_id = $1", mission_id)
+async def _mandate(reads: GroupRead, mission_id: UUID) -> Mandate:
+    row = await reads.row("SELECT terms FROM mandate.current WHERE mission_id = $1", mission_id)
     return Mandate.model_validate(row["terms"])
 
 
 async def work_ids_of(step: Step[Any]) -> Sequence[int]:
     """The rows that the mission buys labels for: all the work, unless it is a follow-on."""
     query = "SELECT work_ids, work_rows FROM gateway.briefs WHERE mission_id = $1"
-    ids, count = await step.row(query, step.run_id)
+    ids, count = await step.reads.row(query, step.run_id)
     return ids or range(count)
 
 

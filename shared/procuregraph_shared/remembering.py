@@ -14,7 +14,7 @@ Result = TypeVar("Result")
 def remembered(
     read: Callable[[*Arguments], Awaitable[Result]],
 ) -> Callable[[*Arguments], Awaitable[Result]]:
-    """The database is one of the arguments, so services in one process share nothing."""
+    """The service's reader is one of the arguments, so services in one process share nothing."""
     results: dict[Hashable, Result] = {}
 
     @wraps(read)

@@ -59,3 +59,17 @@ async def test_a_step_never_joins_a_read_that_has_begun(reads):
     await asyncio.sleep(0.05)
     late = await reads.row(query, 0)
     assert late[0] not in {row[0] for row in await early}
+
+
+async def test_each_gets_all_its_own_values_in_order(reads):
+    query = "SELECT ROW(n, txid_current()) FROM generate_series(1, $1::int) n ORDER BY n DESC"
+    found = await asyncio.gather(*(reads.values(query, count) for count in (3, 0, 1)))
+    assert [[n for n, _ in values] for values in found] == [[3, 2, 1], [], [1]]
+    assert len({transaction for values in found for _, transaction in values}) == 1
+
+
+async def test_a_value_may_be_missing_but_not_ambiguous(reads):
+    asking = (reads.value(N_ROWS, count) for count in (0, 1, 2))
+    none, one, two = await asyncio.gather(*asking, return_exceptions=True)
+    assert (none, one) == (None, 1)
+    assert isinstance(two, asyncpg.CardinalityViolationError)

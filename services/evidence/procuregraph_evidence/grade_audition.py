@@ -7,8 +7,8 @@ from procuregraph_shared.messages import GradeAudition, Proceed
 from procuregraph_shared.runtime import Effects, Step, insert, record, send
 
 _ANSWERS = """
-    SELECT given.answer,
-        (SELECT label FROM gateway.answers WHERE workload_id = split.workload_id AND id = given.id)
+    SELECT ROW(given.answer,
+        (SELECT label FROM gateway.answers WHERE workload_id = split.workload_id AND id = given.id))
     FROM saga.deliveries d JOIN evidence.splits split USING (mission_id),
         unnest(d.row_ids, d.answers) given (id, answer)
     WHERE d.reservation_id = $1
@@ -17,21 +17,21 @@ _ANSWERS = """
 
 async def grade_audition(step: Step[GradeAudition]) -> Effects:
     id, failure = step.message.proposal_id, step.message.failure
-    proposal = await step.row(
+    proposal = await step.reads.row(
         "SELECT provider, version, calls, latency_ms,"
         " (SELECT spent FROM saga.spending WHERE reservation_id = $1) FROM evidence.proposals,"
         " (SELECT count(*) AS calls, coalesce(sum(latency_ms), 0) AS latency_ms"
         " FROM saga.deliveries WHERE reservation_id = $1) delivered WHERE id = $1",
         id,
     )
-    answers = [] if failure else await step.db.fetch(_ANSWERS, id)
+    answers = [] if failure else await step.reads.values(_ANSWERS, id)
     offer = await offer_of(step, proposal["provider"])
     grade = AuditionGraded(
         proposal_id=id,
         provider=proposal["provider"],
         round=proposal["version"],
         n=len(answers),
-        correct=count_right((await mandate_of(step)).work, map(tuple, answers)),
+        correct=count_right((await mandate_of(step)).work, answers),
         calls=proposal["calls"],
         latency_ms=proposal["latency_ms"],
         spent=proposal["spent"] or 0,

@@ -14,7 +14,7 @@ from procuregraph_shared.runtime.topology import Exit
 
 async def plan_evidence(step: Step[Proceed]) -> Effects:
     mandate, market = await mandate_of(step), await market_of(step)
-    workload_id, work_rows = await step.row(
+    workload_id, work_rows = await step.reads.row(
         "SELECT workload_id, work_rows FROM gateway.briefs WHERE mission_id = $1", step.run_id
     )
     known = await known_rows(step.db, workload_id)

@@ -52,7 +52,11 @@ _LEDGER = """
 async def conditions_of(
     step: Step[Any], mandate: Mandate, known: Sequence[KnownRow], split: Split
 ) -> dict[str, str]:
-    setting = {"work": mandate.work, "task": mandate.task, **await step.row(_SETTING, step.run_id)}
+    setting = {
+        "work": mandate.work,
+        "task": mandate.task,
+        **await step.reads.row(_SETTING, step.run_id),
+    }
     return await asyncio.to_thread(digest_conditions, setting, known, split)
 
 

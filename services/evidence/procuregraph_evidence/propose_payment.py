@@ -18,7 +18,7 @@ _PURCHASE = """
 
 async def propose_payment(step: Step[Propose]) -> Effects:
     offer = await offer_of(step, step.message.provider)
-    row = await step.row(_PURCHASE, step.run_id)
+    row = await step.reads.row(_PURCHASE, step.run_id)
     random = Random(row["key"] + step.run_id.bytes)
     work = await work_ids_of(step)
     calls = await asyncio.to_thread(purchase_calls, work, row["checks"], offer.max_batch, random)

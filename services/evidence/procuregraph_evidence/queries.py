@@ -18,7 +18,7 @@ from procuregraph_shared.offers import Offer
 from procuregraph_shared.outcomes import Grade, Plan
 from procuregraph_shared.policy import SelectionSettings
 from procuregraph_shared.remembering import remembered
-from procuregraph_shared.runtime import Database, Step
+from procuregraph_shared.runtime import Database, GroupRead, Step
 
 _PLANNED = """
     SELECT ARRAY(SELECT offer FROM evidence.offers WHERE mission_id = $1 ORDER BY provider),
@@ -35,7 +35,7 @@ _PROGRESS = """
 
 async def market_of(step: Step[Any]) -> ProvidersDiscovered:
     query = "SELECT body::jsonb->'data' FROM runtime.ledger WHERE run_id = $1 AND type = $2"
-    (fact,) = await step.row(query, step.run_id, ProvidersDiscovered.type)
+    (fact,) = await step.reads.row(query, step.run_id, ProvidersDiscovered.type)
     return ProvidersDiscovered.model_validate(fact)
 
 
@@ -50,8 +50,8 @@ class Planned:
 
 
 @remembered
-async def planned_for(db: Database, mission_id: UUID) -> Planned:
-    ((offers, plan, audition_ids, reused),) = await db.fetch(_PLANNED, mission_id)
+async def planned_for(reads: GroupRead, mission_id: UUID) -> Planned:
+    offers, plan, audition_ids, reused = await reads.row(_PLANNED, mission_id)
     return Planned(
         {offer["provider"]: Offer.model_validate(offer) for offer in offers},
         Plan.model_validate(plan),
@@ -61,7 +61,7 @@ async def planned_for(db: Database, mission_id: UUID) -> Planned:
 
 
 async def offer_of(step: Step[Any], provider: str) -> Offer:
-    return (await planned_for(step.db, step.run_id)).offers[provider]
+    return (await planned_for(step.reads, step.run_id)).offers[provider]
 
 
 async def known_rows(db: Database, workload_id: UUID) -> list[KnownRow]:
@@ -81,7 +81,7 @@ async def split_and_plan(
     market: ProvidersDiscovered,
 ) -> tuple[Split, Plan]:
     """Raises `NoPlan` if the mission cannot go ahead."""
-    (key,) = await step.row("SELECT key FROM evidence.secret")
+    (key,) = await step.reads.row("SELECT key FROM evidence.secret")
     split = await asyncio.to_thread(split_rows, known, examples_wanted(mandate, market.offers), key)
     return split, make_plan(
         mandate, market.offers, work_rows, split, market.left_out, market.warnings
@@ -89,7 +89,7 @@ async def split_and_plan(
 
 
 async def contest_of(step: Step[Any]) -> Contest:
-    planned = await planned_for(step.db, step.run_id)
+    planned = await planned_for(step.reads, step.run_id)
     return await contest_from(step, planned.offers.values(), planned.plan, planned.reused)
 
 
@@ -97,7 +97,9 @@ async def contest_from(
     step: Step[Any], offers: Iterable[Offer], plan: Plan, reused: list[Grade]
 ) -> Contest:
     mandate = await mandate_of(step)
-    audition_pool, purchase_pool, deadline, settings, own = await step.row(_PROGRESS, step.run_id)
+    audition_pool, purchase_pool, deadline, settings, own = await step.reads.row(
+        _PROGRESS, step.run_id
+    )
     grades = reused or [Grade.model_validate(grade) for grade in own]
     return Contest(
         goal=mandate.options.goal,

@@ -8,7 +8,7 @@ from procuregraph_shared.runtime import Effects, Step
 
 async def run_audition(step: Step[RunAudition]) -> Effects:
     audition = step.message
-    planned = await planned_for(step.db, step.run_id)
+    planned = await planned_for(step.reads, step.run_id)
     offer, pool = planned.offers[audition.provider], planned.audition_ids
     rows = list(pool[audition.start : audition.end])
     return await propose(

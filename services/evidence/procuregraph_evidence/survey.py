@@ -15,7 +15,7 @@ from procuregraph_shared.catalogue import Bazaar, Provider, origin_of
 from procuregraph_shared.graders import LABELS
 from procuregraph_shared.mandate import Mandate
 from procuregraph_shared.offers import Offer
-from procuregraph_shared.runtime import Database, Step
+from procuregraph_shared.runtime import GroupRead, Step
 from procuregraph_shared.tokens import RowSizes, TokenCounts
 
 _CATALOGUE = """
@@ -41,9 +41,9 @@ class Survey:
     warnings: list[str] = field(default_factory=list)
 
 
-async def survey(db: Database, mandate: Mandate, *, previewing: bool) -> Survey:
+async def survey(reads: GroupRead, mandate: Mandate, *, previewing: bool) -> Survey:
     """A mission takes only the listings that it names, so none gets rows unseen."""
-    ((entries, bazaar_entries),) = await db.fetch(_CATALOGUE)
+    entries, bazaar_entries = await reads.row(_CATALOGUE)
     catalogue = [Provider.model_validate(entry) for entry in entries]
     named = mandate.options.providers
     chosen = [each for each in catalogue if named is None or each.id in named]
@@ -82,7 +82,7 @@ async def offers_from(
     batch = max((each.max_batch for each in providers if each.input_price), default=0)
     if not batch:
         return [provider.offer() for provider in providers]
-    job = await step.row(_SIZES, workload_id, batch)
+    job = await step.reads.row(_SIZES, workload_id, batch)
     checks = min(GRADED_ROWS_MAX, job["count"] // 2)
     mean = (job["work_bytes"] + checks * job["mean"]) // (job["work_rows"] + checks)
     rows = RowSizes(mean, job["mean"], job["max"], job["longest"])

@@ -23,7 +23,7 @@ class _Request(Contract):
 
 
 async def compile_mandate(step: Step[Proceed]) -> Effects:
-    request = _Request(**await step.row(_REQUEST, step.run_id))
+    request = _Request(**await step.reads.row(_REQUEST, step.run_id))
     try:
         return _adopt(step, compile_brief(request.brief), request)
     except Unclear as unclear:
@@ -34,7 +34,7 @@ async def compile_mandate(step: Step[Proceed]) -> Effects:
 
 async def interpret_brief(step: Step[Proceed]) -> Effects:
     """A node of its own, so that only a brief that needs a model pays for a lease."""
-    request = _Request(**await step.row(_REQUEST, step.run_id))
+    request = _Request(**await step.reads.row(_REQUEST, step.run_id))
     reading, called = await interpret(step, request.brief)
     if isinstance(reading, Unclear):
         return called + _refuse(reading)

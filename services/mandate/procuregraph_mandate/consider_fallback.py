@@ -41,7 +41,7 @@ async def consider_fallback(step: Step[Proceed]) -> Effects:
 
 async def _follow_on(step: Step[Proceed]) -> Effects:
     query = "SELECT terms FROM mandate.mandates WHERE mission_id = $1"
-    terms = await step.db.fetchval(query, step.run_id)
+    terms = await step.reads.value(query, step.run_id)
     if terms is None or not (mandate := Mandate.model_validate(terms)).options.fallback:
         return NOTHING
 
@@ -55,7 +55,7 @@ async def _follow_on(step: Step[Proceed]) -> Effects:
     if id is None:
         return decided
 
-    (stored,) = await step.row(
+    (stored,) = await step.reads.row(
         "SELECT brief FROM gateway.briefs WHERE mission_id = $1", step.run_id
     )
     created = _all(f.MissionCreated, facts)[0].model_copy(
@@ -72,7 +72,7 @@ async def _follow_on(step: Step[Proceed]) -> Effects:
 
 
 async def _aftermath(step: Step[Proceed], mandate: Mandate, facts: list[Fact]) -> Aftermath:
-    paused, deadline = await step.row(
+    paused, deadline = await step.reads.row(
         "SELECT paused, deadline FROM runtime.run_states WHERE id = $1", step.run_id
     )
     counts = await step.db.fetch(

@@ -16,7 +16,7 @@ async def evaluate_prompt(step: Step[EvaluatePrompt]) -> Effects:
     def refused(reason: str, detail: str) -> Effects:
         return record(PromptRefused(request_id=id, reason=reason, detail=detail))
 
-    version = await step.row("SELECT * FROM mandate.prompts WHERE id = $1", version_id)
+    version = await step.reads.row("SELECT * FROM mandate.prompts WHERE id = $1", version_id)
     if version["report"]:
         return refused("already_evaluated", _FINAL)
     if not (model := configured_model()):

@@ -16,7 +16,7 @@ async def generate_prompt(step: Step[GeneratePrompt]) -> Effects:
         return record(PromptRefused(request_id=id, reason="no_model", detail=NO_MODEL))
 
     query = "SELECT definition FROM mandate.agent_definitions WHERE agent = $1"
-    (definition,) = await step.row(query, agent)
+    (definition,) = await step.reads.row(query, agent)
     standard = pins.instructions(role).text
     spec = RoleSpec(agent=agent, role=role, standard_instructions=standard, **definition)
     master, seconds = pins.shipped(PROMPT_WRITER), ModelSettings().seconds

@@ -20,7 +20,7 @@ TRIES_MAX = 10
 
 
 async def announce_approval(step: Step[AnnounceApproval]) -> Effects:
-    request = await step.row(
+    request = await step.reads.row(
         "SELECT proposal, approved, expires_at, settings FROM policy.approvals, policy.current"
         " WHERE id = $1",
         step.message.proposal_id,

@@ -72,7 +72,7 @@ async def authorize_and_reserve(step: Step[Authorize]) -> Effects:
 
 async def _situation(step: Step[Authorize], proposal: Proposal) -> tuple[int, Situation]:
     """With the version of the policy in it. One statement reads it all, at one moment."""
-    row = await step.row(
+    row = await step.reads.row(
         _FINDINGS,
         step.run_id,
         proposal.id,

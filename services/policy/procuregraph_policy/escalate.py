@@ -24,7 +24,7 @@ async def escalate(step: Step[AwaitApproval]) -> Effects:
 
 async def _ask(step: Step[AwaitApproval]) -> Effects:
     proposal = step.message.proposal
-    settings, requested_by = await step.row(
+    settings, requested_by = await step.reads.row(
         "SELECT settings, requested_by FROM policy.current, gateway.briefs WHERE mission_id = $1",
         step.run_id,
     )

@@ -8,7 +8,7 @@ from procuregraph_shared.runtime.topology import Exit
 
 async def fund_mission(step: Step[Proceed]) -> Effects:
     mandate = await mandate_of(step)
-    agent, sponsor = await step.row(
+    agent, sponsor = await step.reads.row(
         "SELECT agent, sponsor FROM gateway.briefs WHERE mission_id = $1", step.run_id
     )
     # What auditions leave of their half goes to the purchase.

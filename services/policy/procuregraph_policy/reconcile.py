@@ -19,7 +19,7 @@ async def reconcile(step: Step[Exit]) -> Effects:
     ended = {
         "status": statuses.get(reason, "failed"),
         "reason": None if reason == SUCCESS.reason else reason,
-        **await step.row(_CLOSING, step.run_id),
+        **await step.reads.row(_CLOSING, step.run_id),
     }
     return (
         record(MissionEnded.model_validate(ended))

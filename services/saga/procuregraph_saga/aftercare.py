@@ -25,7 +25,9 @@ _DELIVERIES_AND_CASES = """
 
 async def keep_cases(step: Step[Any], order: Order, payments: list[Payment]) -> Effects:
     """Open the cases that these payments call for, and close those that the rail has settled."""
-    found = await step.row(_DELIVERIES_AND_CASES, order.id, [payment.id for payment in payments])
+    found = await step.reads.row(
+        _DELIVERIES_AND_CASES, order.id, [payment.id for payment in payments]
+    )
     delivered, is_open = map(dict, found)
 
     def keep(kind: CaseKind, code: str, payment: Payment, amount: Micros) -> Effects:

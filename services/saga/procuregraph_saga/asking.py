@@ -12,14 +12,14 @@ from procuregraph_saga.decisions.asks import Ask
 from procuregraph_saga.decisions.records import Order
 from procuregraph_shared.money import Micros
 from procuregraph_shared.remembering import remembered
-from procuregraph_shared.runtime import Database
+from procuregraph_shared.runtime import GroupRead
 
 _TASK = """
     SELECT concat_ws(E'\\n\\n', nullif(task, ''), nullif(instructions, '')), labels, work
     FROM gateway.briefs JOIN mandate.tasks USING (mission_id) WHERE mission_id = $1
 """
 _EXAMPLES = """
-    SELECT text, label FROM evidence.examples WHERE mission_id = $1 AND position <= $2
+    SELECT ROW(text, label) FROM evidence.examples WHERE mission_id = $1 AND position <= $2
     ORDER BY position
 """
 _TEXTS = """
@@ -28,7 +28,9 @@ _TEXTS = """
         unnest(plan.row_ids) WITH ORDINALITY row (id, position)
     WHERE plan.proposal_id = $1 AND plan.number = $2 ORDER BY position
 """
-_SIZES = "SELECT items, count(*) FROM evidence.planned_calls WHERE proposal_id = $1 GROUP BY 1"
+_SIZES = """
+    SELECT ROW(items, count(*)) FROM evidence.planned_calls WHERE proposal_id = $1 GROUP BY items
+"""
 _SPENT_ASKING_AGAIN = """
     SELECT coalesce(sum(p.captured + p.held), 0)::bigint
     FROM saga.payments p JOIN saga.calls c ON c.id = p.call_id
@@ -38,18 +40,18 @@ _SPENT_ASKING_AGAIN = """
 
 @dataclass(frozen=True)
 class Asking:
-    db: Database
+    reads: GroupRead
     order: Order
     api: Api
     _read_ahead: dict[int, asyncio.Task[list[str]]] = field(default_factory=dict)
 
     @classmethod
-    async def of(cls, db: Database, order: Order) -> Self:
-        task = await _task_of(db, order.mission_id)
+    async def of(cls, reads: GroupRead, order: Order) -> Self:
+        task = await _task_of(reads, order.mission_id)
         if order.offer.max_examples:
-            examples = await db.fetch(_EXAMPLES, order.mission_id, order.offer.max_examples)
-            task = task._replace(examples=[(text, label) for text, label in examples])
-        return cls(db, order, api_for(order.provider, task))
+            examples = await reads.values(_EXAMPLES, order.mission_id, order.offer.max_examples)
+            task = task._replace(examples=examples)
+        return cls(reads, order, api_for(order.provider, task))
 
     async def request(self, ask: Ask) -> Request:
         texts = await (self._read_ahead.pop(ask.number, None) or self._texts(ask.number))
@@ -67,19 +69,19 @@ class Asking:
                 self._read_ahead.popitem()[1].cancel()
 
     async def _texts(self, number: int) -> list[str]:
-        return [row[0] for row in await self.db.fetch(_TEXTS, self.order.id, number)]
+        return await self.reads.values(_TEXTS, self.order.id, number)
 
     async def allowance(self) -> Micros:
         """What asking again may still cost: the reservation beyond what first askings need."""
         if self.api.asks_max == 1:
             return 0
-        sizes = {row[0]: row[1] for row in await self.db.fetch(_SIZES, self.order.id)}
-        spent: Micros = await self.db.fetchval(_SPENT_ASKING_AGAIN, self.order.id)
+        sizes = dict(await self.reads.values(_SIZES, self.order.id))
+        spent: Micros = await self.reads.value(_SPENT_ASKING_AGAIN, self.order.id)
         return max(0, self.order.amount - self.order.offer.exposure(sizes) - spent)
 
 
 @remembered
-async def _task_of(db: Database, mission_id: UUID) -> Task:
+async def _task_of(reads: GroupRead, mission_id: UUID) -> Task:
     """Without its examples, which are the user's rows and are kept no longer than a step."""
-    ((instructions, labels, work),) = await db.fetch(_TASK, mission_id)
+    instructions, labels, work = await reads.row(_TASK, mission_id)
     return Task(instructions, labels, [], work)

@@ -8,8 +8,8 @@ from procuregraph_shared.runtime import Effects, Step, send
 async def confirm_settlement(outside: Outside, step: Step[WorkTranche]) -> Effects:
     """Book what the rail shows for a tranche, and go on only if nothing is in doubt."""
     message = step.message
-    order = await order_of(step.db, message.reservation_id)
-    tranche = await tranche_of(step.db, order, message.tranche)
+    order = await order_of(step.reads, message.reservation_id)
+    tranche = await tranche_of(step.reads, order, message.tranche)
     recovery, booked = await review_tranche(outside, step, order, tranche)
     complete = tranche.is_complete
     if not recovery.settled:

@@ -41,9 +41,9 @@ async def execute_payment(outside: Outside, step: Step[WorkTranche]) -> Effects:
     if step.takeover:
         return send("reconcile_rail_status", onward)  # Ask the rail what happened before acting.
 
-    order = await queries.order_of(step.db, onward.reservation_id)
-    tranche = await queries.tranche_of(step.db, order, onward.tranche)
-    sender = _Sender(step, await Asking.of(step.db, order), outside.rails[order.rail], tranche)
+    order = await queries.order_of(step.reads, onward.reservation_id)
+    tranche = await queries.tranche_of(step.reads, order, onward.tranche)
+    sender = _Sender(step, await Asking.of(step.reads, order), outside.rails[order.rail], tranche)
     await sender.send_tranche()
     if sender.overcharged:
         onward = onward.model_copy(update={"stop": "settlement_mismatch"})

@@ -15,7 +15,7 @@ from procuregraph_saga.decisions.records import Gap, Payment
 from procuregraph_saga.rails.rail import Rail
 from procuregraph_shared.cases import ORGANISATION, open_case
 from procuregraph_shared.facts import PaymentFound
-from procuregraph_shared.runtime import Effects, insert, record
+from procuregraph_shared.runtime import Effects, GroupRead, insert, record
 from procuregraph_shared.runtime.store import Store
 
 _OPEN_RESERVATIONS = """
@@ -40,7 +40,7 @@ async def _retire_cards_being_issued(store: Store, name: str, rail: Rail) -> Non
     """Such a payment finds its own card, which would otherwise be taken for a lost one."""
     for payment in await queries.payments(store.db, _CUT_SHORT, name):
         assert payment.reservation_id
-        order = await queries.order_of(store.db, payment.reservation_id)
+        order = await queries.order_of(GroupRead(store.db), payment.reservation_id)
 
         async def save(effects: Effects, run: UUID = order.mission_id, **_: bool) -> None:
             await store.submit(run, effects)

@@ -17,8 +17,8 @@ async def prepare_rail(outside: Outside, step: Step[WorkTranche]) -> Effects:
 
     if step.halt:
         return stopping(step.halt)
-    order = await order_of(step.db, message.reservation_id)
-    payment = await order_payment(step.db, order)
+    order = await order_of(step.reads, message.reservation_id)
+    payment = await order_payment(step.reads, order)
     try:
         await outside.rails[order.rail].prepare(order, payment, step.save)
     except Interrupted:

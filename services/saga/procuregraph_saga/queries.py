@@ -10,7 +10,7 @@ from procuregraph_saga.decisions.records import Call, Order, Payment, covering
 from procuregraph_shared.catalogue import Provider
 from procuregraph_shared.offers import Offer
 from procuregraph_shared.remembering import remembered
-from procuregraph_shared.runtime import Database
+from procuregraph_shared.runtime import Database, GroupRead
 
 _ORDER = """
     SELECT r.id, r.mission_id, r.purpose, o.entry AS provider, o.offer, r.rail, r.payee, r.network,
@@ -22,6 +22,7 @@ _ORDER = """
 """
 _PAYMENT = ", ".join(field.name for field in fields(Payment))
 _CALL = ", ".join(field.name for field in fields(Call))
+_ORDER_PAYMENTS = f"SELECT ROW({_PAYMENT}) FROM saga.payments WHERE reservation_id = $1"
 _TRANCHE = f"""
     SELECT ARRAY(
         SELECT ROW({_CALL}) FROM saga.calls WHERE reservation_id = $1 AND tranche = $2
@@ -63,9 +64,8 @@ class Tranche:
 
 
 @remembered
-async def order_of(db: Database, reservation_id: UUID) -> Order:
-    (found,) = await db.fetch(_ORDER, reservation_id)
-    row = dict(found)
+async def order_of(reads: GroupRead, reservation_id: UUID) -> Order:
+    row = dict(await reads.row(_ORDER, reservation_id))
     provider, offer = Provider.model_validate(row.pop("provider")), Offer(**row.pop("offer"))
     audition = row["purpose"] == "audition"
     return Order(provider=provider, offer=offer.for_auditions() if audition else offer, **row)
@@ -76,12 +76,18 @@ async def payments(db: Database, condition: LiteralString, *arguments: object) -
     return [Payment(*row) for row in await db.fetch(query, *arguments)]
 
 
-async def order_payment(db: Database, order: Order) -> Payment | None:
-    return covering(await payments(db, "reservation_id = $1 AND call_id IS NULL", order.id))
+async def payments_of(reads: GroupRead, order: Order) -> list[Payment]:
+    query = f"{_ORDER_PAYMENTS} ORDER BY created_at"
+    return [*starmap(Payment, await reads.values(query, order.id))]
 
 
-async def tranche_of(db: Database, order: Order, number: int) -> Tranche:
-    ((calls, paid, asks),) = await db.fetch(_TRANCHE, order.id, number)
+async def order_payment(reads: GroupRead, order: Order) -> Payment | None:
+    query = f"{_ORDER_PAYMENTS} AND call_id IS NULL ORDER BY created_at"
+    return covering(starmap(Payment, await reads.values(query, order.id)))
+
+
+async def tranche_of(reads: GroupRead, order: Order, number: int) -> Tranche:
+    calls, paid, asks = await reads.row(_TRANCHE, order.id, number)
     return Tranche([*starmap(Call, calls)], [*starmap(Payment, paid)], [*starmap(Ask, asks)])
 
 

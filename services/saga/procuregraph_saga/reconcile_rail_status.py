@@ -18,8 +18,8 @@ async def reconcile_rail_status(outside: Outside, step: Step[WorkTranche]) -> Ef
     A proven payment is confirmed. A proven failure frees its money, and its rows are bought
     again. An unknown is waited for, then left as a hold. A mismatch opens an incident.
     """
-    order = await order_of(step.db, step.message.reservation_id)
-    tranche = await tranche_of(step.db, order, step.message.tranche)
+    order = await order_of(step.reads, step.message.reservation_id)
+    tranche = await tranche_of(step.reads, order, step.message.tranche)
     recovery, effects = await review_tranche(outside, step, order, tranche)
     message = step.message.model_copy(update={"stop": recovery.stop, "resend": (*recovery.resend,)})
     for call_id in recovery.rebuy:

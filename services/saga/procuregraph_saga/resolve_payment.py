@@ -9,6 +9,8 @@ async def resolve_payment(step: Step[ResolvePayment]) -> Effects:
     """The manual way out of a hold. The rail is still watched, and a later charge is booked."""
     (payment,) = await queries.payments(step.db, "id = $1", step.message.payment_id)
     order = (
-        await queries.order_of(step.db, payment.reservation_id) if payment.reservation_id else None
+        await queries.order_of(step.reads, payment.reservation_id)
+        if payment.reservation_id
+        else None
     )
     return booking(order, payment, ruled_on(payment, step.message.ruling))

@@ -14,13 +14,13 @@ from procuregraph_shared.runtime.topology import Exit
 
 async def retire_credential(outside: Outside, step: Step[Retire]) -> Effects:
     """End a reservation: release all that is neither spent nor held, and watch the rest."""
-    order, stop = await queries.order_of(step.db, step.message.reservation_id), step.message.stop
+    order, stop = await queries.order_of(step.reads, step.message.reservation_id), step.message.stop
     rail = outside.rails[order.rail]
-    payments = await queries.payments(step.db, "reservation_id = $1", order.id)
+    payments = await queries.payments_of(step.reads, order)
     if credential := covering(payments):
         with suppress(RailError):  # It stays held, and each review tries again.
             await rail.retire(order, credential, step.save)
-        payments = await queries.payments(step.db, "reservation_id = $1", order.id)
+        payments = await queries.payments_of(step.reads, order)
 
     payments, effects = await observe(rail, order, payments)
     effects += record(ReservationRetired(reservation_id=order.id, stop=stop))

@@ -18,7 +18,7 @@ async def review_payment(outside: Outside, step: Step[ReviewPayment]) -> Effects
     (payment,) = await queries.payments(step.db, "id = $1", message.payment_id)
     rail = outside.rails[payment.rail]
     if payment.reservation_id:
-        order = await queries.order_of(step.db, payment.reservation_id)
+        order = await queries.order_of(step.reads, payment.reservation_id)
         payment, effects = await _review(step, rail, order, payment)
     else:
         payment, effects = await _review_lost(rail, payment)

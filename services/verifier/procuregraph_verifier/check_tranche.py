@@ -7,13 +7,14 @@ from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, 
 from procuregraph_verifier.decisions.stop_loss import RULE, Progress, should_stop
 
 _CHECKS = """
-    SELECT given.answer, known.label
+    SELECT ROW(given.answer, known.label)
     FROM verifier.results result, unnest(result.row_ids, result.answers) given (id, answer),
         evidence.check_rows checks, gateway.answers known
     WHERE result.mission_id = $1 AND result.tranche = $2 AND checks.mission_id = $1
         AND given.id = ANY(checks.row_ids)
         AND known.workload_id = checks.workload_id AND known.id = given.id
 """
+_EARLIER = "SELECT ROW(n, correct) FROM verifier.tranches WHERE mission_id = $1 ORDER BY tranche"
 
 
 async def check_tranche(step: Step[CheckTranche]) -> Effects:
@@ -32,15 +33,12 @@ async def check_tranche(step: Step[CheckTranche]) -> Effects:
 
 async def _grade(step: Step[CheckTranche]) -> tuple[Effects, bool]:
     tranche, mandate = step.message.tranche, await mandate_of(step)
-    checks = await step.db.fetch(_CHECKS, step.run_id, tranche)
-    tally = Tally(n=len(checks), correct=count_right(mandate.work, map(tuple, checks)))
-    earlier = await step.db.fetch(
-        "SELECT n, correct FROM verifier.tranches WHERE mission_id = $1 ORDER BY tranche",
-        step.run_id,
-    )
+    checks = await step.reads.values(_CHECKS, step.run_id, tranche)
+    tally = Tally(n=len(checks), correct=count_right(mandate.work, checks))
+    earlier = await step.reads.values(_EARLIER, step.run_id)
     progress = Progress(
         target_bp=mandate.quality_bp,
-        tranches=[*(Tally(**row) for row in earlier), tally],
+        tranches=[*(Tally(n=n, correct=correct) for n, correct in earlier), tally],
     )
     fallen = should_stop(progress)
     result = {"tranche": tranche, **tally.model_dump()}

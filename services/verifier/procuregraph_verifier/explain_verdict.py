@@ -13,7 +13,7 @@ async def explain_verdict(step: Step[Proceed]) -> Effects:
     if not is_on("outcome_verifier"):
         return NOTHING
     query = "SELECT quality FROM verifier.verdicts WHERE mission_id = $1"
-    quality = Quality.model_validate((await step.row(query, step.run_id))["quality"])
+    quality = Quality.model_validate((await step.reads.row(query, step.run_id))["quality"])
     graded = Graded(
         passed=quality.passed,
         conclusive=quality.conclusive,

@@ -51,7 +51,7 @@ def handler_for(node: str, name: str) -> Handler:
 
 async def _delivered(step: Step[Proceed]) -> Delivered:
     query = "SELECT provider FROM saga.purchases WHERE mission_id = $1"
-    (provider,) = await step.row(query, step.run_id)
+    (provider,) = await step.reads.row(query, step.run_id)
     given = await delivered_labels(step.db, step.run_id)
     answers = [given.get(row) for row in await work_ids_of(step)]
     return Delivered((await mandate_of(step)).work, provider, answers)

@@ -8,7 +8,7 @@ from procuregraph_verifier.decisions.verdict import REMEDY_RULE, Shortfall, reme
 
 
 async def remediate_outcome(step: Step[Proceed]) -> Effects:
-    purchase = await step.row(
+    purchase = await step.reads.row(
         "SELECT * FROM saga.purchases JOIN verifier.verdicts USING (mission_id)"
         " WHERE mission_id = $1",
         step.run_id,

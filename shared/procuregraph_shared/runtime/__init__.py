@@ -17,12 +17,14 @@ from procuregraph_shared.runtime.effects import (
     sql,
     update,
 )
+from procuregraph_shared.runtime.group_read import GroupRead
 from procuregraph_shared.runtime.step import Handler, Interrupted, Refusal, Step
 
 __all__ = [
     "NOTHING",
     "Database",
     "Effects",
+    "GroupRead",
     "Handler",
     "Interrupted",
     "Refusal",

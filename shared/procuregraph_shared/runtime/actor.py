@@ -207,8 +207,8 @@ class Actor:
             halt=view.halt,
             takeover=(view.fence or 0) > 1,
             db=self.store.db,
+            reads=self._reads,
             save=partial(self._save, delivery, view),
-            row=self._reads.row,
         )
         return await self.handlers[node.name](step)
 

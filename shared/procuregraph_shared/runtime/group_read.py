@@ -6,6 +6,7 @@ waits to fill a group, and if anything goes wrong each step asks again alone.
 
 import asyncio
 from contextlib import suppress
+from typing import Any
 
 import asyncpg
 
@@ -21,6 +22,7 @@ class GroupRead:
         self._open: dict[str, tuple[list[Arguments], Answers]] = {}
 
     async def row(self, query: str, *arguments: object) -> asyncpg.Record:
+        """The one row that an earlier step is known to have written."""
         if query not in self._open:
             self._open[query] = ([], asyncio.create_task(self._ask_together(query)))
         group, answers = self._open[query]
@@ -31,6 +33,15 @@ class GroupRead:
         if row is None:
             raise LookupError(f"no row for: {query}")
         return row
+
+    async def value(self, query: str, *arguments: object) -> Any:
+        """For a query with one column and at most one row. None if it has no row."""
+        return (await self.row(f"SELECT ({query})", *arguments))[0]
+
+    async def values(self, query: str, *arguments: object) -> list[Any]:
+        """For a query with one column, in its order. Select a `ROW(...)` to get tuples."""
+        found: list[Any] = (await self.row(f"SELECT ARRAY({query})", *arguments))[0]
+        return found
 
     async def _ask_together(self, query: str) -> list[asyncpg.Record]:
         group, _ = self._open.pop(query)

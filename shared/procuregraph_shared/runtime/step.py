@@ -6,10 +6,9 @@ from datetime import datetime
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 from uuid import UUID
 
-import asyncpg
-
 from procuregraph_shared.runtime.database import Database
 from procuregraph_shared.runtime.effects import Effects
+from procuregraph_shared.runtime.group_read import GroupRead
 from procuregraph_shared.runtime.topology import Message
 
 M = TypeVar("M", bound=Message, covariant=True)
@@ -36,11 +35,6 @@ class Save(Protocol):
         """
 
 
-class Row(Protocol):
-    async def __call__(self, query: str, *arguments: object) -> asyncpg.Record:
-        """The one row that an earlier step is known to have written."""
-
-
 @dataclass(frozen=True)
 class Step(Generic[M]):
     """One attempt at one message.
@@ -57,13 +51,14 @@ class Step(Generic[M]):
     takeover: bool
     """An earlier holder of this leased step may already have acted."""
     db: Database
+    reads: GroupRead
+    """For small reads that many steps make. Large and rare ones go to `db`."""
     save: Save
-    row: Row
 
     async def is_last_branch(self) -> bool:
         """Whether this is all that is left of the run's flow. Joins wait by asking this."""
         query = "SELECT count(*) = 1 FROM runtime.pending WHERE run_id = $1 AND NOT aside"
-        return bool(await self.db.fetchval(query, self.run_id))
+        return bool(await self.reads.value(query, self.run_id))
 
 
 Handler: TypeAlias = Callable[[Step[Any]], Awaitable[Effects]]
