@@ -46,6 +46,8 @@ CREATE TABLE evidence.splits (
     planned_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX ON evidence.splits ((conditions->>'agent'), planned_at);
+-- Finds the latest auditions held under the same conditions, without reading an agent's whole day.
+CREATE INDEX ON evidence.splits (md5(conditions::text), planned_at) WHERE reused = '[]';
 
 CREATE TABLE evidence.proposals (
     id uuid PRIMARY KEY,

@@ -12,13 +12,30 @@ CREATE TABLE gateway.keys (
     revoked_at timestamptz
 );
 
+-- A browser's stand-in for a key. It starts as a one-time code, or as a cookie if a key was pasted.
+CREATE TABLE gateway.sessions (
+    sha256 bytea PRIMARY KEY,
+    kind text NOT NULL CHECK (kind IN ('code', 'cookie')),
+    key_id uuid NOT NULL REFERENCES gateway.keys,
+    -- A second key that the same person proved to hold, under which they request missions.
+    requester_key_id uuid REFERENCES gateway.keys,
+    expires_at timestamptz NOT NULL
+);
+
 CREATE TABLE gateway.datasets (
     id uuid PRIMARY KEY,
     agent text NOT NULL,
     name text NOT NULL,
     sha256 text NOT NULL,
-    content bytea NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now()
+);
+
+-- A file is stored in parts, numbered from 0, because a value travels whole and is copied on its way.
+CREATE TABLE gateway.dataset_parts (
+    dataset_id uuid REFERENCES gateway.datasets ON DELETE CASCADE,
+    number integer,
+    content bytea NOT NULL,
+    PRIMARY KEY (dataset_id, number)
 );
 
 -- A data file and an answer key, read in one particular way.
@@ -93,10 +110,19 @@ CREATE TABLE gateway.webhooks (
     PRIMARY KEY (issuer, event_id)
 );
 
-GRANT SELECT, INSERT ON gateway.datasets, gateway.workloads, gateway.rows, gateway.webhooks,
-    gateway.dependencies TO procuregraph_gateway;
-GRANT SELECT, INSERT, UPDATE ON gateway.keys, gateway.missions TO procuregraph_gateway;
+-- How much of each run's ledger has been published. The stream forgets, and this does not.
+CREATE TABLE gateway.feed_positions (
+    run_id uuid PRIMARY KEY,
+    seq integer NOT NULL
+) WITH (fillfactor = 70);
+
+GRANT SELECT, INSERT ON gateway.datasets, gateway.dataset_parts, gateway.workloads, gateway.rows,
+    gateway.webhooks, gateway.dependencies TO procuregraph_gateway;
+GRANT SELECT, INSERT, UPDATE ON gateway.keys, gateway.missions, gateway.feed_positions
+    TO procuregraph_gateway;
+GRANT SELECT, INSERT, DELETE ON gateway.sessions TO procuregraph_gateway;
 GRANT SELECT, INSERT, UPDATE, DELETE ON gateway.requests TO procuregraph_gateway;
+GRANT SELECT ON runtime.progress, runtime.node_runs TO procuregraph_gateway;
 
 -- Deletes a workload and its files, as far as no other mission's result depends on them.
 CREATE FUNCTION gateway.delete_unused(workload_id uuid) RETURNS void

@@ -86,6 +86,8 @@ CREATE TABLE policy.versions (
     installed_by text,
     installed_at timestamptz NOT NULL DEFAULT now()
 );
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON policy.versions
+    EXECUTE FUNCTION runtime.forbid_change();
 INSERT INTO policy.versions (settings) VALUES ('{}');
 
 CREATE TABLE policy.approvals (
@@ -97,9 +99,12 @@ CREATE TABLE policy.approvals (
     expires_at timestamptz NOT NULL,
     approved boolean,
     decided_by text CHECK ((decided_by IS NULL) = (approved IS NULL)),
+    number bigint GENERATED ALWAYS AS IDENTITY,
     CONSTRAINT nobody_approves_their_own_request CHECK (NOT approved OR decided_by <> requested_by)
 );
 CREATE INDEX ON policy.approvals (mission_id);
+-- Lets a page of requests be read in order from an index, however many wait.
+CREATE INDEX ON policy.approvals (number, expires_at) WHERE approved IS NULL;
 
 CREATE TABLE policy.cases (
     id uuid PRIMARY KEY,

@@ -21,12 +21,23 @@ END $$;
 
 CREATE VIEW policy.current AS SELECT * FROM policy.versions ORDER BY version DESC LIMIT 1;
 
+-- Who put each policy in force, and when.
+CREATE VIEW policy.history AS
+    SELECT version, settings, installed_by, installed_at FROM policy.versions;
+
+-- Evidence sees only its own table of the policy, since the webhook's address may hold a secret.
+CREATE VIEW policy.selection AS
+    SELECT coalesce(settings->'selection', '{}') AS settings FROM policy.current;
+
 CREATE FUNCTION policy.install(settings jsonb, installed_by text) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = '' AS $$
     INSERT INTO policy.versions (settings, installed_by)
     SELECT install.settings, install.installed_by FROM policy.current
     WHERE current.settings <> install.settings
 $$;
+
+CREATE VIEW policy.open_approvals AS
+    SELECT number, mission_id FROM policy.approvals WHERE approved IS NULL AND expires_at > now();
 
 -- A decision must name exactly what was asked, and only the first one counts.
 CREATE FUNCTION policy.decide(
@@ -109,7 +120,9 @@ GRANT EXECUTE ON FUNCTION policy.create_agent, policy.set_frozen, policy.install
 GRANT EXECUTE ON FUNCTION policy.open_case TO procuregraph_gateway, procuregraph_saga,
     procuregraph_verifier, procuregraph_policy;
 GRANT EXECUTE ON FUNCTION policy.close_case TO procuregraph_gateway, procuregraph_saga;
-GRANT SELECT ON policy.balances, policy.journal TO procuregraph_gateway;
+GRANT SELECT ON policy.balances, policy.journal, policy.history, policy.open_approvals
+    TO procuregraph_gateway;
+GRANT SELECT ON policy.selection TO procuregraph_evidence;
 GRANT SELECT ON policy.current TO procuregraph_gateway, procuregraph_policy;
 GRANT SELECT ON policy.case_states TO procuregraph_gateway, procuregraph_saga;
 GRANT SELECT ON policy.reservation_states TO procuregraph_gateway, procuregraph_saga;

@@ -62,6 +62,8 @@ CREATE TABLE runtime.messages (
 );
 CREATE INDEX ON runtime.messages (node, due_at) WHERE handled_at IS NULL;
 CREATE INDEX ON runtime.messages (run_id);
+-- Parked messages are listed without reading every message that merely waits.
+CREATE INDEX ON runtime.messages (parked_at) WHERE parked_at IS NOT NULL;
 
 CREATE TABLE runtime.events (
     run_id uuid,
