@@ -45,13 +45,19 @@ _WORDS = Vocabulary(
     r"|(?:each|every) \w+(?: should| must)? costs?",
     tail=rf"{_RATE}|(?:in )?total|overall|in all|all in|altogether|budget|cap|limit|to spend",
 )
+# "These orders" are all the rows, so an amount after them is not there to choose some.
+_ALL_ROWS = re.compile(r"\b(?:these|this|my|our) (?:[0-9]+ )?(?:\w+ )?\w+(?<!ed)(?<!ing) $")
+_GOES_FOR = re.compile(
+    r"\b(?:(?:ask|request|look|charg|bill|invoic|refund|claim|order|purchas|sell|list|retail)"
+    r"(?:e?s?|ed|ings?)|sold|bought|paid|payments?|receipts?|che(?:ck|que)s?) $"
+)
 
 
 def find_budgets(text: str) -> Iterator[Phrase]:
     for amount in _AMOUNT.finditer(text):
         context = _WORDS.around(text, *amount.span())
         introduced = context.bound == "upper" or context.says("for|with|cap(?:ped)?|limit|total")
-        clear = (
+        clear = not _may_describe_rows(context) and (
             context.says(f"{_SPEND}|per|each|apiece")
             or (introduced and (context.opens or context.closes))
             or (context.opens and context.closes)
@@ -59,6 +65,16 @@ def find_budgets(text: str) -> Iterator[Phrase]:
         )
         if clear or amount["before_unit"] not in ("a", "an"):
             yield context.phrase(partial(_read, amount, context), doubtful=not clear, blocks=True)
+
+
+def _may_describe_rows(context: Context) -> bool:
+    """In "flag refunds under $50", nobody has agreed to spend $50."""
+    if context.says("budget|keep(?:ing)?|without|(?:per|a) row"):
+        return False
+    all_rows = not context.in_condition and _ALL_ROWS.search(context.before)
+    if context.lead.startswith("for "):
+        return bool(_GOES_FOR.search(context.before)) and not all_rows
+    return context.in_condition or not (context.opens or all_rows)
 
 
 def find_bare_budgets(text: str) -> Iterator[Phrase]:

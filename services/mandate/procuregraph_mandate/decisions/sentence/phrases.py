@@ -36,6 +36,8 @@ _CLOSES = re.compile(
     r"|using|thanks|before|today|tomorrow|accuracy|quality|budget|deadline|max|no|asap"
     r"|as (?:\w+ly|soon|fast|long|well|cheap))\b)"
 )
+_CLAUSE_BREAK = re.compile(r"[,;:.!?(\0%]|\s-")
+_CONDITION = re.compile(r"\b(?:whether|if|that|which|who|whose|where|when)\b")
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,12 @@ class Context:
     tail: str
     opens: bool  # No word of the task leads up to it.
     closes: bool  # No word of the task follows on from it.
+    before: str  # What its clause says before it.
+
+    @property
+    def in_condition(self) -> bool:
+        """As in "orders that cost under $50", where the figure is about the rows."""
+        return _CONDITION.search(self.before) is not None
 
     def says(self, pattern: str) -> bool:
         return re.search(rf"(?<![a-z])(?:{pattern})(?![a-z])", self.words) is not None
@@ -116,4 +124,5 @@ class Vocabulary:
             opens=bool(_OPENS.search(text, max(0, first - 20), first))
             or lead.startswith(("and ", "but ")),
             closes=bool(_CLOSES.match(text, last)),
+            before=_CLAUSE_BREAK.split(text[max(0, first - 100) : first])[-1],
         )

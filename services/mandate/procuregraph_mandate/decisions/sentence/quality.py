@@ -57,12 +57,13 @@ def _phrase(text: str, figure: re.Match[str], context: Context) -> Phrase | None
     if figure["percent"] and not named and (share := _SHARE.match(text, context.end)):
         value = context.phrase(read).value
         return Phrase(context.start, share.end(), value, _ONLY_PART, doubtful=True, blocks=True)
+    may_be_term = context.closes and not context.in_condition
     if figure["percent"]:
         introduced = context.opens or re.match("at |to |with |target|≥|>=", context.lead)
-        clear = named or bool(introduced and context.closes)
+        clear = named or bool(introduced and may_be_term)
     elif figure["whole"] or re.fullmatch(r"[01]?\.[0-9]+", figure["figure"]):
         introduced = context.opens or re.match("at |with |target", context.lead)
-        clear = named or bool(introduced and context.closes)
+        clear = named or bool(introduced and may_be_term)
     elif figure["figure"] in ("a", "an") or not context.closes:
         return None
     elif re.search(_MEASURE, context.lead) or (named and context.bound):
