@@ -188,3 +188,25 @@ async def test_a_parked_message_shows_and_an_admins_retry_finishes_the_mission(p
     await assert_unharmed(product, id)
     (retried,) = await product.facts(id, "message.retried")
     assert retried.reason == why["reason"]
+
+
+async def test_a_deadline_returns_the_money_of_a_parked_mission(product):
+    await product.db.execute("REVOKE INSERT ON verifier.tranches FROM procuregraph_verifier")
+    await product.db.execute(
+        "UPDATE runtime.nodes SET attempts_max = 1 WHERE name = 'check_tranche'"
+    )
+    await product.add_vendor("seller", LASTING, batch=20)
+    id = await product.start(deadline_seconds=3600)
+    parked = await product.until(id, lambda mission: mission["reason"] == "message_parked")
+    assert parked["reserved"] != "0.00"
+
+    await product.db.execute("GRANT INSERT ON verifier.tranches TO procuregraph_verifier")
+    await product.db.execute("UPDATE runtime.runs SET deadline = now()")
+    await eventually(
+        lambda: product.db.fetchval("SELECT count(parked_at) = 0 FROM runtime.pending")
+    )
+    mission = await product.ended(id)
+    assert (mission["status"], mission["reason"]) == ("failed", "deadline_exceeded")
+    assert (mission["spent"], mission["reserved"]) == (parked["spent"], "0.00")
+    assert await product.cases() == []
+    await product.assert_money_is_right(mission)

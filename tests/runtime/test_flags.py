@@ -72,3 +72,27 @@ async def test_one_branch_leaving_takes_the_others_with_it(toy):
     await toy.serve(first=does(both), second=does(said("ran")))
     await toy.submit(send("first", Say()))
     assert await toy.finished() == ["end:blocked", "end:blocked"]
+
+
+async def test_a_deadline_gives_a_parked_message_a_way_out(toy):
+    await toy.serve(first=does(send("apart", Say())))
+    await toy.submit(send("first", Say()))
+    await toy.until("SELECT true FROM runtime.pending WHERE parked_at IS NOT NULL")
+    await toy.control("runtime.set_deadline", deadline=datetime.now(UTC) + HOUR)
+    await toy.store.take_due(["first"], 1)
+    assert await toy.admin.fetchval("SELECT parked_at FROM runtime.pending")
+
+    await toy.admin.execute("UPDATE runtime.runs SET deadline = now()")
+    assert await toy.finished() == ["end:deadline_exceeded"]
+
+
+async def test_a_step_that_fails_while_winding_down_is_parked_again_and_stays(toy):
+    await toy.admin.execute("UPDATE runtime.nodes SET attempts_max = 1")
+    await toy.serve(slow=does(send("first", Say())))
+    await toy.submit(send("slow", Say()))
+    await toy.control("runtime.set_deadline", deadline=datetime.now(UTC))
+    parked_at = await toy.until(
+        "SELECT parked_at FROM runtime.pending, runtime.runs WHERE halt IS NOT NULL"
+    )
+    await toy.store.take_due(["slow"], 1)
+    assert await toy.admin.fetchval("SELECT parked_at FROM runtime.pending") == parked_at

@@ -183,6 +183,14 @@ CREATE FUNCTION runtime.take_due(nodes text[], most integer)
 RETURNS TABLE (run_id uuid, node text, payload text, traceparent text)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = '' AS $$
 BEGIN
+    -- No step will notice the deadline of a run whose message is parked.
+    PERFORM runtime.halt(overdue.id, 'deadline_exceeded', NULL) FROM (
+        SELECT run.id FROM runtime.runs run
+        WHERE run.halt IS NULL AND run.deadline <= now() AND run.id = ANY(ARRAY(
+            SELECT m.run_id FROM runtime.messages m JOIN runtime.nodes n ON n.name = m.node
+            WHERE m.parked_at IS NOT NULL AND n.role = session_user AND NOT n.aside
+        )) FOR UPDATE SKIP LOCKED
+    ) overdue;
     RETURN QUERY
     UPDATE runtime.messages m
     SET relays = m.relays + 1, due_at = now() + interval '2 seconds' * 2 ^ least(m.relays, 4)
