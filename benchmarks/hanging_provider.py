@@ -3,11 +3,14 @@
 Small missions are run two at a time, and timed from their admission to their end by the ledger.
 Rounds alternate: in every other one, 100 more missions each have a call open to a provider that
 never answers. Alternating puts both sides through the same noise and the same growing database.
+One slow spell of the machine can set the p99 of a whole side, so each pair of rounds is compared by
+itself, and the median of those ratios is judged.
 """
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
+from itertools import chain
 from statistics import median, quantiles
 from typing import Any
 from uuid import UUID
@@ -20,7 +23,7 @@ from tests.support.deployment import Deployment
 from tests.support.waiting import eventually
 
 RATIO_MAX = 1.2
-ROUNDS, MISSIONS_A_ROUND, AT_ONCE = 3, 60, 2
+ROUNDS, MISSIONS_A_ROUND, AT_ONCE = 9, 100, 2
 HUNG_MISSIONS = 100
 
 _MILLISECONDS = """
@@ -48,20 +51,20 @@ async def main() -> None:
 
     sides = {"No provider hangs": calm, f"{HUNG_MISSIONS} missions' calls hang": beside_hanging}
     print_table(
-        ["While", "Missions", "Median of a round, ms", "Slowest of a round, ms", "p99 of all, ms"],
+        ["While", "Missions", "Median of a round, ms", "p99 of a round, ms", "p99 of all, ms"],
         [
             [
                 name,
                 sum(map(len, rounds)),
                 spread([median(times) for times in rounds], 0),
-                spread([max(times) for times in rounds], 0),
-                f"{_p99(rounds):.0f}",
+                spread([_p99(times) for times in rounds], 0),
+                f"{_p99(chain(*rounds)):.0f}",
             ]
             for name, rounds in sides.items()
         ],
     )
-    ratio = _p99(beside_hanging) / _p99(calm)
-    print_target(f"p99 within {RATIO_MAX}x", f"{ratio:.2f}x", met=ratio <= RATIO_MAX)
+    ratios = [_p99(hung) / _p99(before) for before, hung in zip(calm, beside_hanging, strict=True)]
+    print_target(f"p99 within {RATIO_MAX}x", spread(ratios, 2), met=median(ratios) <= RATIO_MAX)
 
 
 async def _time_missions(product: Deployment, request: dict[str, Any], count: int) -> list[float]:
@@ -97,8 +100,8 @@ async def _hanging(product: Deployment, request: dict[str, Any]) -> AsyncIterato
     await eventually(lambda: counts(_UNHANDLED, 0))
 
 
-def _p99(rounds: list[list[float]]) -> float:
-    return quantiles([each for times in rounds for each in times], n=100, method="inclusive")[98]
+def _p99(times: Iterable[float]) -> float:
+    return quantiles(times, n=100, method="inclusive")[98]
 
 
 if __name__ == "__main__":
