@@ -278,6 +278,8 @@ def test_numbers_and_words_of_the_task_stay_in_it(task):
         ("Label refunds under $50 as small", "90% right", "budget"),
         ("Label tickets about the $5 fee", "90% right, under $20", "budget"),
         ("Flag refunds under $50", "90% right", "budget"),
+        ("Flag our refunds under $50", "90% right", "budget"),
+        ("Flag my invoices for $50", "90% right", "budget"),
         ("Label orders that cost under $500", "90% right", "budget"),
         ("Say if it is under $50", "90% right", "budget"),
         ("Say whether it is new and under $50", "90% right", "budget"),

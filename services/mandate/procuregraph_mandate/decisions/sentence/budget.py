@@ -46,7 +46,7 @@ _WORDS = Vocabulary(
     tail=rf"{_RATE}|(?:in )?total|overall|in all|all in|altogether|budget|cap|limit|to spend",
 )
 # "These orders" are all the rows, so an amount after them is not there to choose some.
-_ALL_ROWS = re.compile(r"\b(?:these|this|my|our) (?:[0-9]+ )?(?:\w+ )?\w+(?<!ed)(?<!ing) $")
+_ALL_ROWS = re.compile(r"\b(?:these|this) (?:[0-9]+ )?(?:\w+ )?\w+(?<!ed)(?<!ing) $")
 _GOES_FOR = re.compile(
     r"\b(?:(?:ask|request|look|charg|bill|invoic|refund|claim|order|purchas|sell|list|retail)"
     r"(?:e?s?|ed|ings?)|sold|bought|paid|payments?|receipts?|che(?:ck|que)s?) $"
