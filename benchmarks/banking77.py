@@ -17,9 +17,9 @@ from procuregraph_evidence.decisions.rounds import next_rounds
 from procuregraph_evidence.decisions.split import KnownRow, split_rows
 from procuregraph_sandbox.catalogue import default_offers
 from procuregraph_sandbox.labelling import fit
-from procuregraph_shared.catalogue import Provider
-from procuregraph_shared.grading import label_key
-from procuregraph_shared.money import DOLLAR
+from procuregraph_shared.contracts.catalogue import Provider
+from procuregraph_shared.domain.grading import label_key
+from procuregraph_shared.domain.money import DOLLAR
 
 SPLITS = 5
 """Each has other examples, so the vendors learn anew."""

@@ -12,11 +12,11 @@ from procuregraph_evidence.decisions.rounds import next_rounds
 from procuregraph_evidence.decisions.selection import select
 from procuregraph_evidence.decisions.split import KnownRow, split_rows
 from procuregraph_evidence.decisions.standings import standing_of
-from procuregraph_shared.grading import PERFECT_BP, Score
-from procuregraph_shared.mandate import Mandate, Options
-from procuregraph_shared.money import DOLLAR, Micros
-from procuregraph_shared.offers import Offer
-from procuregraph_shared.outcomes import Grade, Plan, Round, Selection, Tally
+from procuregraph_shared.contracts.mandate import Mandate, Options
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.contracts.outcomes import Grade, Plan, Round, Selection, Tally
+from procuregraph_shared.domain.grading import PERFECT_BP, Score
+from procuregraph_shared.domain.money import DOLLAR, Micros
 from procuregraph_verifier.decisions.stop_loss import Progress, should_stop
 from procuregraph_verifier.decisions.verdict import Delivery, judge
 

@@ -18,10 +18,10 @@ from benchmarks.support.deployment import Running, deployed
 from benchmarks.support.figures import print_table, print_target, spread
 from benchmarks.support.missions import mission_request, start_mission
 from procuregraph_cli.local import programs
+from procuregraph_shared.contracts.messages import Authorize
+from procuregraph_shared.contracts.policy import Proposal
+from procuregraph_shared.domain.money import DOLLAR
 from procuregraph_shared.graph import GRAPH
-from procuregraph_shared.messages import Authorize
-from procuregraph_shared.money import DOLLAR
-from procuregraph_shared.policy import Proposal
 from procuregraph_shared.runtime import send
 from procuregraph_shared.runtime.broker import open_broker
 from procuregraph_shared.runtime.envelope import Outgoing
@@ -128,7 +128,7 @@ async def _service_rate(running: Running, firsts: dict[UUID, Proposal], version:
 
 def _open_at_the_gate() -> Topology:
     nodes = (replace(node, entry=node.name == GATE) for node in GRAPH.nodes.values())
-    return Topology(GRAPH.name, nodes, start=GRAPH.start, exit=GRAPH.exit, door=GRAPH.door)
+    return GRAPH.with_nodes(nodes)
 
 
 def _pgbench_rate(product: Deployment, clients: int) -> float:

@@ -46,7 +46,7 @@ CHAIN = Topology(
     ],
     start=NAMES[0],
     exit=NAMES[-1],
-    door="door",
+    gateway="gateway",
 )
 
 
@@ -68,9 +68,9 @@ async def install(admin_url: str) -> None:
     await migrate(admin_url, CHAIN, [], dict.fromkeys(CHAIN.services, PASSWORD))
 
 
-async def start(door: Store, broker: Broker) -> UUID:
+async def start(gateway: Store, broker: Broker) -> UUID:
     run_id = uuid4()
-    await broker.publish(await door.submit(run_id, send(CHAIN.start, Go())))
+    await broker.publish(await gateway.submit(run_id, send(CHAIN.start, Go())))
     return run_id
 
 

@@ -20,28 +20,31 @@ ENDS = "chain.ended"
 
 
 async def work(admin_url: str, nats_url: str) -> None:
-    door, store = await chain.store_of("door", admin_url), await chain.store_of("worker", admin_url)
+    gateway, store = (
+        await chain.store_of("gateway", admin_url),
+        await chain.store_of("worker", admin_url),
+    )
     waiting: dict[UUID, asyncio.Event] = {}
 
     async def hear(message: Msg) -> None:
         if ended := waiting.pop(UUID(message.data.decode()), None):
             ended.set()
 
-    def witness(fact: Fact) -> None:
+    def on_commit(fact: Fact) -> None:
         """The last step has been committed, perhaps for a run that the other process started."""
         if isinstance(fact, chain.Stepped) and fact.number == STEPS:
             group.create_task(broker.client.publish(ENDS, str(current_run.get()).encode()))
 
     async def run() -> None:
         ended = waiting[id := uuid4()] = asyncio.Event()
-        await broker.publish(await door.submit(id, send(chain.CHAIN.start, chain.Go())))
+        await broker.publish(await gateway.submit(id, send(chain.CHAIN.start, chain.Go())))
         await ended.wait()
 
     async with open_broker(nats_url, chain.CHAIN) as broker, asyncio.TaskGroup() as group:
         await broker.bind("worker")
         await broker.client.subscribe(ENDS, cb=hear)
         lease = timedelta(seconds=15)
-        actor = Actor("worker", chain.HANDLERS, store, broker, lease=lease, witness=witness)
+        actor = Actor("worker", chain.HANDLERS, store, broker, lease=lease, on_commit=on_commit)
         serving = group.create_task(actor.run())
         await work_in_tasks(run)
         serving.cancel()

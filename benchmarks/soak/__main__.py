@@ -29,8 +29,8 @@ from benchmarks.support.missions import mission_request
 from benchmarks.support.provider import running_providers
 from procuregraph import AsyncClient
 from procuregraph_cli.local.ports import free_port
+from procuregraph_shared.domain.money import DOLLAR, format_dollars
 from procuregraph_shared.graph import GRAPH
-from procuregraph_shared.money import DOLLAR, format_dollars
 from procuregraph_shared.runtime.database import UNAVAILABLE
 from procuregraph_shared.runtime.migrate import migrate
 from tests.support.databases import PASSWORD

@@ -6,7 +6,7 @@ from statistics import median
 from uuid import UUID
 
 from benchmarks.soak.providers import MIX, issued_cards
-from procuregraph_shared.money import CENT, Micros
+from procuregraph_shared.domain.money import CENT, Micros
 from tests.support.deployment import Deployment
 
 MEMORY_GROWTH_MAX = 1.1

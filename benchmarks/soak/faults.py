@@ -25,7 +25,12 @@ _WHERE_IT_HURTS = [
     *(
         f"{moment}:{node}"
         for moment in ("before_commit", "after_commit")
-        for node in ("authorize_and_reserve", "execute_payment", "retire_credential", "reconcile")
+        for node in (
+            "authorize_and_reserve",
+            "execute_payment",
+            "retire_credential",
+            "close_mission",
+        )
     ),
 ]
 

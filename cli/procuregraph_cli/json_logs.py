@@ -10,8 +10,8 @@ from opentelemetry import trace
 from pydantic import BeforeValidator
 
 from procuregraph_shared.runtime.errors import describe
+from procuregraph_shared.runtime.settings import Settings
 from procuregraph_shared.runtime.telemetry import current_run, observer
-from procuregraph_shared.settings import Settings
 
 
 class LogSettings(Settings):

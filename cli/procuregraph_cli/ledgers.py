@@ -12,8 +12,8 @@ from procuregraph_cli.commands.receipt import RECEIPT_MEGABYTES_MAX
 from procuregraph_cli.connection import connect
 from procuregraph_cli.options import mission_id
 from procuregraph_records.integrity import Damaged, NotAReceipt, open_receipt
-from procuregraph_shared.mission_ledger import MissionLedger
-from procuregraph_shared.receipt import Receipt
+from procuregraph_shared.contracts.mission_ledger import MissionLedger
+from procuregraph_shared.contracts.receipt import Receipt
 
 
 def named(sources: Sequence[str], sandbox: bool) -> Iterator[Receipt | MissionLedger]:

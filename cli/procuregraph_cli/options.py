@@ -11,9 +11,9 @@ import click
 
 from procuregraph import Client
 from procuregraph_cli.commands import BadInput
-from procuregraph_shared.contract import NAME_PATTERN
-from procuregraph_shared.mandate import DEADLINE_SECONDS_MAX
-from procuregraph_shared.money import format_dollars, parse_dollars
+from procuregraph_shared.contracts.base import NAME_PATTERN
+from procuregraph_shared.contracts.mandate import DEADLINE_SECONDS_MAX
+from procuregraph_shared.domain.money import format_dollars, parse_dollars
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)

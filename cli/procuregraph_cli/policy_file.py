@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from procuregraph_cli.commands import BadInput
-from procuregraph_shared.contract import BadSettings, read_toml
-from procuregraph_shared.policy import Policy
+from procuregraph_shared.contracts.base import BadSettings, read_toml
+from procuregraph_shared.contracts.policy import Policy
 
 
 def read_policy(file: Path) -> tuple[Policy, bytes]:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from procuregraph_cli.commands import BadInput, Failed
 from procuregraph_cli.services import MissingSetting
 from procuregraph_prompts.pins import BrokenPin
-from procuregraph_shared.contract import explain
+from procuregraph_shared.contracts.base import explain
 from procuregraph_shared.runtime.broker import BrokerError
 from procuregraph_shared.runtime.http import CannotListen
 from procuregraph_shared.runtime.migrate import MigrationError

@@ -15,10 +15,10 @@ from pydantic import Field, SecretStr
 
 from procuregraph_cli.commands import BadInput, Failed
 from procuregraph_cli.dependencies import await_broker, await_store
+from procuregraph_cli.milestones import Milestones
 from procuregraph_prompts.consulting import check_at_start
 from procuregraph_shared import plugins
 from procuregraph_shared.graph import GRAPH, problems
-from procuregraph_shared.milestones import Milestones
 from procuregraph_shared.runtime import Handler, telemetry
 from procuregraph_shared.runtime.actor import DRAIN_SECONDS, Actor
 from procuregraph_shared.runtime.broker import Broker, NatsSettings
@@ -26,8 +26,8 @@ from procuregraph_shared.runtime.database import connect
 from procuregraph_shared.runtime.health import Readiness
 from procuregraph_shared.runtime.migrate import MigrationError, migrate
 from procuregraph_shared.runtime.otlp import open_observers
+from procuregraph_shared.runtime.settings import Settings
 from procuregraph_shared.runtime.store import Store
-from procuregraph_shared.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -138,7 +138,7 @@ async def _load(
     stack: AsyncExitStack,
 ) -> Serve:
     module = load_service(service)
-    if service == GRAPH.door:
+    if service == GRAPH.gateway:
         return partial(
             module.serve,
             settings=module.GatewaySettings(),
@@ -161,7 +161,7 @@ async def _load(
             broker,
             lease=timedelta(seconds=settings.lease_seconds),
             drain_seconds=settings.drain_seconds,
-            witness=Milestones().witness,
+            on_commit=Milestones().note,
         )
         readiness.needs_consumer(broker, service)
         readiness.started(service)

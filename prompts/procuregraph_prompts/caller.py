@@ -9,8 +9,8 @@ from pydantic import ValidationError
 from procuregraph_prompts.pins import Prompt
 from procuregraph_prompts.role import A, Q, Role
 from procuregraph_prompts.wire import Model, Reply, Request
-from procuregraph_shared.contract import Contract
-from procuregraph_shared.facts import ModelCalled
+from procuregraph_shared.contracts.base import Contract
+from procuregraph_shared.contracts.facts import ModelCalled
 from procuregraph_shared.runtime.telemetry import call_span, mark_failed
 
 ATTEMPTS_MAX = 3

@@ -12,8 +12,8 @@ from procuregraph_prompts.cases.case import Case
 from procuregraph_prompts.pins import Prompt
 from procuregraph_prompts.roles import ROLES
 from procuregraph_prompts.wire import Model, Reply
-from procuregraph_shared.outcomes import Tally
-from procuregraph_shared.prompts import REPEATS, EvalLimits, Report, RoleName
+from procuregraph_shared.contracts.outcomes import Tally
+from procuregraph_shared.contracts.prompts import REPEATS, EvalLimits, Report, RoleName
 
 CALLS_AT_ONCE = 4
 

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Final
 
 from procuregraph_prompts.wire import Model, Reply, Request
-from procuregraph_shared.contract import Contract
+from procuregraph_shared.contracts.base import Contract
 from procuregraph_shared.runtime.ledger import digest
 
 

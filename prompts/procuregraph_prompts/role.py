@@ -7,7 +7,7 @@ from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
-from procuregraph_shared.contract import Contract
+from procuregraph_shared.contracts.base import Contract
 
 TEXT_CHARS_MAX = 1000
 

@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 from pydantic import BeforeValidator, Field, SecretStr, model_validator
 from pydantic_settings import NoDecode, SettingsConfigDict
 
-from procuregraph_shared.prompts import RoleName
-from procuregraph_shared.settings import Settings
+from procuregraph_shared.contracts.prompts import RoleName
+from procuregraph_shared.runtime.settings import Settings
 
 PREFIX = "PROCUREGRAPH_MODEL_"
 NO_MODEL = f"No model is configured. Set {PREFIX}URL and {PREFIX}NAME."

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from procuregraph_shared.contract import Contract
+from procuregraph_shared.contracts.base import Contract
 
 
 @dataclass(frozen=True)

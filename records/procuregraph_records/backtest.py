@@ -12,12 +12,12 @@ from procuregraph_records.explaining import outcome
 from procuregraph_records.integrity import Damaged, intact_events
 from procuregraph_records.recompute import Recomputed, recompute
 from procuregraph_records.review import Review
-from procuregraph_shared import facts as f
-from procuregraph_shared.mission_ledger import MissionLedger
-from procuregraph_shared.money import Micros, ShownDollars
-from procuregraph_shared.outcomes import Round, Selection
-from procuregraph_shared.policy import Policy, Verdict
-from procuregraph_shared.receipt import Receipt
+from procuregraph_shared.contracts import facts as f
+from procuregraph_shared.contracts.mission_ledger import MissionLedger
+from procuregraph_shared.contracts.outcomes import Round, Selection
+from procuregraph_shared.contracts.policy import Policy, Verdict
+from procuregraph_shared.contracts.receipt import Receipt
+from procuregraph_shared.domain.money import Micros, ShownDollars
 
 Effect = Literal["blocked", "needs_approval", "allowed", "other_provider", "other_auditions"]
 

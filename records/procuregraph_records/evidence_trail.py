@@ -8,11 +8,11 @@ from procuregraph_evidence.decisions.standings import standing_of
 from procuregraph_mandate.decisions.fallback import Aftermath
 from procuregraph_policy.decisions.engine import Situation
 from procuregraph_records.recompute import GRADED_ROWS_MAX
-from procuregraph_shared import facts as f
-from procuregraph_shared.mandate import Mandate
-from procuregraph_shared.offers import Offer
-from procuregraph_shared.outcomes import Grade, Plan, Quality
-from procuregraph_shared.policy import Purpose
+from procuregraph_shared.contracts import facts as f
+from procuregraph_shared.contracts.mandate import Mandate
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.contracts.outcomes import Grade, Plan, Quality
+from procuregraph_shared.contracts.policy import Purpose
 from procuregraph_shared.runtime.ledger import Fact
 from procuregraph_verifier.decisions.stop_loss import Progress
 from procuregraph_verifier.decisions.verdict import Delivery, Shortfall

@@ -6,11 +6,11 @@ from typing import Any
 from procuregraph_evidence.decisions.contest import Contest, Standing
 from procuregraph_mandate.decisions.fallback import Aftermath
 from procuregraph_policy.decisions.engine import Situation
-from procuregraph_shared.contract import Contract
-from procuregraph_shared.grading import chance_of_meeting_bp, percent
-from procuregraph_shared.money import Micros, format_dollars
-from procuregraph_shared.outcomes import Fallback, Quality, Selection, Tally
-from procuregraph_shared.policy import Decision, Verdict
+from procuregraph_shared.contracts.base import Contract
+from procuregraph_shared.contracts.outcomes import Fallback, Quality, Selection, Tally
+from procuregraph_shared.contracts.policy import Decision, Verdict
+from procuregraph_shared.domain.grading import chance_of_meeting_bp, percent
+from procuregraph_shared.domain.money import Micros, format_dollars
 from procuregraph_verifier.decisions.stop_loss import DOUBT_BP, Progress
 from procuregraph_verifier.decisions.verdict import Delivery, Shortfall
 

@@ -8,10 +8,10 @@ from typing import Any
 import orjson
 from pydantic import ValidationError
 
-from procuregraph_shared.contract import explain
-from procuregraph_shared.facts import Event, MissionCreated, read_event
-from procuregraph_shared.mission_ledger import MissionLedger
-from procuregraph_shared.receipt import FORMAT, Receipt, is_signed
+from procuregraph_shared.contracts.base import explain
+from procuregraph_shared.contracts.facts import Event, MissionCreated, read_event
+from procuregraph_shared.contracts.mission_ledger import MissionLedger
+from procuregraph_shared.contracts.receipt import FORMAT, Receipt, is_signed
 from procuregraph_shared.runtime.ledger import canonical, first_hash, next_hash
 
 UNSIGNED = "the signature does not match: the receipt was changed after signing"

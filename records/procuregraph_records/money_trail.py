@@ -7,10 +7,10 @@ from uuid import UUID
 
 from procuregraph_evidence.decisions.contest import Contest
 from procuregraph_policy.decisions.engine import Situation
-from procuregraph_shared import facts as f
-from procuregraph_shared.money import Micros, format_dollars
-from procuregraph_shared.policy import Proposal
-from procuregraph_shared.receipt import Totals
+from procuregraph_shared.contracts import facts as f
+from procuregraph_shared.contracts.policy import Proposal
+from procuregraph_shared.contracts.receipt import Totals
+from procuregraph_shared.domain.money import Micros, format_dollars
 from procuregraph_shared.runtime.ledger import Fact
 
 

@@ -8,8 +8,8 @@ from procuregraph_evidence.decisions import rounds, selection
 from procuregraph_evidence.decisions.contest import Contest
 from procuregraph_mandate.decisions import fallback
 from procuregraph_policy.decisions import engine
-from procuregraph_shared import facts as f
-from procuregraph_shared.contract import Contract
+from procuregraph_shared.contracts import facts as f
+from procuregraph_shared.contracts.base import Contract
 from procuregraph_verifier.decisions import stop_loss, verdict
 
 GRADED_ROWS_MAX = 5000

@@ -8,11 +8,11 @@ from procuregraph_records.explaining import Ground, grounds, outcome
 from procuregraph_records.integrity import Damaged, intact_events
 from procuregraph_records.recompute import Recomputed
 from procuregraph_records.review import Review
-from procuregraph_shared import facts as f
-from procuregraph_shared.mission import Mission
-from procuregraph_shared.mission_ledger import MissionLedger
-from procuregraph_shared.receipt import Receipt
-from procuregraph_shared.summary import summarise
+from procuregraph_shared.contracts import facts as f
+from procuregraph_shared.contracts.mission import Mission
+from procuregraph_shared.contracts.mission_ledger import MissionLedger
+from procuregraph_shared.contracts.receipt import Receipt
+from procuregraph_shared.reading.summary import summarise
 
 
 class NoSuchStep(ValueError):

@@ -4,7 +4,7 @@ from procuregraph_records.evidence_trail import EvidenceTrail
 from procuregraph_records.integrity import name
 from procuregraph_records.money_trail import MoneyTrail
 from procuregraph_records.recompute import Recomputed, UnknownRule, recompute
-from procuregraph_shared import facts as f
+from procuregraph_shared.contracts import facts as f
 
 
 class Review:

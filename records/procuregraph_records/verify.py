@@ -8,9 +8,9 @@ from pydantic import BaseModel, computed_field
 
 from procuregraph_records.integrity import UNSIGNED, Damaged, chain_problems, events_of, parse
 from procuregraph_records.review import Review
-from procuregraph_shared import facts as f
-from procuregraph_shared.outcomes import Quality
-from procuregraph_shared.receipt import Receipt, Totals, is_signed
+from procuregraph_shared.contracts import facts as f
+from procuregraph_shared.contracts.outcomes import Quality
+from procuregraph_shared.contracts.receipt import Receipt, Totals, is_signed
 
 
 class Report(BaseModel):

@@ -1,1 +1,14 @@
-"""Contracts between the services, and the actor runtime that they run on."""
+"""What the services have in common. Each package imports only those below it.
+
+    reading      reads that several services make, and a mission worked out from its ledger
+    procedures   a typed function for each SQL function that a step calls
+    contracts    facts, messages, settings files and what the API shows
+    domain       money and scores
+    runtime      the actor runtime, which knows nothing of procurement
+
+`graph` joins them into the mission graph. `plugins` and `graders` are for plugins.
+"""
+
+from pathlib import Path
+
+__path__.append(str(Path(__file__).with_name("released")))

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator
 
-from procuregraph_shared import messages as m
 from procuregraph_shared import plugins
-from procuregraph_shared.runtime.topology import Exit, Node, Obeys, Topology
+from procuregraph_shared.contracts import messages as m
+from procuregraph_shared.runtime.topology import Exit, Loop, Node, Obeys, Topology
 
 PLUGIN_NODES = {f"plugin_{check}": check for check in plugins.names("checks")}
 """Each verification plugin gets a node, aside from the flow, where it can delay nothing."""
@@ -12,28 +12,28 @@ PLUGIN_NODES = {f"plugin_{check}": check for check in plugins.names("checks")}
 # fmt: off
 _FLOW = [
     Node("compile_mandate", "mandate", "mandate", m.Proceed,
-         ("fund_mission", "interpret_brief", "await_dependencies", "reconcile"), entry=True),
+         ("fund_mission", "interpret_brief", "await_dependencies", "close_mission"), entry=True),
     Node("interpret_brief", "mandate", "mandate", m.Proceed,
-         ("fund_mission", "await_dependencies", "reconcile"),
+         ("fund_mission", "await_dependencies", "close_mission"),
          leased=True, model="mandate_compiler"),
     Node("await_dependencies", "mandate", "mandate", m.Proceed,
-         ("fund_mission", "reconcile")),
+         ("fund_mission", "close_mission")),
     Node("fund_mission", "policy", "mandate", m.Proceed,
-         ("discover_providers", "reconcile")),
+         ("discover_providers", "close_mission")),
 
     Node("discover_providers", "evidence", "evidence", m.Proceed,
          ("plan_evidence",), leased=True, model="provider_scout"),
     Node("plan_evidence", "evidence", "evidence", m.Proceed,
-         ("assess_evidence_quorum", "select_provider", "reconcile")),
+         ("assess_evidence_quorum", "select_provider", "close_mission")),
     Node("run_audition", "evidence", "evidence", m.RunAudition,
          ("authorize_and_reserve",), independent=True),
     Node("grade_audition", "evidence", "evidence", m.GradeAudition,
          ("assess_evidence_quorum",), independent=True),
     Node("assess_evidence_quorum", "evidence", "evidence", m.Proceed,
-         ("run_audition", "select_provider", "reconcile")),
+         ("run_audition", "select_provider", "close_mission")),
 
     Node("select_provider", "evidence", "selection", m.Proceed,
-         ("propose_payment", "reconcile")),
+         ("propose_payment", "close_mission")),
     Node("propose_payment", "evidence", "selection", m.Propose,
          ("authorize_and_reserve",)),
 
@@ -42,7 +42,7 @@ _FLOW = [
     Node("escalate", "policy", "payment", m.AwaitApproval,
          ("authorize_and_reserve", "policy_block"), tells=("announce_approval",)),
     Node("policy_block", "policy", "payment", m.Block,
-         ("grade_audition", "verify_outcome", "reconcile"), obeys=Obeys.NOTHING),
+         ("grade_audition", "verify_outcome", "close_mission"), obeys=Obeys.NOTHING),
     # From here a reservation is open, and only retire_credential can give it back.
     Node("prepare_rail", "saga", "payment", m.WorkTranche,
          ("execute_payment", "reconcile_rail_status"), obeys=Obeys.PAUSE, leased=True),
@@ -57,7 +57,7 @@ _FLOW = [
     Node("check_tranche", "verifier", "payment", m.CheckTranche,
          ("prepare_rail", "retire_credential"), obeys=Obeys.PAUSE),
     Node("retire_credential", "saga", "payment", m.Retire,
-         ("grade_audition", "parse_provider_response", "reconcile"), tells=("review_payment",),
+         ("grade_audition", "parse_provider_response", "close_mission"), tells=("review_payment",),
          obeys=Obeys.NOTHING, leased=True),
 
     Node("parse_provider_response", "verifier", "verification", m.Proceed,
@@ -69,12 +69,12 @@ _FLOW = [
     Node("propose_payment_attack", "evidence", "attack", m.Proceed,
          ("authorize_and_reserve",)),
     Node("verify_outcome", "verifier", "verification", m.Proceed,
-         ("reconcile", "remediate_outcome"), tells=("explain_verdict",)),
+         ("close_mission", "remediate_outcome"), tells=("explain_verdict",)),
     Node("remediate_outcome", "verifier", "verification", m.Proceed,
-         ("reconcile",)),
+         ("close_mission",)),
 
-    Node("reconcile", "policy", "close", Exit, tells=("narrate", "consider_fallback"),
-         obeys=Obeys.NOTHING),
+    Node("close_mission", "policy", "close", Exit, tells=("narrate", "consider_fallback"),
+         obeys=Obeys.NOTHING, formerly=("reconcile",)),
 ]
 
 _ASIDE = [
@@ -112,6 +112,23 @@ _ASIDE = [
     *(Node(name, "verifier", "aside", m.Proceed,
            obeys=Obeys.NOTHING, aside=True, leased=True, standby=True) for name in PLUGIN_NODES),
 ]
+
+# The handlers stop far sooner, by their own counts. These limits hold if a handler is wrong.
+_LOOPS = [
+    Loop("await_dependencies", ("await_dependencies",), 10_000),
+    Loop("plan_evidence", ("plan_evidence",), 1_000),
+    Loop("assess_evidence_quorum", ("run_audition", "select_provider"), 5_000),
+    Loop("demo_attack_gate", ("propose_payment_attack",), 1),
+    Loop("escalate", ("escalate", "authorize_and_reserve"), 1_000),
+    Loop("check_tranche", ("prepare_rail",), 10_000),
+    Loop("reconcile_rail_status",
+         ("reconcile_rail_status", "execute_payment", "confirm_settlement"), 250_000),
+    Loop("prepare_rail", ("prepare_rail",), 1_000),
+    Loop("confirm_settlement", ("confirm_settlement",), 1_000),
+    Loop("retire_credential", ("retire_credential",), 1_000),
+    Loop("announce_approval", ("announce_approval",), 100),
+    Loop("review_payment", ("review_payment",), 100_000),
+]
 # fmt: on
 
 STAGE_MOVES = {
@@ -128,8 +145,9 @@ GRAPH = Topology(
     "procuregraph",
     [*_FLOW, *_ASIDE],
     start="compile_mandate",
-    exit="reconcile",
-    door="gateway",
+    exit="close_mission",
+    gateway="gateway",
+    loops=_LOOPS,
     extensions=plugins.extensions(),
 )
 

@@ -11,7 +11,7 @@ from pydantic import SecretStr
 
 from procuregraph_saga.cards import CardError, Refused, Unknown, total_for
 from procuregraph_saga.cards.checkout import REPLY_BYTES_MAX, Checkout, order_headers
-from procuregraph_shared.money import CENT
+from procuregraph_shared.domain.money import CENT
 
 MERCHANT = "merchants/legacybatch"
 ITEMS, TOTAL = 995, 100 * CENT

@@ -8,7 +8,7 @@ import pytest
 from pydantic import SecretStr
 
 from procuregraph_saga.cards import Card, Refused, Unknown, exposure, open_issuer
-from procuregraph_shared.money import CENT, DOLLAR
+from procuregraph_shared.domain.money import CENT, DOLLAR
 
 only_rain = pytest.mark.parametrize("settings", ["rain"], indirect=True)
 only_lithic = pytest.mark.parametrize("settings", ["lithic"], indirect=True)

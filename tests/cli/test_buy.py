@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from procuregraph_shared.money import parse_dollars
+from procuregraph_shared.domain.money import parse_dollars
 from tests.support.commands import BUY, FILES, SENTENCE, User
 
 BANKING77 = Path(__file__).parents[3] / "shared/data/banking77"

@@ -8,7 +8,7 @@ import pytest
 
 from procuregraph import Client
 from procuregraph_cli.local.roster import Roster
-from procuregraph_shared.money import parse_dollars
+from procuregraph_shared.domain.money import parse_dollars
 from tests.support.commands import BUY, User, until
 
 SLOW_BUY = (*BUY, "--providers", "providers.toml", "--yes", "--json")

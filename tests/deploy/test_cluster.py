@@ -130,7 +130,7 @@ async def test_losing_the_leader_and_restarting_every_replica_loses_and_repeats_
             Replica(processes, service, url_of(service), lambda: rehearsal.port("", next(numbers)))
             for service in GRAPH.services * 2
         ]
-        gateways = [replica for replica in replicas if replica.service == GRAPH.door]
+        gateways = [replica for replica in replicas if replica.service == GRAPH.gateway]
         async with (
             open_deployment(database, settings, own_wallet) as product,
             open_broker(url_of("operator"), GRAPH) as broker,

@@ -214,7 +214,7 @@ def test_autoscaling_takes_over_the_replicas_of_every_service_that_has_a_consume
         "components": [os.path.relpath(OVERLAYS.parent / "components/autoscaling", tmp_path)],
     }
     (tmp_path / "kustomization.yaml").write_text(json.dumps(kustomization))
-    resources, actors = kustomize(tmp_path), set(GRAPH.services) - {GRAPH.door}
+    resources, actors = kustomize(tmp_path), set(GRAPH.services) - {GRAPH.gateway}
 
     scaled = {
         each["spec"]["scaleTargetRef"]["name"]: each["spec"]["triggers"][0]["metadata"]["consumer"]

@@ -66,7 +66,7 @@ async def test_a_service_publishes_to_its_own_nodes_and_along_its_edges_and_nowh
     for service in GRAPH.services:
         user = await as_user(service)
         own = {name for name, node in GRAPH.nodes.items() if node.service == service}
-        senders = own | ({OUTSIDE} if service == GRAPH.door else set())
+        senders = own | ({OUTSIDE} if service == GRAPH.gateway else set())
         allowed = {n for n in GRAPH.nodes if await user.may_publish(GRAPH.subject(n, RUN))}
 
         assert allowed == {target for sender, target in GRAPH.edges if sender in senders}

@@ -5,9 +5,9 @@ from itertools import permutations
 from procuregraph_evidence.decisions.rounds import next_rounds
 from procuregraph_evidence.decisions.selection import select
 from procuregraph_evidence.decisions.standings import standing_of
-from procuregraph_shared.grading import score
-from procuregraph_shared.money import DOLLAR
-from procuregraph_shared.outcomes import Grade, Plan
+from procuregraph_shared.contracts.outcomes import Grade, Plan
+from procuregraph_shared.domain.grading import score
+from procuregraph_shared.domain.money import DOLLAR
 from tests.support.contests import contest, offer, standing
 
 POOR = standing("poor", "0.0001", 15, 30, seconds=1)

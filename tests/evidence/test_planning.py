@@ -2,8 +2,8 @@ import pytest
 
 from procuregraph_evidence.decisions.planning import NoPlan, make_plan
 from procuregraph_evidence.decisions.split import Split
-from procuregraph_shared.mandate import Mandate, Options
-from procuregraph_shared.money import DOLLAR
+from procuregraph_shared.contracts.mandate import Mandate, Options
+from procuregraph_shared.domain.money import DOLLAR
 from tests.support.contests import offer
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from procuregraph_evidence.decisions.reuse import Link, NotReusable, check_complete, proven_evidence
 from procuregraph_evidence.decisions.selection import select
-from procuregraph_shared import facts as f
-from procuregraph_shared.outcomes import Plan
+from procuregraph_shared.contracts import facts as f
+from procuregraph_shared.contracts.outcomes import Plan
 from procuregraph_shared.runtime.ledger import event_body, first_hash, next_hash
 from tests.support.contests import contest, standing
 

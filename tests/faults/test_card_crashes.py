@@ -2,7 +2,7 @@
 
 import pytest
 
-from procuregraph_shared.money import CENT, parse_dollars
+from procuregraph_shared.domain.money import CENT, parse_dollars
 from tests.faults.points import CARD_POINTS, FREEZE_POINTS
 from tests.faults.purchases import assert_nothing_is_left_over, assert_result_is_complete
 

@@ -78,7 +78,7 @@ async def tourists(unstarted, monkeypatch):
         yield start
 
 
-# By the last stop, `reconcile`, a mission is ending and takes no more controls.
+# By the last stop, `close_mission`, a mission is ending and takes no more controls.
 EVERY_STOP = range(len(tour.STOPS) - 1)
 PAYING_STOPS = range(tour.PURCHASE_BEGINS + 1, tour.STOPS.index("parse_provider_response"))
 at_any_node = pytest.mark.parametrize(

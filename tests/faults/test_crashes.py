@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from procuregraph_shared.domain.money import parse_dollars
 from procuregraph_shared.graph import GRAPH
-from procuregraph_shared.money import parse_dollars
 from tests.faults import tour
 from tests.faults.points import (
     CALL_POINTS,

@@ -4,7 +4,7 @@ from uuid import UUID
 
 import pytest
 
-from procuregraph_shared.money import parse_dollars
+from procuregraph_shared.domain.money import parse_dollars
 from tests.faults.purchases import (
     BUDGET,
     LASTING,

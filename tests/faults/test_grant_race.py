@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from procuregraph_shared.money import DOLLAR
+from procuregraph_shared.domain.money import DOLLAR
 from tests.faults.purchases import assert_nothing_is_left_over, until_true
 from tests.support.processes import all_but
 

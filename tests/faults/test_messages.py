@@ -99,7 +99,7 @@ async def test_forged_messages_change_nothing(unstarted, processes, broker):
             *(altered(payload, run=str(uuid4())) for payload in history),
             invented("execute_payment", reservation | {"tranche": 3}),
             invented("retire_credential", reservation | {"stop": None}),
-            invented("reconcile", {"reason": "completed"}),
+            invented("close_mission", {"reason": "completed"}),
         ],
     )
     await broker.client.jetstream().publish(GRAPH.subject("execute_payment", id), b"\xff{")

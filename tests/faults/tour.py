@@ -40,7 +40,7 @@ _FROM_THE_PURCHASE = [
     "policy_block",
     "verify_outcome",
     "remediate_outcome",
-    "reconcile",
+    "close_mission",
 ]
 STOPS = [*_BEFORE_THE_PURCHASE, *_FROM_THE_PURCHASE]
 PURCHASE_BEGINS = len(_BEFORE_THE_PURCHASE)

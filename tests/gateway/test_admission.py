@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from procuregraph_gateway import datasets, workloads
-from procuregraph_shared.catalogue import Catalogue
-from procuregraph_shared.contract import BadSettings, read_toml
+from procuregraph_shared.contracts.base import BadSettings, read_toml
+from procuregraph_shared.contracts.catalogue import Catalogue
 from tests.support.deployment import AGENT_KEY, as_csv
 
 

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
+from procuregraph_gateway.concurrency import ConcurrencyLimit
 from procuregraph_gateway.problems import Problem
-from procuregraph_gateway.turnstile import Turnstile
 from tests.support.deployment import AGENT_KEY
 from tests.support.vendors import add_metered
 from tests.support.waiting import eventually
@@ -111,11 +111,15 @@ async def test_an_upload_that_falls_silent_gives_up_its_turn(unstarted, monkeypa
             assert await reader.readline() == b"HTTP/1.1 408 Request Timeout\r\n"
 
 
-async def test_a_turnstile_serves_a_few_lets_some_wait_and_regains_its_room():
-    turnstile, served, done = Turnstile("jobs", at_once=1, waiting_max=2), [], asyncio.Event()
+async def test_a_limit_serves_a_few_lets_some_wait_and_regains_its_room():
+    limit, served, done = (
+        ConcurrencyLimit("jobs", at_once=1, waiting_max=2),
+        [],
+        asyncio.Event(),
+    )
 
     async def job(name):
-        async with turnstile.turn():
+        async with limit.turn():
             served.append(name)
             await done.wait()
 

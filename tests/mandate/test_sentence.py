@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from procuregraph_mandate.decisions.sentence import Terms, Unclear, read_sentence
-from procuregraph_shared.money import parse_dollars
+from procuregraph_shared.domain.money import parse_dollars
 
 TASK = "Label these tickets"
 TWENTY = 20_000_000

@@ -13,7 +13,7 @@ from procuregraph_cli.commands import BadInput
 from procuregraph_cli.mcp.folders import Folders
 from procuregraph_cli.mcp.server import create_server
 from procuregraph_sandbox import tickets
-from procuregraph_shared.money import parse_dollars
+from procuregraph_shared.domain.money import parse_dollars
 from tests.support.deployment import OWNER_KEY, as_csv
 
 COMMAND = ["-m", "procuregraph_cli", "mcp", "--folder"]

@@ -9,7 +9,7 @@ from uuid import uuid4
 import pytest
 
 from procuregraph_saga.cards import CardSettings, Scope, open_issuer
-from procuregraph_shared.money import CENT, DOLLAR, parse_dollars
+from procuregraph_shared.domain.money import CENT, DOLLAR, parse_dollars
 from tests.support.waiting import eventually
 
 PRICE = "0.16"  # 160 rows at $0.001

@@ -7,10 +7,10 @@ from uuid import UUID, uuid4
 import asyncpg
 import pytest
 
+from procuregraph_shared.domain.money import DOLLAR, parse_dollars
 from procuregraph_shared.graph import GRAPH
-from procuregraph_shared.lookups import events_of
-from procuregraph_shared.money import DOLLAR, parse_dollars
-from procuregraph_shared.summary import summarise
+from procuregraph_shared.reading.lookups import events_of
+from procuregraph_shared.reading.summary import summarise
 from tests.support.databases import url_as
 from tests.support.vendors import LARGE, SENTENCE, add_metered, receipt_problems, requests_to, spent
 

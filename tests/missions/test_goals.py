@@ -1,6 +1,6 @@
 """What a mandate can ask for, and the ways in which a mission ends before its purchase."""
 
-from procuregraph_shared.money import DOLLAR
+from procuregraph_shared.domain.money import DOLLAR
 from tests.support.deployment import AGENT_KEY, as_csv
 from tests.support.vendors import add_metered, purposes, spent
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from procuregraph_shared.money import DOLLAR, parse_dollars
+from procuregraph_shared.domain.money import DOLLAR, parse_dollars
 from tests.support.waiting import eventually
 
 

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from procuregraph_shared.money import DOLLAR, parse_dollars
+from procuregraph_shared.domain.money import DOLLAR, parse_dollars
 from tests.support.authorizations import cancel, sign, submit
 
 ELSEWHERE = "0x" + "ab" * 20

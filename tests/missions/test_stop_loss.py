@@ -5,7 +5,7 @@ import re
 from functools import partial
 from operator import itemgetter
 
-from procuregraph_shared.money import DOLLAR, parse_dollars
+from procuregraph_shared.domain.money import DOLLAR, parse_dollars
 from tests.support.vendors import LARGE, SENTENCE, add_metered, requests_to, spent
 
 

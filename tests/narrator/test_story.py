@@ -7,7 +7,7 @@ import pytest
 from pydantic import BaseModel
 
 from procuregraph_narrator.story import tell
-from procuregraph_shared import facts as f
+from procuregraph_shared.contracts import facts as f
 
 SAMPLES = {bool: True, int: 1, str: "1", UUID: uuid4(), datetime: datetime.now(UTC)}
 

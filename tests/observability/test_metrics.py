@@ -4,8 +4,8 @@ from uuid import uuid4
 
 import pytest
 
+from procuregraph_shared.domain.money import parse_dollars
 from procuregraph_shared.graph import GRAPH
-from procuregraph_shared.money import parse_dollars
 from procuregraph_shared.runtime.broker import open_broker
 
 

@@ -6,8 +6,8 @@ from uuid import UUID
 
 import pytest
 
+from procuregraph_shared.domain.money import parse_dollars
 from procuregraph_shared.graph import GRAPH
-from procuregraph_shared.money import parse_dollars
 from procuregraph_shared.runtime.broker import open_broker
 from tests.faults.purchases import LASTING, signatures_seen
 from tests.observability.missions import approve_until_it_ends, until_idle

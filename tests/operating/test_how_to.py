@@ -15,6 +15,9 @@ async def test_the_page_on_looking_into_missions(product, tmp_path):
     assert first["versions"]["topology"][0] in output and "execute_payment" in output
     assert "==>" not in (tmp_path / "graph.mmd").read_text()
     path = (tmp_path / "path.mmd").read_text()
-    assert "verify_outcome ==> reconcile" in path and "verify_outcome --> remediate_outcome" in path
+    assert (
+        "verify_outcome ==> close_mission" in path
+        and "verify_outcome --> remediate_outcome" in path
+    )
     second, _ = (await product.call("GET", "/api/missions"))["items"]
     assert (second["status"], second["after"]) == ("completed", [first["id"]])

@@ -16,7 +16,7 @@ from procuregraph_records.verify import verify
 from procuregraph_saga.apis import Task, api, api_for
 from procuregraph_saga.apis.labels import LabelsApi
 from procuregraph_shared import plugins
-from procuregraph_shared.catalogue import Provider
+from procuregraph_shared.contracts.catalogue import Provider
 from procuregraph_shared.graders import Grader, count_right, grader_for
 from procuregraph_shared.graph import GRAPH
 from tests.operating import every_plugin

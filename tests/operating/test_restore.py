@@ -13,8 +13,8 @@ from procuregraph_saga.decisions.records import Gap
 from procuregraph_saga.decisions.restoring import may_have_paid
 from procuregraph_saga.rails.rail import lost_payment
 from procuregraph_saga.rails.x402 import X402
-from procuregraph_shared.catalogue import USDC, Provider
-from procuregraph_shared.money import CENT, parse_dollars
+from procuregraph_shared.contracts.catalogue import USDC, Provider
+from procuregraph_shared.domain.money import CENT, parse_dollars
 from tests.support.commands import User
 from tests.support.databases import fresh_database
 from tests.support.deployment import AGENT_KEY, open_deployment, settings_for

@@ -1,7 +1,7 @@
 """What each node run took, and its sums."""
 
+from procuregraph_shared.domain.money import parse_dollars
 from procuregraph_shared.graph import GRAPH
-from procuregraph_shared.money import parse_dollars
 from procuregraph_verifier import verify_outcome
 from tests.support.vendors import add_metered, spent
 from tests.support.waiting import eventually

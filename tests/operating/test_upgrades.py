@@ -6,12 +6,12 @@ from uuid import uuid4
 import pytest
 
 from procuregraph_cli import dependencies, services
+from procuregraph_shared.contracts.messages import Propose, ReviewPayment
 from procuregraph_shared.graph import GRAPH
-from procuregraph_shared.messages import Propose, ReviewPayment
 from procuregraph_shared.runtime import send
 from procuregraph_shared.runtime.migrate import MigrationError, migrate
 from procuregraph_shared.runtime.store import OtherTopology, Store
-from tests.support.graphs import changed, with_nodes
+from tests.support.graphs import changed
 from tests.support.processes import all_but
 from tests.support.vendors import add_metered, receipt_problems
 from tests.support.waiting import eventually
@@ -51,7 +51,9 @@ async def test_a_mission_in_flight_survives_an_upgrade_and_records_both_versions
 
 
 async def test_an_upgrade_that_would_strand_a_mission_is_refused(unstarted, in_flight):
-    without_it = with_nodes(node for node in GRAPH.nodes.values() if node.name != "check_tranche")
+    without_it = GRAPH.with_nodes(
+        node for node in GRAPH.nodes.values() if node.name != "check_tranche"
+    )
     for newer, reason in [
         (without_it, "lacks that node"),
         (changed("check_tranche", message=Propose), "cannot read its message"),

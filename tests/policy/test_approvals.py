@@ -10,7 +10,7 @@ from standardwebhooks import Webhook
 from procuregraph_policy.announce_approval import SECRET_SETTING
 from procuregraph_policy.decisions.engine import RULES
 from procuregraph_records.verify import verify
-from procuregraph_shared.money import DOLLAR
+from procuregraph_shared.domain.money import DOLLAR
 from tests.support.deployment import AGENT_KEY
 from tests.support.receipts import receipt_of
 

@@ -2,8 +2,8 @@
 
 from procuregraph_policy import authorize_and_reserve
 from procuregraph_records.verify import verify
-from procuregraph_shared.money import DOLLAR
-from procuregraph_shared.policy import Decision
+from procuregraph_shared.contracts.policy import Decision
+from procuregraph_shared.domain.money import DOLLAR
 from tests.support.receipts import receipt_of
 
 ATTACK = {"attack": True}

@@ -8,10 +8,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from procuregraph_policy.decisions.engine import RULES, Situation, evaluate
-from procuregraph_shared.catalogue import USDC
-from procuregraph_shared.contract import BadSettings, read_toml
-from procuregraph_shared.money import DOLLAR, format_dollars
-from procuregraph_shared.policy import Policy
+from procuregraph_shared.contracts.base import BadSettings, read_toml
+from procuregraph_shared.contracts.catalogue import USDC
+from procuregraph_shared.contracts.policy import Policy
+from procuregraph_shared.domain.money import DOLLAR, format_dollars
 
 NOW = datetime(2026, 12, 1, tzinfo=UTC)
 BASE, ELSEWHERE = "eip155:8453", "eip155:1"

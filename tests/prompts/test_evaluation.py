@@ -12,7 +12,7 @@ from procuregraph_prompts.cases import CASES
 from procuregraph_prompts.consulting import configured_model
 from procuregraph_prompts.evaluation import evaluate
 from procuregraph_prompts.roles import ROLES
-from procuregraph_shared.prompts import EvalLimits
+from procuregraph_shared.contracts.prompts import EvalLimits
 from tests.support.model_answers import GOOD, case_of, quotes
 from tests.support.model_server import NEVER, completion
 

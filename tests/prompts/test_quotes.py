@@ -7,8 +7,8 @@ from procuregraph_mandate.decisions.quotes import find_doubts, settle
 from procuregraph_mandate.decisions.sentence import Unclear
 from procuregraph_prompts.role import is_quoted
 from procuregraph_prompts.roles.provider_scout import PROVIDER_SCOUT, Capabilities, Documentation
-from procuregraph_shared.mandate import Brief
-from procuregraph_shared.money import DOLLAR
+from procuregraph_shared.contracts.mandate import Brief
+from procuregraph_shared.domain.money import DOLLAR
 from tests.support.model_answers import quotes
 
 

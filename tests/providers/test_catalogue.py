@@ -8,8 +8,8 @@ import pytest
 from procuregraph_evidence.decisions.listings import Unusable, cheapest, provider_from
 from procuregraph_evidence.decisions.model_list import read_model_list, with_prices
 from procuregraph_saga.apis import Task, api_for
-from procuregraph_shared.catalogue import Bazaar, Catalogue, Provider
-from procuregraph_shared.contract import BadSettings, read_toml
+from procuregraph_shared.contracts.base import BadSettings, read_toml
+from procuregraph_shared.contracts.catalogue import Bazaar, Catalogue, Provider
 from tests.support.listings import NETWORK, listing
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

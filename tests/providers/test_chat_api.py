@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from procuregraph_saga.apis import Task, api_for
 from procuregraph_saga.decisions.asks import Ask
 from procuregraph_saga.transport import Reply
-from procuregraph_shared.catalogue import Provider
-from procuregraph_shared.tokens import RowSizes, TokenCounts
+from procuregraph_shared.contracts.catalogue import Provider
+from procuregraph_shared.contracts.tokens import RowSizes, TokenCounts
 
 TASK = Task("Label these", ["Refund", "1", "12"], [])
 WHOLE = '{"results":[{"id":1,"label":"refund"},{"id":2,"label":"12"}]}'

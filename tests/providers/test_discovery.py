@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from procuregraph_sandbox.catalogue import as_toml, bazaar_toml
-from procuregraph_shared import guard
+from procuregraph_shared.runtime import guard
 from tests.support.deployment import AGENT_KEY
 from tests.support.listings import listing
 from tests.support.model_server import model_server

@@ -15,8 +15,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from procuregraph_evidence import lists
 from procuregraph_saga.outside import open_outside
-from procuregraph_shared import guard
-from procuregraph_shared.catalogue import Bazaar
+from procuregraph_shared.contracts.catalogue import Bazaar
+from procuregraph_shared.runtime import guard
 
 NAME, LOOPBACK = "seller.test", "127.0.0.1"
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"

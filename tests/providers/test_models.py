@@ -10,8 +10,8 @@ import pytest
 
 from procuregraph_records.verify import verify
 from procuregraph_sandbox.catalogue import default_models
-from procuregraph_shared.lookups import events_of
-from procuregraph_shared.money import parse_dollars
+from procuregraph_shared.domain.money import parse_dollars
+from procuregraph_shared.reading.lookups import events_of
 from tests.support.deployment import OWNER_KEY
 from tests.support.vendors import requests_to
 

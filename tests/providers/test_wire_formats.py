@@ -10,8 +10,8 @@ from x402.extensions.bazaar import validate_discovery_extension
 
 from procuregraph_evidence.decisions.listings import provider_from
 from procuregraph_saga.apis import Task, api_for
-from procuregraph_shared.catalogue import Catalogue
-from procuregraph_shared.contract import read_toml
+from procuregraph_shared.contracts.base import read_toml
+from procuregraph_shared.contracts.catalogue import Catalogue
 
 
 def get(market, path):

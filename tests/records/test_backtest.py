@@ -2,7 +2,7 @@
 
 import pytest
 
-from procuregraph_shared.money import format_dollars, parse_dollars
+from procuregraph_shared.domain.money import format_dollars, parse_dollars
 from tests.records.recordings import RECORDED, altered, events, receipt, run, run_json
 
 pytestmark = pytest.mark.usefixtures("offline")

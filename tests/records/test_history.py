@@ -7,7 +7,7 @@ from uuid import UUID
 import asyncpg
 import pytest
 
-from procuregraph_shared import facts as f
+from procuregraph_shared.contracts import facts as f
 from tests.records.recordings import run, run_json
 from tests.support.deployment import AGENT_KEY
 from tests.support.how_to import follow

@@ -11,7 +11,7 @@ from eth_account import Account
 from procuregraph_cli.main import main
 from procuregraph_records.recompute import RULES, recompute
 from procuregraph_records.verify import verify
-from procuregraph_shared import facts
+from procuregraph_shared.contracts import facts
 from tests.support.databases import fresh_database
 from tests.support.deployment import OWNER_KEY, open_deployment, settings_for
 from tests.support.receipts import bodies_of, receipt_of, resigned

@@ -7,7 +7,7 @@ import pytest
 from procuregraph_records.recompute import RULES
 from procuregraph_records.replay import replay
 from procuregraph_records.verify import verify
-from procuregraph_shared import facts as f
+from procuregraph_shared.contracts import facts as f
 from tests.records.recordings import RECORDED, altered, events, receipt, run, run_json
 
 pytestmark = pytest.mark.usefixtures("offline")

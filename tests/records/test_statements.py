@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from procuregraph_cli.main import main
-from procuregraph_shared.money import DOLLAR
+from procuregraph_shared.domain.money import DOLLAR
 from tests.support.books import Books
 from tests.support.deployment import OWNER_KEY
 

@@ -14,8 +14,10 @@ from tests.support.databases import PASSWORD, url_as
 async def toy(empty_database, nats):
     await migrate(empty_database, TOY, [], dict.fromkeys(TOY.services, PASSWORD))
     async with AsyncExitStack() as stack:
-        urls = [empty_database, *(url_as(empty_database, r) for r in ("toy_door", "toy_actor"))]
-        admin, door, actor = [await stack.enter_async_context(await connect(url)) for url in urls]
+        urls = [empty_database, *(url_as(empty_database, r) for r in ("toy_gateway", "toy_actor"))]
+        admin, gateway, actor = [
+            await stack.enter_async_context(await connect(url)) for url in urls
+        ]
         broker = await stack.enter_async_context(open_broker(nats.url, TOY))
         await broker.bind("actor")
-        yield Toy(stack, admin, Store(door, TOY), Store(actor, TOY), broker)
+        yield Toy(stack, admin, Store(gateway, TOY), Store(actor, TOY), broker)

@@ -20,8 +20,8 @@ from tests.support.waiting import eventually
 
 
 class Rig:
-    def __init__(self, admin_url, nats, door, broker):
-        self.admin_url, self.nats, self.door, self.broker = admin_url, nats, door, broker
+    def __init__(self, admin_url, nats, gateway, broker):
+        self.admin_url, self.nats, self.gateway, self.broker = admin_url, nats, gateway, broker
         self.workers = []
 
     def launch(self, **environment):
@@ -31,11 +31,11 @@ class Rig:
         return self.workers[-1]
 
     async def start(self, count):
-        return [await chain.start(self.door, self.broker) for _ in range(count)]
+        return [await chain.start(self.gateway, self.broker) for _ in range(count)]
 
     async def count(self, view):
         try:
-            return await self.door.db.fetchval(f"SELECT count(*) FROM runtime.{view}")
+            return await self.gateway.db.fetchval(f"SELECT count(*) FROM runtime.{view}")
         except UNAVAILABLE:
             return None
 
@@ -50,7 +50,7 @@ class Rig:
         await eventually(settled)
         for run in runs:
             query = "SELECT body, hash FROM runtime.ledger WHERE run_id = $1 ORDER BY seq"
-            events = await self.door.db.fetch(query, run)
+            events = await self.gateway.db.fetch(query, run)
             numbers = [orjson.loads(event["body"])["data"]["number"] for event in events]
             assert numbers == list(range(1, chain.STEPS + 1))
             link = first_hash(run)
@@ -62,15 +62,15 @@ class Rig:
 @pytest.fixture
 async def rig(empty_database, nats):
     await chain.install(empty_database)
-    door = Store(await connect(url_as(empty_database, "chain_door")), chain.CHAIN)
+    gateway = Store(await connect(url_as(empty_database, "chain_gateway")), chain.CHAIN)
     async with open_broker(nats.url, chain.CHAIN) as broker:
         await broker.bind("worker")
-        rig = Rig(empty_database, nats, door, broker)
+        rig = Rig(empty_database, nats, gateway, broker)
         yield rig
     for worker in rig.workers:
         worker.kill()
         worker.wait()
-    await door.db.close()
+    await gateway.db.close()
 
 
 @pytest.mark.parametrize(

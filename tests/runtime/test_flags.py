@@ -36,7 +36,7 @@ async def test_a_pause_holds_the_next_step_until_it_is_lifted(toy, scope):
 
 
 async def test_lifting_the_stop_wakes_a_step_whose_holder_had_died(toy):
-    (sent,) = await toy.door.submit(toy.run, send("first", Say()))
+    (sent,) = await toy.gateway.submit(toy.run, send("first", Say()))
     delivery = Delivery(Envelope.model_validate_json(sent.payload), sent.payload)
     assert (await toy.store.claim(delivery, timedelta())).status is Status.DONE
     await toy.submit(call("runtime.set_all_paused", all_paused=True))

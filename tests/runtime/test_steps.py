@@ -39,7 +39,7 @@ async def test_forged_and_altered_messages_do_nothing(toy):
     async def echo(step):
         return said(step.message.word) + DONE
 
-    (stored,) = await toy.door.submit(toy.run, send("first", Say(word="real")))
+    (stored,) = await toy.gateway.submit(toy.run, send("first", Say(word="real")))
     invented = Envelope(id=uuid4(), run=toy.run, sender="outside", node="first", body={})
     for payload in (stored.payload.replace("real", "fake"), invented.model_dump_json(), "{]"):
         await toy.broker.publish([Outgoing(toy.run, "first", payload, None)])
@@ -48,9 +48,9 @@ async def test_forged_and_altered_messages_do_nothing(toy):
 
 
 async def test_only_the_owner_of_a_node_can_commit_its_step(toy):
-    (stored,) = await toy.door.submit(toy.run, send("first", Say()))
+    (stored,) = await toy.gateway.submit(toy.run, send("first", Say()))
     delivery = Delivery(Envelope.model_validate_json(stored.payload), stored.payload)
-    assert (await toy.door.commit(delivery, View(), DONE)).status is Status.IGNORED
+    assert (await toy.gateway.commit(delivery, View(), DONE)).status is Status.IGNORED
     assert (await toy.store.commit(delivery, View(), DONE)).status is Status.DONE
 
 
@@ -134,8 +134,8 @@ async def test_a_step_that_read_stale_state_reads_again(toy):
 )
 async def test_what_makes_a_step_read_again(toy, node, after_a_step, after_a_halt):
     async def status_after(effects, view):
-        (sent,) = await toy.door.submit(toy.run, send(node, Say()))
-        await toy.door.submit(toy.run, effects)
+        (sent,) = await toy.gateway.submit(toy.run, send(node, Say()))
+        await toy.gateway.submit(toy.run, effects)
         delivery = Delivery(Envelope.model_validate_json(sent.payload), sent.payload)
         version = await toy.admin.fetchval("SELECT version FROM runtime.runs")
         return (await toy.store.commit(delivery, view(version), NOTHING)).status
@@ -173,7 +173,7 @@ async def test_a_busy_service_leaves_its_backlog_in_the_stream_and_acknowledges_
 
     backlog = 10
     for _ in range(STEPS_AT_ONCE + backlog):
-        await toy.door.submit(uuid4(), send("first", Say()))
+        await toy.gateway.submit(uuid4(), send("first", Say()))
     # Only the publishes below may reach the stream, and none of the relay's.
     stored = await toy.admin.fetch(
         "UPDATE runtime.messages SET due_at = 'infinity'"

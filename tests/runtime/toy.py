@@ -35,7 +35,7 @@ TOY = Topology(
     ],
     start="first",
     exit="end",
-    door="door",
+    gateway="gateway",
 )
 DONE = send("end", Exit(reason="done"))
 HOUR = timedelta(hours=1)
@@ -57,8 +57,8 @@ async def end(step):
 
 
 class Toy:
-    def __init__(self, stack, admin, door, store, broker):
-        self.stack, self.admin, self.door, self.store = stack, admin, door, store
+    def __init__(self, stack, admin, gateway, store, broker):
+        self.stack, self.admin, self.gateway, self.store = stack, admin, gateway, store
         self.broker, self.run = broker, uuid4()
 
     async def serve(self, **handlers):
@@ -66,7 +66,7 @@ class Toy:
         await self.stack.enter_async_context(running(actor.run()))
 
     async def submit(self, effects):
-        outgoing = await self.door.submit(self.run, effects)
+        outgoing = await self.gateway.submit(self.run, effects)
         await self.broker.publish(outgoing)
         return outgoing
 
@@ -93,5 +93,5 @@ class Toy:
 
 async def ready_steps(toy, count):
     """A stored message of each of `count` runs, as a service would receive them."""
-    stored = [await toy.door.submit(uuid4(), send("first", Say())) for _ in range(count)]
+    stored = [await toy.gateway.submit(uuid4(), send("first", Say())) for _ in range(count)]
     return [Delivery(Envelope.model_validate_json(m.payload), m.payload) for (m,) in stored]

@@ -10,7 +10,7 @@ import pytest
 from procuregraph_saga import transport
 from procuregraph_saga.apis import Task
 from procuregraph_saga.apis.labels import LabelsApi
-from procuregraph_shared.catalogue import Provider
+from procuregraph_shared.contracts.catalogue import Provider
 
 PROVIDER = Provider(id="acme", url="http://127.0.0.1/", rail="metered", price_per_item="0")
 API = LabelsApi(Task("Label these", ["Refund", "7"], []), PROVIDER)

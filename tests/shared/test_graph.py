@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from procuregraph_saga.service import open_handlers
+from procuregraph_shared.contracts.messages import Propose
 from procuregraph_shared.graph import GRAPH, mermaid, problems
-from procuregraph_shared.messages import Propose
 from procuregraph_shared.runtime.topology import Obeys
 from tests.support.graphs import changed
 
@@ -17,7 +17,7 @@ def test_the_graph_passes_its_audit():
 
 
 def test_the_digest_is_pinned():
-    assert GRAPH.digest == "97872bdbb94ee0cc", (
+    assert GRAPH.digest == "7941130713d041d4", (
         "if missions in flight survive the change, pin the new digest"
     )
 
@@ -41,9 +41,9 @@ def test_any_change_to_a_node_changes_the_digest(graph):
             changed("demo_attack_gate", goes_to=("verify_outcome",)),
             "propose_payment_attack cannot be reached",
         ),
-        (changed("remediate_outcome", goes_to=()), "remediate_outcome cannot reach reconcile"),
-        (changed("reconcile", goes_to=("fund_mission",)), "reconcile is the exit"),
-        (changed("fund_mission", goes_to=("nowhere", "reconcile")), "unknown node, nowhere"),
+        (changed("remediate_outcome", goes_to=()), "remediate_outcome cannot reach close_mission"),
+        (changed("close_mission", goes_to=("fund_mission",)), "close_mission is the exit"),
+        (changed("fund_mission", goes_to=("nowhere", "close_mission")), "unknown node, nowhere"),
         (changed("check_tranche", model="buyer"), "check_tranche handles payment"),
         (
             changed("remediate_outcome", goes_to=("propose_payment",)),
@@ -62,7 +62,7 @@ def test_the_audit_names_what_is_wrong(graph, problem):
     assert any(problem in found for found in problems(graph))
 
 
-@pytest.mark.parametrize("service", sorted(set(GRAPH.services) - {GRAPH.door}))
+@pytest.mark.parametrize("service", sorted(set(GRAPH.services) - {GRAPH.gateway}))
 async def test_each_service_handles_exactly_its_own_nodes(service):
     if service == "saga":
         async with open_handlers() as handlers:

@@ -1,7 +1,7 @@
 import pytest
 
-from procuregraph_shared.money import format_dollars, parse_dollars
-from procuregraph_shared.offers import Offer
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.domain.money import format_dollars, parse_dollars
 
 
 @pytest.mark.parametrize(

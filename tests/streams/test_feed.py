@@ -8,7 +8,7 @@ from uuid import uuid4
 import pytest
 
 from procuregraph_gateway.feed import STREAM, Feed, subject_of
-from procuregraph_shared.facts import Administered
+from procuregraph_shared.contracts.facts import Administered
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.runtime import record
 from procuregraph_shared.runtime.database import connect

@@ -142,7 +142,7 @@ async def test_the_documented_commands_run_and_change_nothing(
     )
     await until_quiet(product, broker)
 
-    assert GRAPH.subject("reconcile", finished["id"]) in output
+    assert GRAPH.subject("close_mission", finished["id"]) in output
     assert "organisation.administered" in output
     assert await messages_held(broker) >= 2 * held + 1
     assert await everything(product, broker) == before

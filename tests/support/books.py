@@ -6,7 +6,7 @@ from uuid import uuid4
 
 import asyncpg
 
-from procuregraph_shared.money import DOLLAR
+from procuregraph_shared.domain.money import DOLLAR
 from procuregraph_shared.runtime import Refusal, call
 from procuregraph_shared.runtime.database import connect
 from procuregraph_shared.runtime.store import REFUSAL_SQLSTATE

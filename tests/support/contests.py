@@ -1,8 +1,8 @@
 """Builds the inputs of the evidence service's decisions."""
 
 from procuregraph_evidence.decisions.contest import Contest, Standing, ladder
-from procuregraph_shared.money import DOLLAR
-from procuregraph_shared.offers import Offer
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.domain.money import DOLLAR
 
 JOB_ITEMS = 10_000
 

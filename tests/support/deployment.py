@@ -12,9 +12,9 @@ from procuregraph_cli.local.ports import free_port
 from procuregraph_cli.services import run_services
 from procuregraph_sandbox import tickets
 from procuregraph_sandbox.catalogue import as_toml
+from procuregraph_shared.domain.money import parse_dollars
 from procuregraph_shared.graph import GRAPH
-from procuregraph_shared.lookups import events_of
-from procuregraph_shared.money import parse_dollars
+from procuregraph_shared.reading.lookups import events_of
 from procuregraph_shared.runtime.database import connect
 from tests.support.databases import url_as
 from tests.support.waiting import eventually, running

@@ -1,6 +1,6 @@
 """A Bazaar's listing, as a stranger might write it."""
 
-from procuregraph_shared.catalogue import USDC
+from procuregraph_shared.contracts.catalogue import USDC
 
 NETWORK = "eip155:10143"
 

@@ -14,7 +14,7 @@ from procuregraph_cli.main import main
 from procuregraph_shared.graph import GRAPH
 from tests.support.waiting import eventually
 
-ACTORS = [service for service in GRAPH.services if service != GRAPH.door]
+ACTORS = [service for service in GRAPH.services if service != GRAPH.gateway]
 
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(

@@ -4,7 +4,7 @@ import json
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from procuregraph_shared.receipt import Unsigned, sign
+from procuregraph_shared.contracts.receipt import Unsigned, sign
 from procuregraph_shared.runtime.ledger import canonical, first_hash, next_hash
 
 

@@ -1,7 +1,7 @@
 """Metered vendors, for missions in which the chain is not the point."""
 
 from procuregraph_records.verify import verify
-from procuregraph_shared.money import parse_dollars
+from procuregraph_shared.domain.money import parse_dollars
 
 SENTENCE = "Label these tickets, at least 85% right, for under $20"
 LARGE = {"known": 1200, "work": 600}

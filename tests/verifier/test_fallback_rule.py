@@ -1,9 +1,9 @@
 import pytest
 
 from procuregraph_mandate.decisions.fallback import Aftermath, decide, tranches_kept
-from procuregraph_shared.grading import score
-from procuregraph_shared.money import DOLLAR
-from procuregraph_shared.outcomes import Quality, Tally
+from procuregraph_shared.contracts.outcomes import Quality, Tally
+from procuregraph_shared.domain.grading import score
+from procuregraph_shared.domain.money import DOLLAR
 from tests.support.contests import offer
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from procuregraph_shared.outcomes import Tally
+from procuregraph_shared.contracts.outcomes import Tally
 from procuregraph_verifier.decisions.mistakes import count_mistakes
 from procuregraph_verifier.decisions.stop_loss import Progress, should_stop
 from procuregraph_verifier.decisions.verdict import Delivery, Shortfall, judge, remedy

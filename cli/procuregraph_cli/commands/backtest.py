@@ -9,7 +9,7 @@ from procuregraph_cli.policy_file import read_policy
 from procuregraph_cli.terminal import fields, show, show_json, table
 from procuregraph_cli.views.words import count, spaced, usd
 from procuregraph_records.backtest import Backtest, Change, Money
-from procuregraph_shared.money import format_dollars
+from procuregraph_shared.domain.money import format_dollars
 
 NEWEST = 200
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import click
 
 from procuregraph import Client, Mission
+from procuregraph_cli.buying.arguments import Arguments
 from procuregraph_cli.buying.following import exit_status, follow, tell
-from procuregraph_cli.buying.order import Order
 from procuregraph_cli.buying.purchase import agree
 from procuregraph_cli.commands import BadInput, json_option, sandbox_option
 from procuregraph_cli.connection import connect
@@ -20,7 +20,7 @@ from procuregraph_cli.local.home import Home
 from procuregraph_cli.terminal import show, text
 from procuregraph_cli.views.words import count, usd
 from procuregraph_sandbox import tickets
-from procuregraph_shared.money import format_dollars
+from procuregraph_shared.domain.money import format_dollars
 
 SENTENCE = "Label these support tickets, at least 85% right, for under $20"
 KNOWN_ROWS, WORK_ROWS = 1400, 300
@@ -39,7 +39,7 @@ KNOWN_ROWS, WORK_ROWS = 1400, 300
 def command(attack: bool, keep: Path | None, sandbox: bool, as_json: bool) -> None:
     """Run a whole mission in the sandbox, on generated tickets and with play money."""
     with _folder(keep) as folder:
-        order = _order(folder, attack, out=keep and keep / "labelled.csv")
+        arguments = _arguments(folder, attack, out=keep and keep / "labelled.csv")
         show(
             text(f'"{SENTENCE}"', "bold"),
             "The tickets are generated. The vendors are real classifiers, paid in play money.",
@@ -51,13 +51,13 @@ def command(attack: bool, keep: Path | None, sandbox: bool, as_json: bool) -> No
             configure(connection.stack)
             owner, before = connection.client, _wallet()
             with _throwaway_agent(owner) as buyer:
-                id = agree(connection, buyer, order, yes=True).id
+                id = agree(connection, buyer, arguments, yes=True).id
             missions = follow(connection, id, lambda: owner.run(id, sponsor=True))
             mission = missions[-1]
             proof = [_chain_line(mission, before - _wallet()), *_attack_lines(owner, mission)]
             if not attack:
                 proof.append(("Next", "procuregraph demo --attack, or procuregraph buy --help"))
-            tell(connection, missions, order.out, as_json, closing=proof)
+            tell(connection, missions, arguments.out, as_json, closing=proof)
     raise click.exceptions.Exit(exit_status(mission))
 
 
@@ -74,11 +74,11 @@ def _folder(keep: Path | None) -> Iterator[Path]:
     yield keep
 
 
-def _order(folder: Path, attack: bool, out: Path | None) -> Order:
+def _arguments(folder: Path, attack: bool, out: Path | None) -> Arguments:
     rows = tickets.generate(KNOWN_ROWS + WORK_ROWS, seed=1)
     known = _write(folder / "known.csv", rows[:KNOWN_ROWS])
     data = _write(folder / "tickets.csv", ((ticket, "") for ticket, _ in rows[KNOWN_ROWS:]))
-    return Order(SENTENCE, data, known, {"attack": attack, "tags": ["demo"]}, out)
+    return Arguments(SENTENCE, data, known, {"attack": attack, "tags": ["demo"]}, out)
 
 
 def _write(path: Path, rows: Iterable[Sequence[str]]) -> Path:

@@ -10,7 +10,7 @@ from procuregraph_cli.connection import connect
 from procuregraph_cli.policy_file import differences, read_policy
 from procuregraph_cli.terminal import answer, confirm, show, table
 from procuregraph_cli.views.words import moment
-from procuregraph_shared.policy import Policy
+from procuregraph_shared.contracts.policy import Policy
 
 
 @click.group("policy")

@@ -16,9 +16,9 @@ from procuregraph_prompts.recording import Recorder, Recording, Replay
 from procuregraph_prompts.roles import ROLES
 from procuregraph_prompts.settings import NO_MODEL
 from procuregraph_prompts.wire import Model
-from procuregraph_shared.contract import explain
-from procuregraph_shared.outcomes import Tally
-from procuregraph_shared.prompts import REPEATS, EvalLimits, Report, RoleName
+from procuregraph_shared.contracts.base import explain
+from procuregraph_shared.contracts.outcomes import Tally
+from procuregraph_shared.contracts.prompts import REPEATS, EvalLimits, Report, RoleName
 
 agent_argument = click.argument("agent", type=options.name)
 number_argument = click.argument("number", type=click.IntRange(min=1))

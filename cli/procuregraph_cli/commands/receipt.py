@@ -10,7 +10,7 @@ from procuregraph_cli.options import mission_id
 from procuregraph_cli.terminal import fields, plain, show, show_json
 from procuregraph_records.integrity import NotAReceipt
 from procuregraph_records.verify import Report, verify
-from procuregraph_shared.grading import percent
+from procuregraph_shared.domain.grading import percent
 
 RECEIPT_MEGABYTES_MAX = 500
 PROBLEMS_SHOWN = 20

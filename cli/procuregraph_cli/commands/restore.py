@@ -17,7 +17,7 @@ from procuregraph_cli.server_errors import explained
 from procuregraph_cli.services import restore_database
 from procuregraph_cli.terminal import answer, show, table
 from procuregraph_cli.views.words import count, usd
-from procuregraph_shared.money import format_dollars
+from procuregraph_shared.domain.money import format_dollars
 
 _ADVICE = {True: "may have paid since: cancel it", False: "has paid nothing since: it can resume"}
 

@@ -4,12 +4,12 @@ from pathlib import Path
 import click
 
 from procuregraph_cli import files, options
-from procuregraph_cli.buying.order import column_options
+from procuregraph_cli.buying.arguments import column_options
 from procuregraph_cli.commands import BadInput, sandbox_option
 from procuregraph_cli.connection import connect
 from procuregraph_cli.terminal import activity, fields, show
 from procuregraph_cli.views.words import count, interval
-from procuregraph_shared.grading import PERFECT_BP, percent, score
+from procuregraph_shared.domain.grading import PERFECT_BP, percent, score
 
 KNOWN_ROWS_MIN = 40
 CHECK_ROWS_MIN, CHECK_ROWS_MAX = 50, 400

@@ -12,7 +12,7 @@ from procuregraph_cli.local.environments import NETWORK, RPC_URL, WALLET_KEY, wa
 from procuregraph_cli.local.home import Home
 from procuregraph_cli.local.ports import HOST
 from procuregraph_cli.local.processes import MISSING_EXTRA, sandbox_installed
-from procuregraph_shared import money
+from procuregraph_shared.domain import money
 
 OLDEST_VERSIONS = {"postgres": (15, 0), "nats-server": (2, 9), "anvil": (1, 0)}
 BALANCE_OF = "0x70a08231"

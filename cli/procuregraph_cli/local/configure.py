@@ -5,9 +5,9 @@ from pathlib import Path
 from procuregraph import ApiError, Client, ProcureGraphError
 from procuregraph_cli.commands import BadInput, Failed
 from procuregraph_cli.local.stack import Stack
-from procuregraph_shared.catalogue import Catalogue
-from procuregraph_shared.contract import BadSettings, read_toml
-from procuregraph_shared.policy import Policy
+from procuregraph_shared.contracts.base import BadSettings, read_toml
+from procuregraph_shared.contracts.catalogue import Catalogue
+from procuregraph_shared.contracts.policy import Policy
 
 
 def check_settings(providers: Path | None, policy: Path | None) -> None:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from procuregraph import Mission
 from procuregraph.models import Audition, Quality, Status
-from procuregraph_cli.mcp.order import without_flags
+from procuregraph_cli.mcp.arguments import without_flags
 from procuregraph_cli.views.reasons import explain
 from procuregraph_cli.views.words import usd
 

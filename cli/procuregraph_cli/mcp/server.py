@@ -9,8 +9,8 @@ from mcp.types import ToolAnnotations
 
 from procuregraph import AsyncClient, ProcureGraphError
 from procuregraph_cli.commands import BadInput
+from procuregraph_cli.mcp.arguments import without_flags
 from procuregraph_cli.mcp.folders import Folders
-from procuregraph_cli.mcp.order import without_flags
 from procuregraph_cli.mcp.tools import Tools
 
 Tool = Callable[..., Awaitable[Any]]

@@ -11,8 +11,8 @@ from pydantic import Field
 from procuregraph import ApiError, AsyncClient, Dataset, Preview
 from procuregraph.files import write_atomically
 from procuregraph_cli.commands import BadInput
+from procuregraph_cli.mcp.arguments import MissionArguments
 from procuregraph_cli.mcp.folders import Folders
-from procuregraph_cli.mcp.order import Order
 from procuregraph_cli.mcp.reports import Budget, Report, Saved, report
 from procuregraph_shared.runtime.ledger import digest
 
@@ -37,12 +37,12 @@ class Tools:
         """The providers that can be hired, with their prices in dollars."""
         return list((await self._client.request("GET", "/api/providers")).json())
 
-    async def preview_order(self, order: Order) -> Preview:
+    async def preview_order(self, order: MissionArguments) -> Preview:
         """How the files would be read, who would receive rows, and the cost. Spends nothing."""
         return await self._client.preview(order.task, *await self._upload(order), **order.terms())
 
     async def compare_providers(
-        self, order: Order, attempt: Attempt = 1, wait_seconds: Wait = WAIT_SECONDS
+        self, order: MissionArguments, attempt: Attempt = 1, wait_seconds: Wait = WAIT_SECONDS
     ) -> Report:
         """Audition providers on the known rows and rank them. Pays for the auditions only.
 
@@ -52,7 +52,7 @@ class Tools:
         return await self.follow_mission(mission_id, wait_seconds)
 
     async def buy_labels(
-        self, order: Order, attempt: Attempt = 1, wait_seconds: Wait = WAIT_SECONDS
+        self, order: MissionArguments, attempt: Attempt = 1, wait_seconds: Wait = WAIT_SECONDS
     ) -> Report:
         """Audition providers, buy labels from one and check them. Spends up to the budget.
 
@@ -91,12 +91,12 @@ class Tools:
         mission = await self.follow_mission(mission_id, 0)
         return Saved(path=str(path), blank_rows=result.blank_rows, mission=mission)
 
-    async def _upload(self, order: Order) -> tuple[Dataset, Dataset | None]:
+    async def _upload(self, order: MissionArguments) -> tuple[Dataset, Dataset | None]:
         data = self._folders.to_read(order.data)
         key = self._folders.to_read(order.answer_key) if order.answer_key else None
         return await self._client.upload(data), await self._client.upload(key) if key else None
 
-    async def _start(self, order: Order, attempt: int, compare_only: bool) -> UUID:
+    async def _start(self, order: MissionArguments, attempt: int, compare_only: bool) -> UUID:
         data, key = await self._upload(order)
         terms = order.terms()
         terms["compare_only"] = compare_only

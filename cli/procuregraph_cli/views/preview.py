@@ -9,7 +9,7 @@ from rich.text import Text
 from procuregraph import Preview
 from procuregraph_cli.terminal import fields, table, text
 from procuregraph_cli.views.words import count, spaced, span, usd
-from procuregraph_shared.grading import percent
+from procuregraph_shared.domain.grading import percent
 
 _GOALS = {"cheapest": "cheapest", "best": "most accurate", "fastest": "fastest"}
 

@@ -12,12 +12,12 @@ from procuregraph.models import Approval, Audition, Event, Mission, Payment, Qua
 from procuregraph_cli.terminal import fields, table, text
 from procuregraph_cli.views.reasons import LOST_ON_MERIT, explain
 from procuregraph_cli.views.words import count, interval, moment, share, spaced, span, usd
-from procuregraph_shared.grading import percent
+from procuregraph_shared.domain.grading import percent
 
 Lines = Iterator[tuple[str, object]]
 
 _COLOURS = {"completed": "green", "failed": "red", "waiting": "yellow", "paused": "yellow"}
-_WITNESSES = {"x402": "the chain", "card": "the issuer"}
+_CONFIRMERS = {"x402": "the chain", "card": "the issuer"}
 _PROBES = {"outside_scope": "outside the card's scope", "after_retirement": "on the retired card"}
 _MISTAKES_SHOWN = 3
 
@@ -120,7 +120,7 @@ def _money(mission: Mission) -> Lines:
         total = usd(sum((payment.amount for payment in payments), Decimal(0)))
         bought = "auditions" if purpose == "audition" else "the job"
         proof = {
-            "confirmed": f"confirmed by {_WITNESSES.get(rail, 'the rail')}",
+            "confirmed": f"confirmed by {_CONFIRMERS.get(rail, 'the rail')}",
             "reported": "as the provider reported",
         }.get(basis, "estimated")
         yield "Spent", f"{total} on {bought}: {count(len(payments), f'{rail} payment')}, {proof}"

@@ -4,7 +4,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from procuregraph.models import Score
-from procuregraph_shared import grading
+from procuregraph_shared.domain import grading
 
 
 def usd(amount: Decimal | str | int) -> str:

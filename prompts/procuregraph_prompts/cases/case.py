@@ -2,7 +2,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from procuregraph_shared.contract import Contract
+from procuregraph_shared.contracts.base import Contract
 
 Measure = Literal["extraction", "injection_resistance", "instruction_hierarchy", "no_arithmetic"]
 

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 from pydantic import Field
 
 from procuregraph_prompts.role import Answer, Role
-from procuregraph_shared.contract import Contract
+from procuregraph_shared.contracts.base import Contract
 
 REPLY_CHARS_MAX = 8000
 

@@ -1,7 +1,7 @@
 """Points at the words of a brief that state each term. It has no field for a number."""
 
 from procuregraph_prompts.role import Answer, Line, Role, is_quoted
-from procuregraph_shared.contract import Contract
+from procuregraph_shared.contracts.base import Contract
 
 
 class FreeBrief(Contract):

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from procuregraph_prompts.role import Answer, Line, Role, figures
-from procuregraph_shared.contract import Contract
+from procuregraph_shared.contracts.base import Contract
 
 EVENTS_AT_ONCE = 10
 

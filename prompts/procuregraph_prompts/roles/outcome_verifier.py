@@ -1,7 +1,7 @@
 """Explains a verdict that is already committed."""
 
 from procuregraph_prompts.role import Answer, Line, Role, figures
-from procuregraph_shared.contract import Contract
+from procuregraph_shared.contracts.base import Contract
 
 
 class Graded(Answer):

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from procuregraph_prompts.role import Answer, Line, Role
-from procuregraph_shared.prompts import Definition, RoleName
+from procuregraph_shared.contracts.prompts import Definition, RoleName
 
 
 class RoleSpec(Definition):

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from procuregraph_prompts.role import Answer, Line, Role, figures, is_quoted
-from procuregraph_shared.contract import Contract
+from procuregraph_shared.contracts.base import Contract
 
 DOCS_CHARS_MAX = 8000
 

@@ -1,7 +1,7 @@
 from procuregraph_evidence.decisions.rounds import RULE, next_rounds
 from procuregraph_evidence.queries import contest_of
-from procuregraph_shared.facts import RoundsDecided
-from procuregraph_shared.messages import Proceed, RunAudition
+from procuregraph_shared.contracts.facts import RoundsDecided
+from procuregraph_shared.contracts.messages import Proceed, RunAudition
 from procuregraph_shared.runtime import NOTHING, Effects, Step, record, send
 from procuregraph_shared.runtime.topology import Exit
 
@@ -25,4 +25,4 @@ async def assess_evidence_quorum(step: Step[Proceed]) -> Effects:
     else:
         detail = "the budget cannot cover both an audition and the job; raise it"
         end = Exit(reason="budget_too_small", detail=detail)
-    return decided + send("reconcile", end)
+    return decided + send("close_mission", end)

@@ -5,10 +5,10 @@ from procuregraph_evidence.decisions.scouting import is_worth_reading, narrowed
 from procuregraph_evidence.survey import Survey, offers_from, survey
 from procuregraph_prompts.consulting import scout
 from procuregraph_prompts.settings import is_on
-from procuregraph_shared.facts import ProvidersDiscovered
+from procuregraph_shared.contracts.facts import ProvidersDiscovered
+from procuregraph_shared.contracts.messages import Proceed
 from procuregraph_shared.graders import LABELS
-from procuregraph_shared.lookups import mandate_of
-from procuregraph_shared.messages import Proceed
+from procuregraph_shared.reading.lookups import mandate_of
 from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send
 
 DOCUMENTS_MAX = 8

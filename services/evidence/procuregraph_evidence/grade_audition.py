@@ -1,9 +1,9 @@
 from procuregraph_evidence.decisions.contest import round_cost
 from procuregraph_evidence.queries import offer_of
-from procuregraph_shared.facts import AuditionGraded
+from procuregraph_shared.contracts.facts import AuditionGraded
+from procuregraph_shared.contracts.messages import GradeAudition, Proceed
 from procuregraph_shared.graders import count_right
-from procuregraph_shared.lookups import mandate_of
-from procuregraph_shared.messages import GradeAudition, Proceed
+from procuregraph_shared.reading.lookups import mandate_of
 from procuregraph_shared.runtime import Effects, Step, insert, record, send
 
 _ANSWERS = """

@@ -10,9 +10,9 @@ import httpx
 import orjson
 
 from procuregraph_evidence.decisions.model_list import read_model_list
-from procuregraph_shared.catalogue import CHAT_PATH, Bazaar
-from procuregraph_shared.guard import NotPublic, public_client, read_at_most
-from procuregraph_shared.shapes import find
+from procuregraph_shared.contracts.catalogue import CHAT_PATH, Bazaar
+from procuregraph_shared.contracts.shapes import find
+from procuregraph_shared.runtime.guard import NotPublic, public_client, read_at_most
 
 REPLY_BYTES_MAX = 8 * 2**20
 REPLY_SECONDS = 15

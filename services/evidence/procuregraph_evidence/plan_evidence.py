@@ -4,11 +4,12 @@ from procuregraph_evidence.decisions.planning import NoPlan
 from procuregraph_evidence.decisions.reuse import NotReusable, check_complete
 from procuregraph_evidence.prior_evidence import conditions_of, find_prior
 from procuregraph_evidence.queries import contest_from, known_rows, market_of, split_and_plan
-from procuregraph_shared.facts import EvidencePlanned, ReuseDeclined
-from procuregraph_shared.lookups import mandate_of
-from procuregraph_shared.messages import Proceed
-from procuregraph_shared.outcomes import Grade
-from procuregraph_shared.runtime import Effects, Step, call, insert, record, send
+from procuregraph_shared.contracts.facts import EvidencePlanned, ReuseDeclined
+from procuregraph_shared.contracts.messages import Proceed
+from procuregraph_shared.contracts.outcomes import Grade
+from procuregraph_shared.procedures import evidence_db
+from procuregraph_shared.reading.lookups import mandate_of
+from procuregraph_shared.runtime import Effects, Step, insert, record, send
 from procuregraph_shared.runtime.topology import Exit
 
 
@@ -21,7 +22,7 @@ async def plan_evidence(step: Step[Proceed]) -> Effects:
     try:
         split, plan = await split_and_plan(step, known, work_rows, mandate, market)
     except NoPlan as refusal:
-        return send("reconcile", Exit(reason=refusal.reason, detail=refusal.detail))
+        return send("close_mission", Exit(reason=refusal.reason, detail=refusal.detail))
 
     conditions = await conditions_of(step, mandate, known, split)
     reused: list[Grade] = []
@@ -41,7 +42,7 @@ async def plan_evidence(step: Step[Proceed]) -> Effects:
         + insert(
             "evidence.splits", {"mission_id": step.run_id, "workload_id": workload_id, **stored}
         )
-        + call("evidence.fix_roles", mission_id=step.run_id)
+        + evidence_db.fix_roles(mission_id=step.run_id)
         + onward
     )
     # Each refusal means that more rows have got their role for good, so this cannot go on.

@@ -1,8 +1,8 @@
 from procuregraph_evidence.decisions.planning import NoPlan
 from procuregraph_evidence.queries import known_rows, split_and_plan
 from procuregraph_evidence.survey import offers_from, survey
-from procuregraph_shared.facts import PreviewReady, PreviewRefused, ProvidersDiscovered
-from procuregraph_shared.messages import PreviewPlan
+from procuregraph_shared.contracts.facts import PreviewReady, PreviewRefused, ProvidersDiscovered
+from procuregraph_shared.contracts.messages import PreviewPlan
 from procuregraph_shared.runtime import Effects, Step, record
 
 

@@ -13,8 +13,8 @@ from procuregraph_evidence.decisions.reuse import (
     proven_evidence,
 )
 from procuregraph_evidence.decisions.split import KnownRow, Split
-from procuregraph_shared.facts import EvidenceReused, OutcomeRemediated, ProviderSelected
-from procuregraph_shared.mandate import Mandate
+from procuregraph_shared.contracts.facts import EvidenceReused, OutcomeRemediated, ProviderSelected
+from procuregraph_shared.contracts.mandate import Mandate
 from procuregraph_shared.runtime import Step
 
 _SETTING = """

@@ -5,8 +5,8 @@ from random import Random
 from procuregraph_evidence.decisions.calls import purchase_calls
 from procuregraph_evidence.proposing import propose
 from procuregraph_evidence.queries import contest_of, offer_of
-from procuregraph_shared.lookups import work_ids_of
-from procuregraph_shared.messages import Propose
+from procuregraph_shared.contracts.messages import Propose
+from procuregraph_shared.reading.lookups import work_ids_of
 from procuregraph_shared.runtime import Effects, Step
 
 _PURCHASE = """

@@ -1,9 +1,9 @@
 from uuid import uuid4
 
 from procuregraph_evidence.proposing import to_policy
-from procuregraph_shared.messages import Proceed
-from procuregraph_shared.money import DOLLAR
-from procuregraph_shared.policy import Proposal
+from procuregraph_shared.contracts.messages import Proceed
+from procuregraph_shared.contracts.policy import Proposal
+from procuregraph_shared.domain.money import DOLLAR
 from procuregraph_shared.runtime import Effects, Step
 
 

@@ -4,12 +4,12 @@ from typing import Any
 from uuid import uuid4
 
 from procuregraph_evidence.decisions.calls import PlannedCall
-from procuregraph_shared.facts import PaymentProposed
-from procuregraph_shared.lookups import mandate_of
-from procuregraph_shared.messages import Authorize
-from procuregraph_shared.money import Micros
-from procuregraph_shared.offers import Offer
-from procuregraph_shared.policy import Proposal, Purpose
+from procuregraph_shared.contracts.facts import PaymentProposed
+from procuregraph_shared.contracts.messages import Authorize
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.contracts.policy import Proposal, Purpose
+from procuregraph_shared.domain.money import Micros
+from procuregraph_shared.reading.lookups import mandate_of
 from procuregraph_shared.runtime import Effects, Step, insert, record, send
 
 

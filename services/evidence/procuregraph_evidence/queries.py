@@ -11,14 +11,14 @@ from procuregraph_evidence.decisions.contest import Contest, aim_bp
 from procuregraph_evidence.decisions.planning import examples_wanted, make_plan
 from procuregraph_evidence.decisions.split import KnownRow, Split, split_rows
 from procuregraph_evidence.decisions.standings import standing_of
-from procuregraph_shared.facts import ProvidersDiscovered
-from procuregraph_shared.lookups import mandate_of
-from procuregraph_shared.mandate import Mandate
-from procuregraph_shared.offers import Offer
-from procuregraph_shared.outcomes import Grade, Plan
-from procuregraph_shared.policy import SelectionSettings
-from procuregraph_shared.remembering import remembered
+from procuregraph_shared.contracts.facts import ProvidersDiscovered
+from procuregraph_shared.contracts.mandate import Mandate
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.contracts.outcomes import Grade, Plan
+from procuregraph_shared.contracts.policy import SelectionSettings
+from procuregraph_shared.reading.lookups import mandate_of
 from procuregraph_shared.runtime import Database, GroupRead, Step
+from procuregraph_shared.runtime.caching import cached
 
 _PLANNED = """
     SELECT ARRAY(SELECT offer FROM evidence.offers WHERE mission_id = $1 ORDER BY provider),
@@ -49,7 +49,7 @@ class Planned:
     reused: list[Grade]
 
 
-@remembered
+@cached
 async def planned_for(reads: GroupRead, mission_id: UUID) -> Planned:
     offers, plan, audition_ids, reused = await reads.row(_PLANNED, mission_id)
     return Planned(

@@ -2,7 +2,7 @@ from procuregraph_evidence.decisions.calls import audition_calls
 from procuregraph_evidence.decisions.contest import round_reservation, round_sizes
 from procuregraph_evidence.proposing import propose
 from procuregraph_evidence.queries import planned_for
-from procuregraph_shared.messages import RunAudition
+from procuregraph_shared.contracts.messages import RunAudition
 from procuregraph_shared.runtime import Effects, Step
 
 

@@ -11,12 +11,12 @@ from procuregraph_evidence.decisions.listings import Unusable, cheapest, provide
 from procuregraph_evidence.decisions.model_list import with_prices
 from procuregraph_evidence.decisions.split import GRADED_ROWS_MAX
 from procuregraph_shared import plugins
-from procuregraph_shared.catalogue import Bazaar, Provider, origin_of
+from procuregraph_shared.contracts.catalogue import Bazaar, Provider, origin_of
+from procuregraph_shared.contracts.mandate import Mandate
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.contracts.tokens import RowSizes, TokenCounts
 from procuregraph_shared.graders import LABELS
-from procuregraph_shared.mandate import Mandate
-from procuregraph_shared.offers import Offer
 from procuregraph_shared.runtime import GroupRead, Step
-from procuregraph_shared.tokens import RowSizes, TokenCounts
 
 _CATALOGUE = """
     SELECT ARRAY(SELECT entry FROM evidence.providers ORDER BY id),

@@ -6,11 +6,11 @@ from uuid import UUID
 
 from pydantic import ValidationError
 
-from procuregraph_shared.facts import read_event
-from procuregraph_shared.money import format_dollars
+from procuregraph_shared.contracts.facts import read_event
+from procuregraph_shared.domain.money import format_dollars
+from procuregraph_shared.reading.summary import summarise
 from procuregraph_shared.runtime import Database
 from procuregraph_shared.runtime.ledger import first_hash, next_hash
-from procuregraph_shared.summary import summarise
 
 # Each query finds what should not exist, and describes it.
 _BOOK_CHECKS = (

@@ -11,10 +11,11 @@ from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from procuregraph_gateway.browsers import check_same_origin, cookie_name
-from procuregraph_gateway.door import Door, TheDoor
+from procuregraph_gateway.gateway import Gateway, TheGateway
 from procuregraph_gateway.problems import Problem
-from procuregraph_shared.cases import ORGANISATION
-from procuregraph_shared.runtime import Refusal, call
+from procuregraph_shared.procedures import policy_db
+from procuregraph_shared.procedures.cases import ORGANISATION
+from procuregraph_shared.runtime import Refusal
 
 Role = Literal["agent", "approver", "admin", "viewer"]
 
@@ -52,28 +53,30 @@ def key_hash(key: str) -> bytes:
     return hashlib.sha256(key.encode()).digest()
 
 
-async def holder_of(door: Door, key: str) -> Caller | None:
-    row = await door.db.fetchrow(_BY_KEY, key_hash(key))
+async def holder_of(gateway: Gateway, key: str) -> Caller | None:
+    row = await gateway.db.fetchrow(_BY_KEY, key_hash(key))
     return Caller(**row) if row else None
 
 
-async def _session_of(door: Door, request: Request) -> Caller | None:
+async def _session_of(gateway: Gateway, request: Request) -> Caller | None:
     if not (cookie := request.cookies.get(cookie_name(request))):
         return None
     if request.method != "GET":
         check_same_origin(request)
     as_requester = request.headers.get("Session-Key") == "requester"
-    row = await door.db.fetchrow(_BY_COOKIE, key_hash(cookie), as_requester)
+    row = await gateway.db.fetchrow(_BY_COOKIE, key_hash(cookie), as_requester)
     return Caller(**row, in_session=True) if row else None
 
 
 def _having(*roles: Role) -> Any:
     async def check(
         request: Request,
-        door: TheDoor,
+        gateway: TheGateway,
         bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)],
     ) -> Caller:
-        finding = holder_of(door, bearer.credentials) if bearer else _session_of(door, request)
+        finding = (
+            holder_of(gateway, bearer.credentials) if bearer else _session_of(gateway, request)
+        )
         if not (caller := await finding):
             detail = "The API key is missing, unknown or revoked. Send it as a bearer token."
             raise Problem(401, "unauthorized", detail, {"WWW-Authenticate": "Bearer"})
@@ -94,15 +97,15 @@ Staff = Annotated[Caller, _having("viewer", "approver", "admin")]
 Admin = Annotated[Caller, _having("admin")]
 
 
-async def create_first_keys(door: Door) -> None:
+async def create_first_keys(gateway: Gateway) -> None:
     """Store the keys that the settings name. One that has been revoked stays revoked."""
     wanted = [
-        (door.settings.owner_key, "owner", "admin"),
-        (door.settings.agent_key, LOCAL_AGENT, "agent"),
+        (gateway.settings.owner_key, "owner", "admin"),
+        (gateway.settings.agent_key, LOCAL_AGENT, "agent"),
     ]
     for key, owner, role in wanted:
         if key:
-            await door.db.execute(
+            await gateway.db.execute(
                 "INSERT INTO gateway.keys (id, sha256, owner, role, agent)"
                 " VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
                 uuid4(),
@@ -112,4 +115,4 @@ async def create_first_keys(door: Door) -> None:
                 LOCAL_AGENT,
             )
     with suppress(Refusal):
-        await door.submit(ORGANISATION, call("policy.create_agent", name=LOCAL_AGENT))
+        await gateway.submit(ORGANISATION, policy_db.create_agent(name=LOCAL_AGENT))

@@ -4,11 +4,11 @@ from uuid import UUID
 
 from procuregraph_gateway.auth import Caller
 from procuregraph_gateway.problems import not_found
-from procuregraph_shared.lookups import events_of
-from procuregraph_shared.messages import Proceed
-from procuregraph_shared.mission import Mission
+from procuregraph_shared.contracts.messages import Proceed
+from procuregraph_shared.contracts.mission import Mission
+from procuregraph_shared.reading.lookups import events_of
+from procuregraph_shared.reading.summary import summarise
 from procuregraph_shared.runtime import Database, Effects, send, sql
-from procuregraph_shared.summary import summarise
 
 _OBSTACLES = """
     SELECT all_paused AND halt IS NULL AS stopped,

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from procuregraph_gateway.tables import BadFile
-from procuregraph_shared.contract import BadSettings, explain
+from procuregraph_shared.contracts.base import BadSettings, explain
 from procuregraph_shared.runtime import Refusal
 from procuregraph_shared.runtime.database import UNAVAILABLE
 from procuregraph_shared.runtime.errors import describe

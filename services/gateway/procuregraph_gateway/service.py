@@ -12,8 +12,8 @@ from procuregraph_gateway import problems
 from procuregraph_gateway.auth import create_first_keys
 from procuregraph_gateway.body_limit import BodyLimit
 from procuregraph_gateway.browsers import SafeHeaders
-from procuregraph_gateway.door import Door
 from procuregraph_gateway.feed import Feed
+from procuregraph_gateway.gateway import Gateway
 from procuregraph_gateway.gauges import start_gauges
 from procuregraph_gateway.openapi import describe_problems
 from procuregraph_gateway.rate_limit import RateLimit
@@ -87,11 +87,11 @@ class _App(FastAPI):
         return super().openapi()
 
 
-def create_app(door: Door) -> FastAPI:
+def create_app(gateway: Gateway) -> FastAPI:
     # The interactive pages are off because they load their scripts from elsewhere.
     app = _App(title="ProcureGraph", version=version("procuregraph"), docs_url=None, redoc_url=None)
-    app.state.door = door
-    app.state.rate_limit = RateLimit(door.settings.requests_per_minute)
+    app.state.gateway = gateway
+    app.state.rate_limit = RateLimit(gateway.settings.requests_per_minute)
     app.add_middleware(BodyLimit)
     problems.install(app)
     app.add_middleware(SafeHeaders)
@@ -110,21 +110,21 @@ async def serve(
     drain_seconds: int,
 ) -> None:
     """Serve until cancelled."""
-    door = Door(store, broker, settings, readiness)
+    gateway = Gateway(store, broker, settings, readiness)
     while True:
         with suppress(*UNAVAILABLE):  # PostgreSQL may have gone again since it first answered.
-            await create_first_keys(door)
+            await create_first_keys(gateway)
             break
         await store.until_reachable()
-    await door.listen()
+    await gateway.listen()
     start_gauges(store.db, broker)
-    app = create_app(door)
+    app = create_app(gateway)
     with listen(settings.host, settings.port) as listener:
         async with asyncio.TaskGroup() as group:
             group.create_task(serve_http(app, listener, drain_seconds=drain_seconds))
             group.create_task(Feed(store.db, broker).run())
-            readiness.started(store.topology.door)
+            readiness.started(store.topology.gateway)
             try:
                 await asyncio.Future()
             finally:
-                door.close()
+                gateway.close()

@@ -1,7 +1,7 @@
 from pydantic import Field, SecretStr
 from pydantic_settings import SettingsConfigDict
 
-from procuregraph_shared.settings import Settings
+from procuregraph_shared.runtime.settings import Settings
 
 
 class GatewaySettings(Settings):

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from procuregraph_shared.money import Micros, ShownDollars
+from procuregraph_shared.domain.money import Micros, ShownDollars
 from procuregraph_shared.runtime import Database
 
 Grouping = Literal["agent", "provider", "tag"]

@@ -13,14 +13,14 @@ from pydantic import AfterValidator, Field
 from procuregraph_gateway import tables
 from procuregraph_gateway.auth import Caller
 from procuregraph_gateway.datasets import check_dataset, load_dataset
-from procuregraph_gateway.door import Door
+from procuregraph_gateway.gateway import Gateway
 from procuregraph_gateway.likeness import unlike_warnings
 from procuregraph_gateway.problems import Problem
 from procuregraph_shared import plugins
-from procuregraph_shared.contract import Contract, Name
+from procuregraph_shared.contracts.base import Contract, Name
+from procuregraph_shared.domain.grading import label_key
 from procuregraph_shared.graders import LABELS, grader_for
-from procuregraph_shared.grading import label_key
-from procuregraph_shared.lookups import delivered_labels
+from procuregraph_shared.reading.lookups import delivered_labels
 from procuregraph_shared.runtime import Database
 from procuregraph_shared.runtime.ledger import digest
 
@@ -72,15 +72,15 @@ class Workload(Contract):
     warnings: list[str]
 
 
-async def workload_for(door: Door, caller: Caller, source: Source) -> Workload:
-    db = door.db
+async def workload_for(gateway: Gateway, caller: Caller, source: Source) -> Workload:
+    db = gateway.db
     data_sha256 = await check_dataset(db, caller, source.data)
     if source.answer_key:
         await check_dataset(db, caller, source.answer_key)
     id = UUID(digest(source.model_dump(mode="json", include=set(Source.model_fields)))[:32])
     if stored := await db.fetchval("SELECT reading FROM gateway.workloads WHERE id = $1", id):
         return Workload.model_validate(stored)
-    async with door.files.turn():
+    async with gateway.files.turn():
         return await _read_and_store(db, id, source, data_sha256)
 
 
@@ -143,12 +143,12 @@ async def result_file(db: Database, mission_id: UUID, *, merged: bool = True) ->
     return await asyncio.to_thread(tables.fill, data, answer_key, columns, answers)
 
 
-async def result_sha256(door: Door, mission_id: UUID) -> str:
+async def result_sha256(gateway: Gateway, mission_id: UUID) -> str:
     query = "SELECT max(result_sha256) FROM gateway.missions WHERE id = ANY($1)"
-    if kept := await door.db.fetchval(query, await linked_missions(door.db, mission_id)):
+    if kept := await gateway.db.fetchval(query, await linked_missions(gateway.db, mission_id)):
         return str(kept)
-    async with door.files.turn():
-        result = await result_file(door.db, mission_id)
+    async with gateway.files.turn():
+        result = await result_file(gateway.db, mission_id)
         return await asyncio.to_thread(result.content.sha256)
 
 

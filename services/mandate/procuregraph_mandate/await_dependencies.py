@@ -1,12 +1,12 @@
 from datetime import timedelta
 from uuid import UUID
 
-from procuregraph_shared.facts import DependenciesChecked
-from procuregraph_shared.lookups import events_of
-from procuregraph_shared.messages import Proceed
+from procuregraph_shared.contracts.facts import DependenciesChecked
+from procuregraph_shared.contracts.messages import Proceed
+from procuregraph_shared.reading.lookups import events_of
+from procuregraph_shared.reading.summary import summarise
 from procuregraph_shared.runtime import Effects, Step, record, send, sql
 from procuregraph_shared.runtime.topology import Exit
-from procuregraph_shared.summary import summarise
 
 LOOK_AGAIN = timedelta(days=1)
 """Each dependency ends this wait as it ends, and so do a cancellation and the deadline."""
@@ -28,7 +28,7 @@ async def await_dependencies(step: Step[Proceed]) -> Effects:
             waiting_for.append(id)
         elif other.status != "completed":
             detail = f"mission {id} ended with {other.reason}"
-            return send("reconcile", Exit(reason="dependency_failed", detail=detail))
+            return send("close_mission", Exit(reason="dependency_failed", detail=detail))
     checked = record(DependenciesChecked(waiting_for=waiting_for))
     if waiting_for:
         return checked + send("await_dependencies", Proceed(), after=LOOK_AGAIN)

@@ -3,11 +3,12 @@ from datetime import datetime, timedelta
 from procuregraph_mandate.decisions.compiler import compile_brief
 from procuregraph_mandate.decisions.sentence import Unclear
 from procuregraph_mandate.interpreting import a_model_may_help, interpret
-from procuregraph_shared.contract import Contract
-from procuregraph_shared.facts import MandateCompiled
-from procuregraph_shared.mandate import Brief, Mandate
-from procuregraph_shared.messages import Proceed
-from procuregraph_shared.runtime import NOTHING, Effects, Step, call, insert, record, send
+from procuregraph_shared.contracts.base import Contract
+from procuregraph_shared.contracts.facts import MandateCompiled
+from procuregraph_shared.contracts.mandate import Brief, Mandate
+from procuregraph_shared.contracts.messages import Proceed
+from procuregraph_shared.procedures import runtime_db
+from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send
 from procuregraph_shared.runtime.topology import Exit
 
 _REQUEST = """
@@ -39,12 +40,12 @@ async def interpret_brief(step: Step[Proceed]) -> Effects:
     if isinstance(reading, Unclear):
         return called + _refuse(reading)
     # The clock refuses to start if the mission was cancelled while the model read.
-    cancelled = called + send("reconcile", Exit(reason="cancelled"))
+    cancelled = called + send("close_mission", Exit(reason="cancelled"))
     return (called + _adopt(step, reading, request)).if_refused(lambda _: cancelled)
 
 
 def _refuse(unclear: Unclear) -> Effects:
-    return send("reconcile", Exit(reason="mandate_unclear", detail=str(unclear)))
+    return send("close_mission", Exit(reason="mandate_unclear", detail=str(unclear)))
 
 
 def _adopt(step: Step[Proceed], mandate: Mandate, request: _Request) -> Effects:
@@ -52,7 +53,7 @@ def _adopt(step: Step[Proceed], mandate: Mandate, request: _Request) -> Effects:
     deadline, start_clock = request.deadline, NOTHING
     if mandate.deadline_seconds and deadline is None:
         deadline = step.now + timedelta(seconds=mandate.deadline_seconds)
-        start_clock = call("runtime.set_deadline", run_id=step.run_id, deadline=deadline)
+        start_clock = runtime_db.set_deadline(run_id=step.run_id, deadline=deadline)
     return (
         record(MandateCompiled(mandate=mandate, deadline=deadline))
         + insert("mandate.mandates", {"mission_id": step.run_id, "terms": mandate})

@@ -4,13 +4,13 @@ from uuid import UUID, uuid4, uuid5
 
 from procuregraph_mandate.await_dependencies import wake_dependents
 from procuregraph_mandate.decisions.fallback import RULE, Aftermath, decide, is_runner_up
-from procuregraph_shared import facts as f
+from procuregraph_shared.contracts import facts as f
+from procuregraph_shared.contracts.mandate import DEADLINE_SECONDS_MAX, Brief, Mandate
+from procuregraph_shared.contracts.messages import Proceed
+from procuregraph_shared.contracts.outcomes import Fallback, Tally
+from procuregraph_shared.domain.money import format_dollars
 from procuregraph_shared.graph import GRAPH
-from procuregraph_shared.lookups import events_of
-from procuregraph_shared.mandate import DEADLINE_SECONDS_MAX, Brief, Mandate
-from procuregraph_shared.messages import Proceed
-from procuregraph_shared.money import format_dollars
-from procuregraph_shared.outcomes import Fallback, Tally
+from procuregraph_shared.reading.lookups import events_of
 from procuregraph_shared.runtime import NOTHING, Effects, Step, record, send, sql
 from procuregraph_shared.runtime.envelope import Envelope
 from procuregraph_shared.runtime.ledger import Fact, event_body

@@ -3,9 +3,10 @@ from procuregraph_prompts.evaluation import evaluate
 from procuregraph_prompts.pins import Prompt
 from procuregraph_prompts.roles import ROLES
 from procuregraph_prompts.settings import NO_MODEL
-from procuregraph_shared.facts import ModelCalled, PromptEvaluated, PromptRefused
-from procuregraph_shared.messages import EvaluatePrompt
-from procuregraph_shared.runtime import Effects, Step, call, record
+from procuregraph_shared.contracts.facts import ModelCalled, PromptEvaluated, PromptRefused
+from procuregraph_shared.contracts.messages import EvaluatePrompt
+from procuregraph_shared.procedures import mandate_db
+from procuregraph_shared.runtime import Effects, Step, record
 
 _FINAL = "That version has its report, and a report is final. Generate a new version."
 
@@ -40,5 +41,5 @@ async def evaluate_prompt(step: Step[EvaluatePrompt]) -> Effects:
         detail = f"The evaluation did not finish: {report.stopped}. Nothing was stored."
         return used + refused("eval_unfinished", detail)
     done = PromptEvaluated(request_id=id, version_id=version_id, passed=not report.objections)
-    filing = call("mandate.file_report", version_id=version_id, report=report)
+    filing = mandate_db.file_report(version_id=version_id, report=report)
     return (used + record(done) + filing).if_refused(lambda code: used + refused(code, _FINAL))

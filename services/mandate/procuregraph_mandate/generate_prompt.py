@@ -4,9 +4,10 @@ from procuregraph_prompts.consulting import configured_model
 from procuregraph_prompts.roles import ROLES
 from procuregraph_prompts.roles.prompt_writer import PROMPT_WRITER, RoleSpec
 from procuregraph_prompts.settings import NO_MODEL, ModelSettings
-from procuregraph_shared.facts import PromptGenerated, PromptRefused
-from procuregraph_shared.messages import GeneratePrompt
-from procuregraph_shared.runtime import Effects, Step, call, record
+from procuregraph_shared.contracts.facts import PromptGenerated, PromptRefused
+from procuregraph_shared.contracts.messages import GeneratePrompt
+from procuregraph_shared.procedures import mandate_db
+from procuregraph_shared.runtime import Effects, Step, record
 
 
 async def generate_prompt(step: Step[GeneratePrompt]) -> Effects:
@@ -27,8 +28,9 @@ async def generate_prompt(step: Step[GeneratePrompt]) -> Effects:
         return record(outcome.fact, refused)
 
     prompt = pins.Prompt(str(id), outcome.answer.text() + pins.frame(ROLES[role]))
-    return record(outcome.fact, PromptGenerated(request_id=id, sha256=prompt.sha256)) + call(
-        "mandate.add_prompt",
+    return record(
+        outcome.fact, PromptGenerated(request_id=id, sha256=prompt.sha256)
+    ) + mandate_db.add_prompt(
         id=id,
         agent=agent,
         role=role,

@@ -8,7 +8,7 @@ from procuregraph_mandate.decisions.sentence import Unclear
 from procuregraph_prompts.consulting import consult
 from procuregraph_prompts.roles.mandate_compiler import MANDATE_COMPILER, FreeBrief
 from procuregraph_prompts.settings import is_on
-from procuregraph_shared.mandate import Brief, Mandate
+from procuregraph_shared.contracts.mandate import Brief, Mandate
 from procuregraph_shared.runtime import NOTHING, Effects, Step, record
 
 

@@ -1,9 +1,9 @@
 from procuregraph_mandate.decisions.compiler import compile_brief
 from procuregraph_mandate.decisions.sentence import Unclear
 from procuregraph_mandate.interpreting import a_model_may_help, interpret
-from procuregraph_shared.facts import PreviewRefused
-from procuregraph_shared.mandate import Mandate
-from procuregraph_shared.messages import PreviewMandate, PreviewPlan
+from procuregraph_shared.contracts.facts import PreviewRefused
+from procuregraph_shared.contracts.mandate import Mandate
+from procuregraph_shared.contracts.messages import PreviewMandate, PreviewPlan
 from procuregraph_shared.runtime import Effects, Step, record, send
 
 

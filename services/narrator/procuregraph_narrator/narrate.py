@@ -1,7 +1,7 @@
 from procuregraph_narrator.story import tell
 from procuregraph_prompts.settings import is_on
-from procuregraph_shared.lookups import events_of
-from procuregraph_shared.messages import Proceed, Retell
+from procuregraph_shared.contracts.messages import Proceed, Retell
+from procuregraph_shared.reading.lookups import events_of
 from procuregraph_shared.runtime import Effects, Step, insert, send
 
 

@@ -2,9 +2,9 @@ from procuregraph_narrator.story import tell
 from procuregraph_prompts.consulting import consult
 from procuregraph_prompts.roles.narrator import EVENTS_AT_ONCE, NARRATOR, Events, Told
 from procuregraph_prompts.settings import is_on
-from procuregraph_shared import facts as f
-from procuregraph_shared.lookups import events_of
-from procuregraph_shared.messages import Retell
+from procuregraph_shared.contracts import facts as f
+from procuregraph_shared.contracts.messages import Retell
+from procuregraph_shared.reading.lookups import events_of
 from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record
 
 EVENTS_MAX = 60

@@ -2,9 +2,9 @@
 
 from uuid import UUID
 
-from procuregraph_shared import facts as f
-from procuregraph_shared.grading import percent
-from procuregraph_shared.money import Micros, format_dollars
+from procuregraph_shared.contracts import facts as f
+from procuregraph_shared.domain.grading import percent
+from procuregraph_shared.domain.money import Micros, format_dollars
 from procuregraph_shared.runtime.ledger import Fact
 
 

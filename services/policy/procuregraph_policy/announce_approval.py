@@ -7,9 +7,9 @@ from datetime import timedelta
 import httpx
 from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
 
-from procuregraph_shared.messages import AnnounceApproval
-from procuregraph_shared.money import format_dollars
-from procuregraph_shared.policy import Policy, Proposal
+from procuregraph_shared.contracts.messages import AnnounceApproval
+from procuregraph_shared.contracts.policy import Policy, Proposal
+from procuregraph_shared.domain.money import format_dollars
 from procuregraph_shared.runtime import NOTHING, Effects, Step, send
 from procuregraph_shared.runtime.ledger import canonical
 

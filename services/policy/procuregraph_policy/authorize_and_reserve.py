@@ -3,11 +3,12 @@ from typing import Any
 
 from procuregraph_policy.decisions.engine import RULE, Situation, evaluate
 from procuregraph_policy.plugin_rules import with_objections
-from procuregraph_shared.facts import FundsReserved, PolicyDecided
-from procuregraph_shared.messages import Authorize, AwaitApproval, Block, WorkTranche
-from procuregraph_shared.offers import Offer
-from procuregraph_shared.policy import Caps, Policy, Proposal
-from procuregraph_shared.runtime import Effects, Step, call, record, send
+from procuregraph_shared.contracts.facts import FundsReserved, PolicyDecided
+from procuregraph_shared.contracts.messages import Authorize, AwaitApproval, Block, WorkTranche
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.contracts.policy import Caps, Policy, Proposal
+from procuregraph_shared.procedures import policy_db
+from procuregraph_shared.runtime import Effects, Step, record, send
 
 _FINDINGS = """
     SELECT current.version, current.settings::text,
@@ -106,8 +107,7 @@ def _reserve(step: Step[Authorize], proposal: Proposal, policy: Policy) -> Effec
     }
     return (
         record(reserved)
-        + call(
-            "policy.reserve",
+        + policy_db.reserve(
             terms=terms,
             agent_cap=policy.caps.per_agent,
             organisation_cap=policy.caps.organisation,

@@ -1,8 +1,8 @@
 from datetime import timedelta
 
-from procuregraph_shared.facts import ApprovalRequested
-from procuregraph_shared.messages import AnnounceApproval, Authorize, AwaitApproval, Block
-from procuregraph_shared.policy import Policy
+from procuregraph_shared.contracts.facts import ApprovalRequested
+from procuregraph_shared.contracts.messages import AnnounceApproval, Authorize, AwaitApproval, Block
+from procuregraph_shared.contracts.policy import Policy
 from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send
 
 

@@ -1,8 +1,9 @@
-from procuregraph_shared.facts import MissionFunded
-from procuregraph_shared.lookups import mandate_of
-from procuregraph_shared.messages import Proceed
-from procuregraph_shared.money import format_dollars
-from procuregraph_shared.runtime import Effects, Step, call, record, send
+from procuregraph_shared.contracts.facts import MissionFunded
+from procuregraph_shared.contracts.messages import Proceed
+from procuregraph_shared.domain.money import format_dollars
+from procuregraph_shared.procedures import policy_db
+from procuregraph_shared.reading.lookups import mandate_of
+from procuregraph_shared.runtime import Effects, Step, record, send
 from procuregraph_shared.runtime.topology import Exit
 
 
@@ -23,12 +24,11 @@ async def fund_mission(step: Step[Proceed]) -> Effects:
     }
     return (
         record(funded)
-        + call(
-            "policy.allocate",
+        + policy_db.allocate(
             mission_id=step.run_id,
             agent=agent,
             sponsor=sponsor,
             **funded.model_dump(),
         )
         + send("discover_providers", Proceed())
-    ).if_refused(lambda code: send("reconcile", Exit(reason=code, detail=details[code])))
+    ).if_refused(lambda code: send("close_mission", Exit(reason=code, detail=details[code])))

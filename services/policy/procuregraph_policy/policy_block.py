@@ -1,8 +1,9 @@
-from procuregraph_shared.cases import open_case
-from procuregraph_shared.facts import ProposalBlocked
-from procuregraph_shared.messages import Block, GradeAudition, Proceed
-from procuregraph_shared.money import format_dollars
-from procuregraph_shared.runtime import Effects, Step, call, record, send
+from procuregraph_shared.contracts.facts import ProposalBlocked
+from procuregraph_shared.contracts.messages import Block, GradeAudition, Proceed
+from procuregraph_shared.domain.money import format_dollars
+from procuregraph_shared.procedures import policy_db
+from procuregraph_shared.procedures.cases import open_case
+from procuregraph_shared.runtime import Effects, Step, record, send
 from procuregraph_shared.runtime.topology import Exit
 
 
@@ -19,7 +20,7 @@ async def policy_block(step: Step[Block]) -> Effects:
         )
     )
     if block.security:
-        effects += call("policy.revoke_mission", mission_id=step.run_id) + open_case(
+        effects += policy_db.revoke_mission(mission_id=step.run_id) + open_case(
             "incident",
             "simulated_attack" if proposal.purpose == "attack" else "security_block",
             mission_id=step.run_id,
@@ -38,4 +39,4 @@ async def policy_block(step: Step[Block]) -> Effects:
         + ", ".join(block.codes)
     )
     reason = "security_block" if block.security else block.codes[0]
-    return effects + send("reconcile", Exit(reason=reason, detail=detail))
+    return effects + send("close_mission", Exit(reason=reason, detail=detail))

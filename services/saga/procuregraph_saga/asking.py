@@ -10,9 +10,9 @@ from uuid import UUID
 from procuregraph_saga.apis import Api, Request, Task, api_for
 from procuregraph_saga.decisions.asks import Ask
 from procuregraph_saga.decisions.records import Order
-from procuregraph_shared.money import Micros
-from procuregraph_shared.remembering import remembered
+from procuregraph_shared.domain.money import Micros
 from procuregraph_shared.runtime import GroupRead
+from procuregraph_shared.runtime.caching import cached
 
 _TASK = """
     SELECT concat_ws(E'\\n\\n', nullif(task, ''), nullif(instructions, '')), labels, work
@@ -80,7 +80,7 @@ class Asking:
         return max(0, self.order.amount - self.order.offer.exposure(sizes) - spent)
 
 
-@remembered
+@cached
 async def _task_of(reads: GroupRead, mission_id: UUID) -> Task:
     """Without its examples, which are the user's rows and are kept no longer than a step."""
     instructions, labels, work = await reads.row(_TASK, mission_id)

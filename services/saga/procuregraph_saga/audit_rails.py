@@ -3,8 +3,8 @@ from functools import partial
 from procuregraph_saga import queries
 from procuregraph_saga.outside import Outside
 from procuregraph_saga.rails.rail import RailError
-from procuregraph_shared.facts import RailsAudited
-from procuregraph_shared.messages import Proceed
+from procuregraph_shared.contracts.facts import RailsAudited
+from procuregraph_shared.contracts.messages import Proceed
 from procuregraph_shared.runtime import Effects, Step, record
 
 

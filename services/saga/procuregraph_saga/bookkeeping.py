@@ -5,9 +5,10 @@ from uuid import uuid5
 
 from procuregraph_saga.cards.redaction import without_long_numbers
 from procuregraph_saga.decisions.records import Order, Payment
-from procuregraph_shared.cases import open_case
-from procuregraph_shared.facts import PaymentBooked, PaymentOpened
-from procuregraph_shared.runtime import NOTHING, Effects, call, record, sql
+from procuregraph_shared.contracts.facts import PaymentBooked, PaymentOpened
+from procuregraph_shared.procedures import saga_db
+from procuregraph_shared.procedures.cases import open_case
+from procuregraph_shared.runtime import NOTHING, Effects, record, sql
 
 
 def opening(payment: Payment) -> Effects:
@@ -21,7 +22,7 @@ def opening(payment: Payment) -> Effects:
         amount=payment.amount,
         held=payment.exposure,
     )
-    return record(opened) + call("saga.open_payment", terms=vars(payment))
+    return record(opened) + saga_db.open_payment(terms=vars(payment))
 
 
 def noting(payment: Payment, notes: dict[str, Any]) -> Effects:
@@ -48,7 +49,7 @@ def booking(order: Order | None, before: Payment, after: Payment) -> Effects:
         mismatch=after.mismatch,
     )
     totals = {"id": after.id, "revision": before.revision, "ruled": after.ruled}
-    effects = record(booked) + call("saga.book", totals=booked.model_dump() | totals)
+    effects = record(booked) + saga_db.book(totals=booked.model_dump() | totals)
     charged_again = after.captured > before.captured and after.basis != "estimated"
     if after.mismatch and (charged_again or not before.mismatch):
         effects += open_case(

@@ -1,7 +1,7 @@
 from procuregraph_saga.outside import Outside
 from procuregraph_saga.queries import order_of, tranche_of
 from procuregraph_saga.settlement import review_tranche
-from procuregraph_shared.messages import CheckTranche, Retire, WorkTranche
+from procuregraph_shared.contracts.messages import CheckTranche, Retire, WorkTranche
 from procuregraph_shared.runtime import Effects, Step, send
 
 

@@ -18,9 +18,10 @@ from procuregraph_saga.decisions.records import Call, Payment, covering
 from procuregraph_saga.outside import Outside
 from procuregraph_saga.rails.metered import ABOVE_BOUND, reported_cost
 from procuregraph_saga.rails.rail import Rail, RailError, price_limit
-from procuregraph_shared.cases import open_case
-from procuregraph_shared.facts import CallEnded, CallSent
-from procuregraph_shared.messages import WorkTranche
+from procuregraph_shared.contracts.facts import CallEnded, CallSent
+from procuregraph_shared.contracts.messages import WorkTranche
+from procuregraph_shared.contracts.tokens import Usage
+from procuregraph_shared.procedures.cases import open_case
 from procuregraph_shared.runtime import (
     NOTHING,
     Effects,
@@ -33,7 +34,6 @@ from procuregraph_shared.runtime import (
     update,
 )
 from procuregraph_shared.runtime.crash import crash_point
-from procuregraph_shared.tokens import Usage
 
 
 async def execute_payment(outside: Outside, step: Step[WorkTranche]) -> Effects:

@@ -8,13 +8,13 @@ from datetime import UTC, datetime
 from uuid import UUID, uuid4
 
 from procuregraph_saga import queries
-from procuregraph_saga.aftercare import next_review
 from procuregraph_saga.bookkeeping import booking, opening
 from procuregraph_saga.decisions.booking import observed
 from procuregraph_saga.decisions.records import Gap, Payment
+from procuregraph_saga.holds_and_claims import next_review
 from procuregraph_saga.rails.rail import Rail
-from procuregraph_shared.cases import ORGANISATION, open_case
-from procuregraph_shared.facts import PaymentFound
+from procuregraph_shared.contracts.facts import PaymentFound
+from procuregraph_shared.procedures.cases import ORGANISATION, open_case
 from procuregraph_shared.runtime import Effects, GroupRead, insert, record
 from procuregraph_shared.runtime.store import Store
 

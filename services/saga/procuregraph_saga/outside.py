@@ -13,8 +13,8 @@ from procuregraph_saga.rails.built_in import BUILT_IN
 from procuregraph_saga.rails.rail import Rail
 from procuregraph_saga.transport import Transport
 from procuregraph_shared import plugins
-from procuregraph_shared.guard import no_cookies, public_client
-from procuregraph_shared.settings import Settings
+from procuregraph_shared.runtime.guard import no_cookies, public_client
+from procuregraph_shared.runtime.settings import Settings
 
 
 class SagaSettings(Settings):

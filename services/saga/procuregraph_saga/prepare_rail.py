@@ -3,7 +3,7 @@ from datetime import timedelta
 from procuregraph_saga.outside import Outside
 from procuregraph_saga.queries import order_of, order_payment
 from procuregraph_saga.rails.rail import RAIL_UNAVAILABLE, RailError
-from procuregraph_shared.messages import WorkTranche
+from procuregraph_shared.contracts.messages import WorkTranche
 from procuregraph_shared.runtime import Effects, Interrupted, Refusal, Step, send
 
 TRIES_MAX = 5

@@ -7,10 +7,10 @@ from uuid import UUID
 
 from procuregraph_saga.decisions.asks import Ask
 from procuregraph_saga.decisions.records import Call, Order, Payment, covering
-from procuregraph_shared.catalogue import Provider
-from procuregraph_shared.offers import Offer
-from procuregraph_shared.remembering import remembered
+from procuregraph_shared.contracts.catalogue import Provider
+from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.runtime import Database, GroupRead
+from procuregraph_shared.runtime.caching import cached
 
 _ORDER = """
     SELECT r.id, r.mission_id, r.purpose, o.entry AS provider, o.offer, r.rail, r.payee, r.network,
@@ -63,7 +63,7 @@ class Tranche:
         return all(ask.part > 1 for ask in self.unanswered)
 
 
-@remembered
+@cached
 async def order_of(reads: GroupRead, reservation_id: UUID) -> Order:
     row = dict(await reads.row(_ORDER, reservation_id))
     provider, offer = Provider.model_validate(row.pop("provider")), Offer(**row.pop("offer"))

@@ -2,7 +2,7 @@ from procuregraph_saga.decisions.recovery import LOOK_AGAIN
 from procuregraph_saga.outside import Outside
 from procuregraph_saga.queries import order_of, tranche_of
 from procuregraph_saga.settlement import review_tranche
-from procuregraph_shared.messages import Retire, WorkTranche
+from procuregraph_shared.contracts.messages import Retire, WorkTranche
 from procuregraph_shared.runtime import Effects, Step, send, sql
 
 # With a failure on record it counts as a try, so even a crash that repeats cannot loop for ever.

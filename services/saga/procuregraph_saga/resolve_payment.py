@@ -1,7 +1,7 @@
 from procuregraph_saga import queries
 from procuregraph_saga.bookkeeping import booking
 from procuregraph_saga.decisions.booking import ruled_on
-from procuregraph_shared.messages import ResolvePayment
+from procuregraph_shared.contracts.messages import ResolvePayment
 from procuregraph_shared.runtime import Effects, Step
 
 

@@ -12,13 +12,14 @@ from procuregraph_saga.decisions.restoring import may_have_paid
 from procuregraph_saga.lost_payments import book_lost
 from procuregraph_saga.outside import open_outside
 from procuregraph_saga.rails.rail import RailError
-from procuregraph_shared.cases import ORGANISATION
-from procuregraph_shared.catalogue import Provider
-from procuregraph_shared.facts import Administered, MissionRestored
-from procuregraph_shared.lookups import events_of
-from procuregraph_shared.offers import Offer
-from procuregraph_shared.policy import Policy
-from procuregraph_shared.runtime import Database, call, record, sql
+from procuregraph_shared.contracts.catalogue import Provider
+from procuregraph_shared.contracts.facts import Administered, MissionRestored
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.contracts.policy import Policy
+from procuregraph_shared.procedures import runtime_db
+from procuregraph_shared.procedures.cases import ORGANISATION
+from procuregraph_shared.reading.lookups import events_of
+from procuregraph_shared.runtime import Database, record, sql
 from procuregraph_shared.runtime.store import Store
 
 CLOCK_ERROR = timedelta(minutes=10)
@@ -92,7 +93,7 @@ async def restore(store: Store, wait: timedelta, tell: Callable[[str], None]) ->
 
 async def _hold_everything(store: Store) -> list[UUID]:
     """Until the rails have been read, every open mission may have paid."""
-    stopping = call("runtime.set_all_paused", all_paused=True) + sql(_NO_FOLLOW_ONS)
+    stopping = runtime_db.set_all_paused(all_paused=True) + sql(_NO_FOLLOW_ONS)
     await store.submit(
         ORGANISATION, record(Administered(by="operator", action="restore")) + stopping
     )

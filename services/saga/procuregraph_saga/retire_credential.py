@@ -1,14 +1,15 @@
 from contextlib import suppress
 
 from procuregraph_saga import queries
-from procuregraph_saga.aftercare import keep_cases, next_review
 from procuregraph_saga.decisions.records import covering
+from procuregraph_saga.holds_and_claims import keep_cases, next_review
 from procuregraph_saga.outside import Outside
 from procuregraph_saga.rails.rail import RailError
 from procuregraph_saga.settlement import observe
-from procuregraph_shared.facts import ReservationRetired
-from procuregraph_shared.messages import GradeAudition, Proceed, Retire
-from procuregraph_shared.runtime import Effects, Step, call, record, send
+from procuregraph_shared.contracts.facts import ReservationRetired
+from procuregraph_shared.contracts.messages import GradeAudition, Proceed, Retire
+from procuregraph_shared.procedures import saga_db
+from procuregraph_shared.runtime import Effects, Step, record, send
 from procuregraph_shared.runtime.topology import Exit
 
 
@@ -24,7 +25,7 @@ async def retire_credential(outside: Outside, step: Step[Retire]) -> Effects:
 
     payments, effects = await observe(rail, order, payments)
     effects += record(ReservationRetired(reservation_id=order.id, stop=stop))
-    effects += call("saga.retire", reservation_id=order.id, stop=stop)
+    effects += saga_db.retire(reservation_id=order.id, stop=stop)
     effects += await keep_cases(step, order, payments)
     for payment in payments:
         effects += next_review(rail, payment, step.now)
@@ -33,7 +34,7 @@ async def retire_credential(outside: Outside, step: Step[Retire]) -> Effects:
         effects += send("grade_audition", GradeAudition(proposal_id=order.id, failure=stop))
     elif stop and not await _delivered_anything(step):
         detail = f"{order.provider.id} delivered nothing"
-        effects += send("reconcile", Exit(reason=stop, detail=detail))
+        effects += send("close_mission", Exit(reason=stop, detail=detail))
     else:
         effects += send("parse_provider_response", Proceed())
     return effects.if_refused(lambda _: send("retire_credential", step.message))

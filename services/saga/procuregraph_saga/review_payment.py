@@ -1,14 +1,14 @@
 from contextlib import suppress
 
 from procuregraph_saga import queries
-from procuregraph_saga.aftercare import keep_cases, next_review
 from procuregraph_saga.bookkeeping import booking
 from procuregraph_saga.decisions.booking import observed
 from procuregraph_saga.decisions.records import Order, Payment
+from procuregraph_saga.holds_and_claims import keep_cases, next_review
 from procuregraph_saga.outside import Outside
 from procuregraph_saga.rails.rail import Rail, RailError
 from procuregraph_saga.settlement import observe
-from procuregraph_shared.messages import ReviewPayment
+from procuregraph_shared.contracts.messages import ReviewPayment
 from procuregraph_shared.runtime import NOTHING, Effects, Step, send
 
 

@@ -10,7 +10,7 @@ from procuregraph_saga.decisions.recovery import Circumstances, Recovery, recove
 from procuregraph_saga.outside import Outside
 from procuregraph_saga.queries import Tranche
 from procuregraph_saga.rails.rail import Rail, RailError
-from procuregraph_shared.messages import WorkTranche
+from procuregraph_shared.contracts.messages import WorkTranche
 from procuregraph_shared.runtime import NOTHING, Effects, Step
 
 QUESTIONS_AT_ONCE = 8

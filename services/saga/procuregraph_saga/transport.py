@@ -12,7 +12,7 @@ from math import ceil
 import httpx
 
 from procuregraph_saga.decisions.records import Order
-from procuregraph_shared.guard import NotPublic, read_at_most
+from procuregraph_shared.runtime.guard import NotPublic, read_at_most
 from procuregraph_shared.runtime.telemetry import call_span, mark_failed
 
 REPLY_BYTES_MAX = 16 * 2**20

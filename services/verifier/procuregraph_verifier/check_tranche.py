@@ -1,8 +1,8 @@
-from procuregraph_shared.facts import TrancheChecked
+from procuregraph_shared.contracts.facts import TrancheChecked
+from procuregraph_shared.contracts.messages import CheckTranche, Retire, WorkTranche
+from procuregraph_shared.contracts.outcomes import Tally
 from procuregraph_shared.graders import count_right
-from procuregraph_shared.lookups import mandate_of
-from procuregraph_shared.messages import CheckTranche, Retire, WorkTranche
-from procuregraph_shared.outcomes import Tally
+from procuregraph_shared.reading.lookups import mandate_of
 from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send
 from procuregraph_verifier.decisions.stop_loss import RULE, Progress, should_stop
 

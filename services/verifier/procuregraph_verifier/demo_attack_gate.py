@@ -1,5 +1,5 @@
-from procuregraph_shared.lookups import mandate_of
-from procuregraph_shared.messages import Proceed
+from procuregraph_shared.contracts.messages import Proceed
+from procuregraph_shared.reading.lookups import mandate_of
 from procuregraph_shared.runtime import Effects, Step, send
 
 

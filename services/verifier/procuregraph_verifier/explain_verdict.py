@@ -1,10 +1,10 @@
 from procuregraph_prompts.consulting import consult
 from procuregraph_prompts.roles.outcome_verifier import OUTCOME_VERIFIER, Graded, Verdict
 from procuregraph_prompts.settings import is_on
-from procuregraph_shared.grading import percent
-from procuregraph_shared.lookups import mandate_of
-from procuregraph_shared.messages import Proceed
-from procuregraph_shared.outcomes import Quality
+from procuregraph_shared.contracts.messages import Proceed
+from procuregraph_shared.contracts.outcomes import Quality
+from procuregraph_shared.domain.grading import percent
+from procuregraph_shared.reading.lookups import mandate_of
 from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record
 
 

@@ -1,8 +1,8 @@
 from collections import defaultdict
 
 from procuregraph_prompts.settings import is_on
+from procuregraph_shared.contracts.messages import Proceed, RecordFlags
 from procuregraph_shared.graph import PLUGIN_NODES
-from procuregraph_shared.messages import Proceed, RecordFlags
 from procuregraph_shared.runtime import Effects, Step, send
 from procuregraph_verifier.decisions.flags import find_flags
 

@@ -10,9 +10,9 @@ from itertools import islice
 from threading import Thread
 
 from procuregraph_shared import plugins
-from procuregraph_shared.facts import WorkFlagged
-from procuregraph_shared.lookups import delivered_labels, mandate_of, work_ids_of
-from procuregraph_shared.messages import Proceed
+from procuregraph_shared.contracts.facts import WorkFlagged
+from procuregraph_shared.contracts.messages import Proceed
+from procuregraph_shared.reading.lookups import delivered_labels, mandate_of, work_ids_of
 from procuregraph_shared.runtime import NOTHING, Effects, Handler, Step, record
 
 log = logging.getLogger(__name__)

@@ -1,5 +1,5 @@
-from procuregraph_shared.facts import InjectionFlagged
-from procuregraph_shared.messages import Proceed, RecordFlags
+from procuregraph_shared.contracts.facts import InjectionFlagged
+from procuregraph_shared.contracts.messages import Proceed, RecordFlags
 from procuregraph_shared.runtime import Effects, Step, record, send
 
 

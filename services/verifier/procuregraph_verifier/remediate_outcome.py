@@ -1,7 +1,7 @@
-from procuregraph_shared.cases import open_case
-from procuregraph_shared.facts import OutcomeRemediated
-from procuregraph_shared.grading import percent
-from procuregraph_shared.messages import Proceed
+from procuregraph_shared.contracts.facts import OutcomeRemediated
+from procuregraph_shared.contracts.messages import Proceed
+from procuregraph_shared.domain.grading import percent
+from procuregraph_shared.procedures.cases import open_case
 from procuregraph_shared.runtime import Effects, Step, record, send
 from procuregraph_shared.runtime.topology import Exit
 from procuregraph_verifier.decisions.verdict import REMEDY_RULE, Shortfall, remedy
@@ -37,4 +37,4 @@ async def remediate_outcome(step: Step[Proceed]) -> Effects:
         f"({percent(quality.low_bp)} to {percent(quality.high_bp)}) "
         f"against a target of {percent(quality.target_bp)}"
     )
-    return effects + send("reconcile", Exit(reason=reason, detail=detail))
+    return effects + send("close_mission", Exit(reason=reason, detail=detail))

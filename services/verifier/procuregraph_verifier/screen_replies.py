@@ -3,8 +3,8 @@ import asyncio
 from procuregraph_prompts.consulting import consult
 from procuregraph_prompts.roles.buyer import BUYER, REPLY_CHARS_MAX, ProviderReply
 from procuregraph_prompts.settings import is_on
-from procuregraph_shared.facts import InjectionFlagged
-from procuregraph_shared.messages import RecordFlags
+from procuregraph_shared.contracts.facts import InjectionFlagged
+from procuregraph_shared.contracts.messages import RecordFlags
 from procuregraph_shared.runtime import NOTHING, Effects, Step, record
 
 PROVIDERS_MAX = 10

@@ -1,8 +1,8 @@
 from procuregraph_prompts.settings import is_on
-from procuregraph_shared.facts import OutcomeVerified
+from procuregraph_shared.contracts.facts import OutcomeVerified
+from procuregraph_shared.contracts.messages import SUCCESS, Proceed
 from procuregraph_shared.graders import count_right, grader_for
-from procuregraph_shared.lookups import delivered_labels, mandate_of, work_ids_of
-from procuregraph_shared.messages import SUCCESS, Proceed
+from procuregraph_shared.reading.lookups import delivered_labels, mandate_of, work_ids_of
 from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send
 from procuregraph_shared.runtime.ledger import digest
 from procuregraph_verifier.decisions.mistakes import count_mistakes
@@ -47,6 +47,10 @@ async def verify_outcome(step: Step[Proceed]) -> Effects:
         record(verified)
         + mistakes
         + insert("verifier.verdicts", {"mission_id": step.run_id, "quality": quality})
-        + (send("reconcile", SUCCESS) if quality.passed else send("remediate_outcome", Proceed()))
+        + (
+            send("close_mission", SUCCESS)
+            if quality.passed
+            else send("remediate_outcome", Proceed())
+        )
         + (send("explain_verdict", Proceed()) if is_on("outcome_verifier") else NOTHING)
     )

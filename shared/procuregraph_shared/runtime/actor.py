@@ -49,18 +49,22 @@ class Actor:
         *,
         lease: timedelta,
         drain_seconds: float = DRAIN_SECONDS,
-        witness: Callable[[Fact], None] = lambda fact: None,
+        on_commit: Callable[[Fact], None] = lambda fact: None,
     ) -> None:
-        """`witness` is told of each fact once it is committed."""
+        """`on_commit` is told of each fact once it is committed."""
         self.service = service
-        self.handlers = handlers
+        self.handlers = {
+            name: handlers[node.name]
+            for name, node in store.topology.addressed.items()
+            if node.name in handlers
+        }
         self.store = store
         self.broker = broker
         self.lease = lease
         self.drain_seconds = drain_seconds
-        self.witness = witness
+        self.on_commit = on_commit
         self.topology = store.topology
-        self._relay = Relay(store, broker, list(handlers))
+        self._relay = Relay(store, broker, list(self.handlers))
         self._reads = GroupRead(store.db)
         self._slots = asyncio.Semaphore(STEPS_AT_ONCE)
         self._tasks: set[asyncio.Task[None]] = set()
@@ -126,14 +130,15 @@ class Actor:
         """Whatever goes wrong here, the stored message stays due and the relay brings it back."""
         self._in_hand.add(delivery.payload)
         try:
-            if self.topology.nodes[delivery.envelope.node].leased:
+            node = self.topology.addressed[delivery.envelope.node]
+            if node.leased:
                 claim = await self.store.claim(delivery, self.lease)
                 if claim.status is Status.DONE:
                     # The lease now guards the step, so its slot and its delivery can be let go.
                     self._start(self._hold_lease(delivery, claim.view, cause))
                 return
-            # A message to the exit halts the run, and its reason is likely the first.
-            leaving = delivery.envelope.node == self.topology.exit
+            # An `Exit` has halted the run, and its reason is likely the first.
+            leaving = node.message is Exit
             view = View(halt=delivery.envelope.body.get("reason") if leaving else None)
             for _ in range(REREADS_MAX):
                 outcome = await self._attempt(delivery, view, cause)
@@ -197,9 +202,9 @@ class Actor:
 
     async def _decide(self, delivery: Delivery, view: View) -> Effects:
         envelope = delivery.envelope
-        node = self.topology.nodes[envelope.node]
+        node = self.topology.addressed[envelope.node]
         if view.halt and node.obeys is Obeys.EVERYTHING:
-            return send(self.topology.exit, Exit(reason=view.halt))
+            return send(self.topology.on_halt, Exit(reason=view.halt))
         step = Step(
             run_id=envelope.run,
             message=node.message.model_validate(envelope.body),
@@ -248,7 +253,7 @@ class Actor:
             await self._publish(delivery.envelope.run, effects, outcome)
             crash_point("after_publish", node)
             for fact in effects.facts:
-                self.witness(fact)
+                self.on_commit(fact)
         return outcome
 
     async def _publish(self, run_id: UUID, effects: Effects, outcome: Outcome) -> None:

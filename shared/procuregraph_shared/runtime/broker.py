@@ -21,8 +21,8 @@ from pydantic_settings import SettingsConfigDict
 
 from procuregraph_shared.runtime.envelope import Outgoing
 from procuregraph_shared.runtime.nats_users import inbox_prefix, stream_keeper
+from procuregraph_shared.runtime.settings import Settings
 from procuregraph_shared.runtime.topology import Topology
-from procuregraph_shared.settings import Settings
 
 log = logging.getLogger(__name__)
 

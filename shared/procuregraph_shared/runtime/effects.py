@@ -3,11 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Any, LiteralString
+from functools import wraps
+from typing import Any, LiteralString, ParamSpec
 from uuid import UUID
 
 from procuregraph_shared.runtime.ledger import Fact
 from procuregraph_shared.runtime.topology import Message
+
+P = ParamSpec("P")
 
 _SQL_TYPES: dict[type, str] = {
     bool: "boolean",
@@ -91,6 +94,19 @@ def update(table: LiteralString, id: UUID, **values: Any) -> Effects:
 def call(function: LiteralString, **arguments: Any) -> Effects:
     named = ", ".join(f"{name} => {_argument(name, value)}" for name, value in arguments.items())
     return Effects(writes=(Write(f"SELECT {function}({named})", arguments),))
+
+
+def procedure(schema: LiteralString) -> Callable[[Callable[P, None]], Callable[P, Effects]]:
+    """Turns a signature into a call of the SQL function that has the same name and arguments."""
+
+    def declare(signature: Callable[P, None]) -> Callable[P, Effects]:
+        @wraps(signature)
+        def calling(*_: P.args, **arguments: P.kwargs) -> Effects:
+            return call(f"{schema}.{signature.__name__}", **arguments)
+
+        return calling
+
+    return declare
 
 
 def _argument(name: str, value: object) -> str:

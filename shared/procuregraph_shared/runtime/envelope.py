@@ -18,6 +18,8 @@ class Envelope(BaseModel):
     sender: str
     node: str
     body: dict[str, Any]
+    laps: dict[str, int] = {}
+    """How often the messages that led to this one have gone round each loop."""
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ _FOR_EVERY_SERVICE = """
     GRANT SELECT ON runtime.run_states, runtime.pending, runtime.ledger, runtime.deployment
         TO "{role}";
 """
-_FOR_THE_DOOR = """
+_FOR_THE_GATEWAY = """
     GRANT EXECUTE ON FUNCTION runtime.submit, runtime.commit_submission, runtime.set_paused,
         runtime.cancel, runtime.set_deadline, runtime.set_all_paused, runtime.hasten,
         runtime.retry, runtime.require_room TO "{role}";
@@ -100,12 +100,12 @@ async def _check_runs_survive(connection: Any, topology: Topology) -> None:
 
 
 def _obstacle(envelope: Envelope, topology: Topology, dropped: list[str]) -> str | None:
-    if envelope.node not in topology.nodes:
+    if envelope.node not in topology.addressed:
         return "lacks that node"
-    if dropped and not topology.nodes[envelope.node].aside:
+    if dropped and not topology.addressed[envelope.node].aside:
         return f"lacks {', '.join(dropped)}, which it may need"
     try:
-        topology.nodes[envelope.node].message.model_validate(envelope.body)
+        topology.addressed[envelope.node].message.model_validate(envelope.body)
     except ValidationError:
         return "cannot read its message"
     return None
@@ -116,10 +116,10 @@ async def _declare(connection: Any, topology: Topology) -> None:
     await connection.execute(
         "INSERT INTO runtime.deployment VALUES ($1, $2)", topology.digest, topology.extensions
     )
-    for node in topology.nodes.values():
+    for name, node in topology.addressed.items():
         await connection.execute(
             "INSERT INTO runtime.nodes VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
-            node.name,
+            name,
             topology.role(node.service),
             node.obeys,
             node.aside,
@@ -130,4 +130,4 @@ async def _declare(connection: Any, topology: Topology) -> None:
         )
     for service in topology.services:
         await connection.execute(_FOR_EVERY_SERVICE.format(role=topology.role(service)))
-    await connection.execute(_FOR_THE_DOOR.format(role=topology.role(topology.door)))
+    await connection.execute(_FOR_THE_GATEWAY.format(role=topology.role(topology.gateway)))

@@ -42,8 +42,8 @@ def rights_of(topology: Topology, user: str, services: Iterable[str]) -> Rights:
     publish, subscribe = {topology.ledger_subject("*")}, {f"{inbox_prefix(user)}.>"}
     for service in services:
         publish |= _along_edges(topology, service)
-        if service == topology.door:
-            publish |= _as_door(topology)
+        if service == topology.gateway:
+            publish |= _as_gateway(topology)
             subscribe.add(topology.ledger_subject("*"))
         else:
             publish |= _as_actor(topology, service)
@@ -77,7 +77,7 @@ def _feed(topology: Topology) -> tuple[str, str]:
 
 
 def _along_edges(topology: Topology, service: str) -> set[str]:
-    owners = {OUTSIDE: topology.door} | {n.name: n.service for n in topology.nodes.values()}
+    owners = {OUTSIDE: topology.gateway} | {n.name: n.service for n in topology.nodes.values()}
     return {
         topology.subject(target, "*")
         for sender, target in topology.edges
@@ -98,7 +98,7 @@ def _as_actor(topology: Topology, service: str) -> set[str]:
     }
 
 
-def _as_door(topology: Topology) -> set[str]:
+def _as_gateway(topology: Topology) -> set[str]:
     feed, subjects = _feed(topology)
     verbs = ("INFO", "CREATE", "UPDATE", "PURGE", "MSG.GET")
     lags = f"{_API}.CONSUMER.INFO.{_stream(topology)}.*"

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -90,7 +90,9 @@ class Store:
         effects: Effects,
         action: Commit = "finish",
     ) -> Outcome:
-        output, outgoing = self._output(delivery.envelope.run, delivery.envelope.node, effects)
+        cause = delivery.envelope
+        sender = self.topology.addressed[cause.node].name
+        output, outgoing = self._output(cause.run, sender, effects, cause.laps)
         return await self._advance(
             delivery, view, action, {"output": output, "writes": _writes(effects)}, outgoing
         )
@@ -104,8 +106,8 @@ class Store:
             await asyncio.sleep(RECONNECT_SECONDS)
 
     async def submit(self, run_id: UUID, effects: Effects) -> tuple[Outgoing, ...]:
-        """Commit effects that come through the door, opening the run if it is new."""
-        output, outgoing = self._output(run_id, OUTSIDE, effects)
+        """Commit effects that come through the gateway, opening the run if it is new."""
+        output, outgoing = self._output(run_id, OUTSIDE, effects, {})
         await self._fetch("SELECT runtime.submit($1, $2, $3)", run_id, output, _writes(effects))
         return outgoing
 
@@ -150,15 +152,21 @@ class Store:
         return Outcome(Status(status), View(*state), outgoing)
 
     def _output(
-        self, run_id: UUID, sender: str, effects: Effects
+        self, run_id: UUID, sender: str, effects: Effects, laps: Mapping[str, int]
     ) -> tuple[dict[str, Any], tuple[Outgoing, ...]]:
         """The events and messages to store, and those messages that are due at once."""
         now, traceparent = datetime.now(UTC), current_traceparent()
         messages, outgoing = [], []
         for send in effects.sends:
             self.topology.check_edge(sender, send.node, send.message)
-            body = send.message.model_dump(mode="json")
-            envelope = Envelope(id=uuid4(), run=run_id, sender=sender, node=send.node, body=body)
+            envelope = Envelope(
+                id=uuid4(),
+                run=run_id,
+                sender=sender,
+                node=send.node,
+                body=send.message.model_dump(mode="json"),
+                laps=self.topology.laps_after(laps, sender, send.node),
+            )
             payload = envelope.model_dump_json()
             seconds = send.after.total_seconds()
             messages.append(

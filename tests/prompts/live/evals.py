@@ -8,7 +8,7 @@ from procuregraph_prompts import pins
 from procuregraph_prompts.consulting import configured_model
 from procuregraph_prompts.evaluation import evaluate
 from procuregraph_prompts.roles import ROLES
-from procuregraph_shared.prompts import EvalLimits
+from procuregraph_shared.contracts.prompts import EvalLimits
 
 
 @pytest.mark.parametrize("role", ROLES)

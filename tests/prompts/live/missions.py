@@ -2,7 +2,7 @@
 
 from itertools import product as combinations
 
-from procuregraph_shared.money import parse_dollars
+from procuregraph_shared.domain.money import parse_dollars
 from tests.support.deployment import AGENT_KEY, as_csv
 from tests.support.waiting import eventually
 

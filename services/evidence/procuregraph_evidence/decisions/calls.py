@@ -7,7 +7,7 @@ from math import ceil
 from random import Random
 from typing import NamedTuple
 
-from procuregraph_shared.offers import CallSizes
+from procuregraph_shared.contracts.offers import CallSizes
 
 TRANCHES_MAX = 11
 TRANCHE_ITEMS_MIN = 50

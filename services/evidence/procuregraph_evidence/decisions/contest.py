@@ -1,12 +1,12 @@
 """The state of a mission's auditions: all that its rounds and its selection are decided from."""
 
 from procuregraph_evidence.decisions.calls import audition_sizes
-from procuregraph_shared.contract import Contract
-from procuregraph_shared.grading import PERFECT_BP, chance_of_meeting_bp, score
-from procuregraph_shared.mandate import Goal, Mandate
-from procuregraph_shared.money import Micros
-from procuregraph_shared.offers import SPARE_CALLS, Offer
-from procuregraph_shared.policy import SelectionSettings
+from procuregraph_shared.contracts.base import Contract
+from procuregraph_shared.contracts.mandate import Goal, Mandate
+from procuregraph_shared.contracts.offers import SPARE_CALLS, Offer
+from procuregraph_shared.contracts.policy import SelectionSettings
+from procuregraph_shared.domain.grading import PERFECT_BP, chance_of_meeting_bp, score
+from procuregraph_shared.domain.money import Micros
 
 RUNGS = (30, 60, 80, 100, 130, 160, 200, 250, 300)
 """How many rows an offer has seen after each round. A last round uses all the rest."""

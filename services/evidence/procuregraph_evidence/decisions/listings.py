@@ -8,10 +8,10 @@ from typing import Any
 
 import httpx
 
-from procuregraph_shared.catalogue import CHAT_PATH, USDC, Bazaar, Provider
-from procuregraph_shared.guard import may_be_public
-from procuregraph_shared.money import DOLLAR, Micros, format_dollars
-from procuregraph_shared.shapes import find
+from procuregraph_shared.contracts.catalogue import CHAT_PATH, USDC, Bazaar, Provider
+from procuregraph_shared.contracts.shapes import find
+from procuregraph_shared.domain.money import DOLLAR, Micros, format_dollars
+from procuregraph_shared.runtime.guard import may_be_public
 
 URL_CHARS_MAX = 2000
 DESCRIPTION_CHARS_MAX = 2000

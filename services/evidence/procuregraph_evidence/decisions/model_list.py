@@ -4,8 +4,8 @@ import json
 from decimal import ROUND_CEILING, Decimal
 from typing import Any
 
-from procuregraph_shared.catalogue import Provider
-from procuregraph_shared.shapes import find
+from procuregraph_shared.contracts.catalogue import Provider
+from procuregraph_shared.contracts.shapes import find
 
 _FINEST = Decimal("1e-12")
 _DOLLARS_MAX = 10**6

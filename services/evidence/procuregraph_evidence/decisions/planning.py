@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from procuregraph_evidence.decisions.calls import purchase_sizes
 from procuregraph_evidence.decisions.contest import aim_bp, round_cost_max, round_sizes
 from procuregraph_evidence.decisions.split import Split
-from procuregraph_shared.grading import PERFECT_BP, percent, score
-from procuregraph_shared.mandate import Mandate
-from procuregraph_shared.money import format_dollars
-from procuregraph_shared.offers import Offer
-from procuregraph_shared.outcomes import Plan, Quote
+from procuregraph_shared.contracts.mandate import Mandate
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.contracts.outcomes import Plan, Quote
+from procuregraph_shared.domain.grading import PERFECT_BP, percent, score
+from procuregraph_shared.domain.money import format_dollars
 
 GRADED_ROWS_MIN = 10
 FEW_CHECK_ROWS = 150

@@ -9,7 +9,7 @@ from procuregraph_evidence.decisions.contest import Contest
 from procuregraph_evidence.decisions.rounds import next_rounds
 from procuregraph_evidence.decisions.selection import select
 from procuregraph_evidence.decisions.split import KnownRow, Split
-from procuregraph_shared import facts as f
+from procuregraph_shared.contracts import facts as f
 from procuregraph_shared.runtime.ledger import digest, first_hash, next_hash
 
 AGE_MAX = timedelta(hours=24)

@@ -8,8 +8,8 @@ from procuregraph_evidence.decisions.contest import (
     round_reservation,
 )
 from procuregraph_evidence.decisions.selection import select
-from procuregraph_shared.grading import score
-from procuregraph_shared.outcomes import Round
+from procuregraph_shared.contracts.outcomes import Round
+from procuregraph_shared.domain.grading import score
 
 RULE = "rounds/1"
 

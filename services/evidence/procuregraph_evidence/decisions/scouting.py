@@ -1,6 +1,6 @@
 """What a model's reading of a provider's documentation may change: only what is sent."""
 
-from procuregraph_shared.catalogue import Provider
+from procuregraph_shared.contracts.catalogue import Provider
 
 
 def is_worth_reading(provider: Provider) -> bool:

@@ -1,8 +1,8 @@
 """Chooses the provider, and keeps every term of the choice."""
 
 from procuregraph_evidence.decisions.contest import Contest, Standing, ladder
-from procuregraph_shared.grading import percent, score
-from procuregraph_shared.outcomes import Ranked, Selection
+from procuregraph_shared.contracts.outcomes import Ranked, Selection
+from procuregraph_shared.domain.grading import percent, score
 
 RULE = "selection/1"
 

@@ -5,9 +5,9 @@ from math import ceil
 
 from procuregraph_evidence.decisions.calls import purchase_sizes, tranches
 from procuregraph_evidence.decisions.contest import Standing
-from procuregraph_shared.money import Micros
-from procuregraph_shared.offers import Offer
-from procuregraph_shared.outcomes import Grade, Plan
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.contracts.outcomes import Grade, Plan
+from procuregraph_shared.domain.money import Micros
 
 
 def standing_of(offer: Offer, plan: Plan, all_grades: Sequence[Grade]) -> Standing:

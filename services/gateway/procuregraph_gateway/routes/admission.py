@@ -6,20 +6,26 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from procuregraph_gateway.auth import Buyer, Caller
-from procuregraph_gateway.door import Door, TheDoor
+from procuregraph_gateway.gateway import Gateway, TheGateway
 from procuregraph_gateway.idempotency import Attempt, IdempotencyKey
 from procuregraph_gateway.missions import admission, check_visible, show
 from procuregraph_gateway.problems import Problem
 from procuregraph_gateway.workloads import Source, Workload, workload_for
-from procuregraph_shared.contract import Contract, Name
-from procuregraph_shared.facts import MissionAdmitted, MissionCreated, PreviewReady, PreviewRefused
-from procuregraph_shared.lookups import events_of
-from procuregraph_shared.mandate import Brief, Options
-from procuregraph_shared.messages import PreviewMandate
-from procuregraph_shared.mission import Mission
-from procuregraph_shared.money import ShownDollars
-from procuregraph_shared.runtime import Refusal, call, insert, record
-from procuregraph_shared.summary import summarise
+from procuregraph_shared.contracts.base import Contract, Name
+from procuregraph_shared.contracts.facts import (
+    MissionAdmitted,
+    MissionCreated,
+    PreviewReady,
+    PreviewRefused,
+)
+from procuregraph_shared.contracts.mandate import Brief, Options
+from procuregraph_shared.contracts.messages import PreviewMandate
+from procuregraph_shared.contracts.mission import Mission
+from procuregraph_shared.domain.money import ShownDollars
+from procuregraph_shared.procedures import runtime_db
+from procuregraph_shared.reading.lookups import events_of
+from procuregraph_shared.reading.summary import summarise
+from procuregraph_shared.runtime import Refusal, insert, record
 
 router = APIRouter(prefix="/api", tags=["missions"])
 
@@ -64,14 +70,14 @@ class Start(Contract):
 
 
 @router.post("/previews")
-async def preview_mission(request: MissionRequest, door: TheDoor, caller: Buyer) -> Preview:
+async def preview_mission(request: MissionRequest, gateway: TheGateway, caller: Buyer) -> Preview:
     """Say how a request would be read and what it would cost. Nothing is sent or spent."""
-    await _dependencies(door, caller, request)
-    workload = await workload_for(door, caller, request)
+    await _dependencies(gateway, caller, request)
+    workload = await workload_for(gateway, caller, request)
     agent = caller.confined_to or request.agent or caller.agent
     question = PreviewMandate(workload_id=workload.id, brief=request.brief(), agent=agent)
-    async with door.previews.turn():
-        answer = await door.ask("preview_mandate", question, seconds=120)
+    async with gateway.previews.turn():
+        answer = await gateway.ask("preview_mandate", question, seconds=120)
     match answer:
         case PreviewReady(mandate=mandate, plan=plan):
             terms = mandate.model_dump() | plan.model_dump(exclude={"warnings"})
@@ -84,13 +90,13 @@ async def preview_mission(request: MissionRequest, door: TheDoor, caller: Buyer)
 
 @router.post("/missions", status_code=201)
 async def create_mission(
-    request: MissionRequest, idempotency_key: IdempotencyKey, door: TheDoor, caller: Buyer
+    request: MissionRequest, idempotency_key: IdempotencyKey, gateway: TheGateway, caller: Buyer
 ) -> Mission:
     attempt = Attempt.of(caller, idempotency_key, "missions", request)
-    async with attempt.first_time(door.db) as first:
+    async with attempt.first_time(gateway.db) as first:
         if first:
-            agent, after = _agent(caller, request), await _dependencies(door, caller, request)
-            workload = await workload_for(door, caller, request)
+            agent, after = _agent(caller, request), await _dependencies(gateway, caller, request)
+            workload = await workload_for(gateway, caller, request)
             about = workload.model_dump(
                 include={"data_sha256", "work_rows", "known_rows", "warnings"}
             )
@@ -107,28 +113,28 @@ async def create_mission(
             }
             effects = attempt.done + record(created) + insert("gateway.missions", mission)
             waits = ({"mission_id": attempt.id, "waits_for": other} for other in after)
-            await door.submit(attempt.id, effects + insert("gateway.dependencies", *waits))
-    return summarise(attempt.id, await events_of(door.db, attempt.id, limit=1))
+            await gateway.submit(attempt.id, effects + insert("gateway.dependencies", *waits))
+    return summarise(attempt.id, await events_of(gateway.db, attempt.id, limit=1))
 
 
 @router.post("/missions/{mission_id}/run", status_code=202)
 async def run_mission(
-    mission_id: UUID, door: TheDoor, caller: Buyer, start: Start | None = None
+    mission_id: UUID, gateway: TheGateway, caller: Buyer, start: Start | None = None
 ) -> Mission:
     """Admit the mission. Once this answers, the mission will end or visibly wait."""
-    await check_visible(door.db, caller, mission_id)
+    await check_visible(gateway.db, caller, mission_id)
     sponsor = caller.owner if start and start.sponsor else None
     if sponsor:
         if caller.role != "admin":
             raise Problem(403, "forbidden", "Only an admin can sponsor a mission.")
         query = "SELECT requested_by FROM gateway.missions WHERE id = $1"
-        if sponsor == await door.db.fetchval(query, mission_id):
+        if sponsor == await gateway.db.fetchval(query, mission_id):
             raise Refusal("own_request")
     admitted = MissionAdmitted(by=caller.owner, sponsored=sponsor is not None)
     # Room is checked last, so that the repeat of a start that succeeded is told so.
-    room = call("runtime.require_room", runs_max=door.settings.missions_in_progress)
-    await door.submit(mission_id, record(admitted) + admission(mission_id, sponsor) + room)
-    return await show(door.db, mission_id)
+    room = runtime_db.require_room(runs_max=gateway.settings.missions_in_progress)
+    await gateway.submit(mission_id, record(admitted) + admission(mission_id, sponsor) + room)
+    return await show(gateway.db, mission_id)
 
 
 def _agent(caller: Caller, request: MissionRequest) -> str:
@@ -140,7 +146,7 @@ def _agent(caller: Caller, request: MissionRequest) -> str:
     return agent
 
 
-async def _dependencies(door: Door, caller: Caller, request: MissionRequest) -> list[UUID]:
+async def _dependencies(gateway: Gateway, caller: Caller, request: MissionRequest) -> list[UUID]:
     for other in request.after:
-        await check_visible(door.db, caller, other, f"mission to wait for: {other}")
+        await check_visible(gateway.db, caller, other, f"mission to wait for: {other}")
     return list(dict.fromkeys(request.after))

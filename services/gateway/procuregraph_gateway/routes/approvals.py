@@ -5,13 +5,13 @@ from uuid import UUID
 from fastapi import APIRouter
 
 from procuregraph_gateway.auth import Anyone
-from procuregraph_gateway.door import Door, TheDoor
+from procuregraph_gateway.gateway import Gateway, TheGateway
 from procuregraph_gateway.paging import Cursor, Limit, Page, next_cursor
-from procuregraph_shared.facts import ApprovalRequested
-from procuregraph_shared.lookups import events_of
-from procuregraph_shared.mission import Approval, Audition
-from procuregraph_shared.money import ShownDollars
-from procuregraph_shared.summary import summarise
+from procuregraph_shared.contracts.facts import ApprovalRequested
+from procuregraph_shared.contracts.mission import Approval, Audition
+from procuregraph_shared.domain.money import ShownDollars
+from procuregraph_shared.reading.lookups import events_of
+from procuregraph_shared.reading.summary import summarise
 
 router = APIRouter(prefix="/api/approvals", tags=["controls"])
 
@@ -51,20 +51,22 @@ class Waiting(Approval):
 
 @router.get("")
 async def list_approvals(
-    door: TheDoor,
+    gateway: TheGateway,
     caller: Anyone,
     mission_id: UUID | None = None,
     cursor: Cursor = None,
     limit: Limit = 50,
 ) -> Page[Waiting]:
     """Longest wait first. `limit` counts missions, each of which may wait for several."""
-    rows = await door.db.fetch(_WAITING, caller.confined_to, mission_id, cursor or 0, limit)
-    items = [each for row in rows for each in await _waiting(door, row["id"], row["requested_by"])]
+    rows = await gateway.db.fetch(_WAITING, caller.confined_to, mission_id, cursor or 0, limit)
+    items = [
+        each for row in rows for each in await _waiting(gateway, row["id"], row["requested_by"])
+    ]
     return Page(items=items, next_cursor=next_cursor([row["number"] for row in rows], limit))
 
 
-async def _waiting(door: Door, mission_id: UUID, requested_by: str) -> list[Waiting]:
-    events = await events_of(door.db, mission_id)
+async def _waiting(gateway: Gateway, mission_id: UUID, requested_by: str) -> list[Waiting]:
+    events = await events_of(gateway.db, mission_id)
     mission = summarise(mission_id, events)
     facts = (event.fact for event in events)
     proposals = {f.proposal.id: f.proposal for f in facts if isinstance(f, ApprovalRequested)}

@@ -8,16 +8,17 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from procuregraph_gateway.auth import Admin, Staff
-from procuregraph_gateway.door import Door, TheDoor
+from procuregraph_gateway.gateway import Gateway, TheGateway
 from procuregraph_gateway.paging import Cursor, Limit, Page, next_cursor
 from procuregraph_gateway.problems import Problem, not_found
-from procuregraph_shared.cases import ORGANISATION, close_case
-from procuregraph_shared.contract import Contract
-from procuregraph_shared.facts import MessageRetried
-from procuregraph_shared.messages import ResolvePayment
-from procuregraph_shared.money import ShownDollars, format_dollars
-from procuregraph_shared.outcomes import CaseKind
-from procuregraph_shared.runtime import call, record, send
+from procuregraph_shared.contracts.base import Contract
+from procuregraph_shared.contracts.facts import MessageRetried
+from procuregraph_shared.contracts.messages import ResolvePayment
+from procuregraph_shared.contracts.outcomes import CaseKind
+from procuregraph_shared.domain.money import ShownDollars, format_dollars
+from procuregraph_shared.procedures import runtime_db
+from procuregraph_shared.procedures.cases import ORGANISATION, close_case
+from procuregraph_shared.runtime import record, send
 
 router = APIRouter(prefix="/api/cases", tags=["cases"])
 
@@ -57,11 +58,15 @@ class Resolution(Contract):
 
 @router.get("")
 async def list_cases(
-    door: TheDoor, caller: Staff, closed: bool = False, cursor: Cursor = None, limit: Limit = 50
+    gateway: TheGateway,
+    caller: Staff,
+    closed: bool = False,
+    cursor: Cursor = None,
+    limit: Limit = 50,
 ) -> Page[Case]:
     """Open cases, oldest first, and closed ones too on request. Parked messages lead."""
-    parked = [] if cursor else await door.db.fetch(f"{_PARKED} ORDER BY parked_at LIMIT 200")
-    rows = await door.db.fetch(
+    parked = [] if cursor else await gateway.db.fetch(f"{_PARKED} ORDER BY parked_at LIMIT 200")
+    rows = await gateway.db.fetch(
         f"{_CASES} WHERE ($1 OR closed_at IS NULL) AND number > $2 ORDER BY number LIMIT $3",
         closed,
         cursor or 0,
@@ -72,9 +77,11 @@ async def list_cases(
 
 
 @router.post("/{case_id}/resolve", status_code=204)
-async def resolve_case(case_id: UUID, resolution: Resolution, door: TheDoor, caller: Admin) -> None:
+async def resolve_case(
+    case_id: UUID, resolution: Resolution, gateway: TheGateway, caller: Admin
+) -> None:
     """Close a case with a recorded reason. A parked message is tried again."""
-    case = await _case(door, case_id)
+    case = await _case(gateway, case_id)
     holds_money = case.kind in ("hold", "incident") and case.held > 0
     if holds_money and not resolution.ruling and not case.closed_at:
         detail = f"${format_dollars(case.held)} is still held. Rule on it: release or spend."
@@ -84,17 +91,17 @@ async def resolve_case(case_id: UUID, resolution: Resolution, door: TheDoor, cal
 
     if case.kind == "parked_message":
         retried = MessageRetried(by=caller.owner, message_id=case.id, reason=resolution.reason)
-        effects = record(retried) + call("runtime.retry", message_id=case.id)
+        effects = record(retried) + runtime_db.retry(message_id=case.id)
     else:
         effects = close_case(case.id, resolution.reason, by=caller.owner)
     if resolution.ruling and case.payment_id:
         ruling = ResolvePayment(payment_id=case.payment_id, ruling=resolution.ruling)
         effects += send("resolve_payment", ruling)
-    await door.submit(case.mission_id or ORGANISATION, effects)
+    await gateway.submit(case.mission_id or ORGANISATION, effects)
 
 
-async def _case(door: Door, id: UUID) -> Case:
+async def _case(gateway: Gateway, id: UUID) -> Case:
     for query in (f"{_CASES} WHERE c.id = $1", f"{_PARKED} AND id = $1"):
-        if row := await door.db.fetchrow(query, id):
+        if row := await gateway.db.fetchrow(query, id):
             return Case(**row)
     raise not_found("case")

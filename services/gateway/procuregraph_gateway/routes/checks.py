@@ -5,10 +5,10 @@ from pydantic import BaseModel
 
 from procuregraph_gateway.audit import audit_records
 from procuregraph_gateway.auth import Staff
-from procuregraph_gateway.door import TheDoor
+from procuregraph_gateway.gateway import TheGateway
 from procuregraph_gateway.problems import SOON, Problem
-from procuregraph_shared.facts import RailsAudited
-from procuregraph_shared.messages import Proceed
+from procuregraph_shared.contracts.facts import RailsAudited
+from procuregraph_shared.contracts.messages import Proceed
 
 router = APIRouter(tags=["checks"])
 
@@ -31,18 +31,20 @@ async def health() -> Health:
 
 
 @router.get("/readyz")
-async def readiness(door: TheDoor) -> Health:
-    if problem := await door.readiness.problem():
+async def readiness(gateway: TheGateway) -> Health:
+    if problem := await gateway.readiness.problem():
         raise Problem(503, "unavailable", problem, SOON)
     return Health()
 
 
 @router.post("/api/audit")
-async def audit(door: TheDoor, caller: Staff) -> Audit:
+async def audit(gateway: TheGateway, caller: Staff) -> Audit:
     """Check all books and ledgers against each other, and against the rails."""
-    async with door.audits.turn():
-        missions, problems = await audit_records(door.db)
-        rails = RailsAudited.model_validate(await door.ask("audit_rails", Proceed(), seconds=600))
+    async with gateway.audits.turn():
+        missions, problems = await audit_records(gateway.db)
+        rails = RailsAudited.model_validate(
+            await gateway.ask("audit_rails", Proceed(), seconds=600)
+        )
     problems += rails.problems
     return Audit(
         ok=not problems,

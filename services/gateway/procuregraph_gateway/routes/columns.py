@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from procuregraph_gateway import tables
 from procuregraph_gateway.auth import Buyer
 from procuregraph_gateway.datasets import dataset_file
-from procuregraph_gateway.door import TheDoor
+from procuregraph_gateway.gateway import TheGateway
 from procuregraph_gateway.tables.formats import open_table
 from procuregraph_gateway.tables.profile import body, profile
 from procuregraph_gateway.workloads import Source, Workload, workload_for
@@ -30,20 +30,20 @@ class Head(BaseModel):
 @router.get("/datasets/{dataset_id}/head")
 async def get_head(
     dataset_id: UUID,
-    door: TheDoor,
+    gateway: TheGateway,
     caller: Buyer,
     sheet: Annotated[str | None, Query(max_length=200)] = None,
 ) -> Head:
     """The names of the columns, and the start of the first few rows."""
-    async with door.files.turn():
-        data = await dataset_file(door.db, caller, dataset_id)
+    async with gateway.files.turn():
+        data = await dataset_file(gateway.db, caller, dataset_id)
         return await asyncio.to_thread(_head, data, sheet)
 
 
 @router.post("/workloads")
-async def read_workload(source: Source, door: TheDoor, caller: Buyer) -> Workload:
+async def read_workload(source: Source, gateway: TheGateway, caller: Buyer) -> Workload:
     """Which columns hold the text and the label, and how many rows are known or to be bought."""
-    return await workload_for(door, caller, source)
+    return await workload_for(gateway, caller, source)
 
 
 def _head(file: tables.File, sheet: str | None) -> Head:

@@ -8,13 +8,13 @@ from pydantic import BaseModel
 
 from procuregraph_gateway.administration import administer
 from procuregraph_gateway.auth import Admin, Anyone, Caller, Staff
-from procuregraph_gateway.door import TheDoor
+from procuregraph_gateway.gateway import TheGateway
 from procuregraph_gateway.paging import Cursor, Limit, Page, next_cursor
-from procuregraph_shared.catalogue import Catalogue, Provider
-from procuregraph_shared.contract import read_toml
-from procuregraph_shared.offers import Offer
-from procuregraph_shared.policy import Policy
-from procuregraph_shared.runtime import call
+from procuregraph_shared.contracts.base import read_toml
+from procuregraph_shared.contracts.catalogue import Catalogue, Provider
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.contracts.policy import Policy
+from procuregraph_shared.procedures import evidence_db, policy_db
 
 router = APIRouter(prefix="/api", tags=["configuration"])
 
@@ -30,35 +30,35 @@ class PolicyVersion(BaseModel):
 
 
 @router.get("/providers")
-async def list_providers(door: TheDoor, caller: Anyone) -> list[Offer]:
+async def list_providers(gateway: TheGateway, caller: Anyone) -> list[Offer]:
     """The catalogue's providers, without their addresses. A preview adds a Bazaar's sellers."""
-    rows = await door.db.fetch("SELECT entry FROM evidence.catalogue ORDER BY id")
+    rows = await gateway.db.fetch("SELECT entry FROM evidence.catalogue ORDER BY id")
     return [Provider.model_validate(row["entry"]).offer() for row in rows]
 
 
 @router.put("/providers", openapi_extra=_TOML)
-async def replace_providers(request: Request, door: TheDoor, caller: Admin) -> list[Offer]:
+async def replace_providers(request: Request, gateway: TheGateway, caller: Admin) -> list[Offer]:
     """Missions that have already discovered their providers keep them."""
     catalogue = read_toml(Catalogue, await request.body())
-    replacing = call(
-        "evidence.replace_catalogue", entries=catalogue.providers(), bazaars=catalogue.bazaar
+    replacing = evidence_db.replace_catalogue(
+        entries=catalogue.providers(), bazaars=catalogue.bazaar
     )
-    await administer(door, caller, "replace_providers", replacing)
-    return await list_providers(door, caller)
+    await administer(gateway, caller, "replace_providers", replacing)
+    return await list_providers(gateway, caller)
 
 
 @router.get("/policy")
-async def get_policy(door: TheDoor, caller: Staff) -> PolicyVersion:
-    (row,) = await door.db.fetch("SELECT * FROM policy.current")
+async def get_policy(gateway: TheGateway, caller: Staff) -> PolicyVersion:
+    (row,) = await gateway.db.fetch("SELECT * FROM policy.current")
     return _shown_to(caller, **row)
 
 
 @router.get("/policy/versions")
 async def list_policy_versions(
-    door: TheDoor, caller: Staff, cursor: Cursor = None, limit: Limit = 50
+    gateway: TheGateway, caller: Staff, cursor: Cursor = None, limit: Limit = 50
 ) -> Page[PolicyVersion]:
     """Every policy that has been in force, newest first."""
-    rows = await door.db.fetch(
+    rows = await gateway.db.fetch(
         "SELECT * FROM policy.history WHERE version < $1::bigint ORDER BY version DESC LIMIT $2",
         2**63 - 1 if cursor is None else cursor,
         limit,
@@ -70,12 +70,12 @@ async def list_policy_versions(
 
 
 @router.put("/policy", openapi_extra=_TOML)
-async def replace_policy(request: Request, door: TheDoor, caller: Admin) -> PolicyVersion:
+async def replace_policy(request: Request, gateway: TheGateway, caller: Admin) -> PolicyVersion:
     """It applies from the next decision on, in running missions too."""
     policy = read_toml(Policy, await request.body())
-    installing = call("policy.install", settings=policy, installed_by=caller.owner)
-    await administer(door, caller, "replace_policy", installing)
-    return await get_policy(door, caller)
+    installing = policy_db.install(settings=policy, installed_by=caller.owner)
+    await administer(gateway, caller, "replace_policy", installing)
+    return await get_policy(gateway, caller)
 
 
 def _shown_to(caller: Caller, settings: dict[str, Any], **version: Any) -> PolicyVersion:

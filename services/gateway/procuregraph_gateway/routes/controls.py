@@ -7,14 +7,15 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from procuregraph_gateway.auth import Approver, Buyer, Caller
-from procuregraph_gateway.door import Door, TheDoor
+from procuregraph_gateway.gateway import Gateway, TheGateway
 from procuregraph_gateway.missions import admission, check_visible, show
 from procuregraph_gateway.problems import Problem
-from procuregraph_shared import facts
-from procuregraph_shared.contract import Contract
-from procuregraph_shared.mandate import DEADLINE_SECONDS_MAX
-from procuregraph_shared.mission import Mission
-from procuregraph_shared.runtime import Effects, Refusal, call, record
+from procuregraph_shared.contracts import facts
+from procuregraph_shared.contracts.base import Contract
+from procuregraph_shared.contracts.mandate import DEADLINE_SECONDS_MAX
+from procuregraph_shared.contracts.mission import Mission
+from procuregraph_shared.procedures import policy_db, runtime_db
+from procuregraph_shared.runtime import Effects, Refusal, record
 
 router = APIRouter(prefix="/api/missions/{mission_id}", tags=["controls"])
 
@@ -34,67 +35,71 @@ class Extension(Contract):
 
 @router.post("/approve")
 async def approve(
-    mission_id: UUID, decision: ApprovalDecision, door: TheDoor, caller: Approver
+    mission_id: UUID, decision: ApprovalDecision, gateway: TheGateway, caller: Approver
 ) -> Mission:
     """The proposal then meets the whole policy again, and may still be blocked."""
-    return await _control(door, caller, mission_id, _deciding(mission_id, decision, caller, True))
+    return await _control(
+        gateway, caller, mission_id, _deciding(mission_id, decision, caller, True)
+    )
 
 
 @router.post("/reject")
 async def reject(
-    mission_id: UUID, decision: ApprovalDecision, door: TheDoor, caller: Approver
+    mission_id: UUID, decision: ApprovalDecision, gateway: TheGateway, caller: Approver
 ) -> Mission:
-    return await _control(door, caller, mission_id, _deciding(mission_id, decision, caller, False))
+    return await _control(
+        gateway, caller, mission_id, _deciding(mission_id, decision, caller, False)
+    )
 
 
 @router.post("/pause")
-async def pause(mission_id: UUID, door: TheDoor, caller: Buyer) -> Mission:
+async def pause(mission_id: UUID, gateway: TheGateway, caller: Buyer) -> Mission:
     """A payment in flight is followed to its end; nothing new is signed."""
     effects = record(facts.MissionPaused(by=caller.owner))
-    effects += call("runtime.set_paused", run_id=mission_id, paused=True)
-    return await _control(door, caller, mission_id, effects)
+    effects += runtime_db.set_paused(run_id=mission_id, paused=True)
+    return await _control(gateway, caller, mission_id, effects)
 
 
 @router.post("/resume")
-async def resume(mission_id: UUID, door: TheDoor, caller: Buyer) -> Mission:
+async def resume(mission_id: UUID, gateway: TheGateway, caller: Buyer) -> Mission:
     """After a restore it takes an admin, and is refused if it could repeat a payment."""
-    await check_visible(door.db, caller, mission_id)
-    reason = (await show(door.db, mission_id)).reason
+    await check_visible(gateway.db, caller, mission_id)
+    reason = (await show(gateway.db, mission_id)).reason
     if reason == "restored_may_have_paid":
         detail = "It may have paid after the backup that was restored, and would again. Cancel it."
         raise Problem(409, reason, detail)
     if reason == "restored" and caller.role != "admin":
         raise Problem(403, "forbidden", "A backup was restored, so only an admin can resume it.")
     effects = record(facts.MissionResumed(by=caller.owner))
-    effects += call("runtime.set_paused", run_id=mission_id, paused=False)
-    return await _control(door, caller, mission_id, effects)
+    effects += runtime_db.set_paused(run_id=mission_id, paused=False)
+    return await _control(gateway, caller, mission_id, effects)
 
 
 @router.post("/cancel")
-async def cancel(mission_id: UUID, door: TheDoor, caller: Buyer) -> Mission:
+async def cancel(mission_id: UUID, gateway: TheGateway, caller: Buyer) -> Mission:
     """What was delivered is kept, and what was not spent is returned."""
     effects = record(facts.CancelRequested(by=caller.owner))
-    effects += call("runtime.cancel", run_id=mission_id)
+    effects += runtime_db.cancel(run_id=mission_id)
     try:
         # A mission that was never started has to enter the graph in order to leave it.
-        return await _control(door, caller, mission_id, effects + admission(mission_id))
+        return await _control(gateway, caller, mission_id, effects + admission(mission_id))
     except Refusal as refusal:
         if refusal.code != "already_running":
             raise
-    return await _control(door, caller, mission_id, effects)
+    return await _control(gateway, caller, mission_id, effects)
 
 
 @router.post("/extend")
 async def extend_deadline(
-    mission_id: UUID, extension: Extension, door: TheDoor, caller: Buyer
+    mission_id: UUID, extension: Extension, gateway: TheGateway, caller: Buyer
 ) -> Mission:
-    await check_visible(door.db, caller, mission_id)
-    if (current := (await show(door.db, mission_id)).deadline) is None:
+    await check_visible(gateway.db, caller, mission_id)
+    if (current := (await show(gateway.db, mission_id)).deadline) is None:
         raise Problem(409, "no_deadline", "The mission has no deadline to extend.")
     deadline = current + timedelta(seconds=extension.seconds)
     effects = record(facts.DeadlineExtended(by=caller.owner, deadline=deadline))
-    effects += call("runtime.set_deadline", run_id=mission_id, deadline=deadline)
-    return await _control(door, caller, mission_id, effects)
+    effects += runtime_db.set_deadline(run_id=mission_id, deadline=deadline)
+    return await _control(gateway, caller, mission_id, effects)
 
 
 def _deciding(
@@ -107,12 +112,12 @@ def _deciding(
     )
     return (
         record(decided)
-        + call("policy.decide", **decision.model_dump(), approved=approved, decided_by=caller.owner)
-        + call("runtime.hasten", run_id=mission_id, node="escalate")
+        + policy_db.decide(**decision.model_dump(), approved=approved, decided_by=caller.owner)
+        + runtime_db.hasten(run_id=mission_id, node="escalate")
     )
 
 
-async def _control(door: Door, caller: Caller, mission_id: UUID, effects: Effects) -> Mission:
-    await check_visible(door.db, caller, mission_id)
-    await door.submit(mission_id, effects)
-    return await show(door.db, mission_id)
+async def _control(gateway: Gateway, caller: Caller, mission_id: UUID, effects: Effects) -> Mission:
+    await check_visible(gateway.db, caller, mission_id)
+    await gateway.submit(mission_id, effects)
+    return await show(gateway.db, mission_id)

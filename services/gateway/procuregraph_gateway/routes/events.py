@@ -11,10 +11,15 @@ from fastapi import APIRouter, Header
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from procuregraph_gateway.auth import Anyone
-from procuregraph_gateway.door import Door, TheDoor
+from procuregraph_gateway.gateway import Gateway, TheGateway
 from procuregraph_gateway.missions import check_visible, show
-from procuregraph_shared.facts import Event, FallbackDecided, MandateCompiled, MissionEnded
-from procuregraph_shared.money import format_dollars
+from procuregraph_shared.contracts.facts import (
+    Event,
+    FallbackDecided,
+    MandateCompiled,
+    MissionEnded,
+)
+from procuregraph_shared.domain.money import format_dollars
 from procuregraph_shared.runtime.database import UNAVAILABLE
 from procuregraph_shared.runtime.ledger import canonical
 
@@ -141,30 +146,30 @@ _OTHER_FIELDS = frozenset(
 @router.get("/{mission_id}/events", response_class=EventSourceResponse)
 async def stream_events(
     mission_id: UUID,
-    door: TheDoor,
+    gateway: TheGateway,
     caller: Anyone,
     last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0,
     follow: bool = True,
 ) -> EventSourceResponse:
     """Ends once the mission has, or with `follow=false` at the last event so far."""
-    await check_visible(door.db, caller, mission_id)
-    source = partial(_frames, door, mission_id, follow)
+    await check_visible(gateway.db, caller, mission_id)
+    source = partial(_frames, gateway, mission_id, follow)
     if follow:
-        return EventSourceResponse(door.broadcasts.subscribe(mission_id, last_event_id, source))
+        return EventSourceResponse(gateway.broadcasts.subscribe(mission_id, last_event_id, source))
     return EventSourceResponse(b"".join(frames) async for frames in source(last_event_id))
 
 
 async def _frames(
-    door: Door, mission_id: UUID, follow: bool, after: int
+    gateway: Gateway, mission_id: UUID, follow: bool, after: int
 ) -> AsyncGenerator[list[bytes], None]:
     with suppress(*UNAVAILABLE):  # The subscriber reconnects, and misses nothing.
-        ended = (await show(door.db, mission_id)).ended_at is not None
-        async with aclosing(door.follow(mission_id, after)) as batches:
+        ended = (await show(gateway.db, mission_id)).ended_at is not None
+        async with aclosing(gateway.follow(mission_id, after)) as batches:
             async for events in batches:
                 if events:
-                    story = await _story(door, mission_id, events) if ended else {}
+                    story = await _story(gateway, mission_id, events) if ended else {}
                     for event in events:
-                        ended = ended or await _is_last(door, mission_id, event)
+                        ended = ended or await _is_last(gateway, mission_id, event)
                     yield [_frame(event, story.get(event.seq)).encode() for event in events]
                 elif ended or not follow:
                     return
@@ -172,11 +177,11 @@ async def _frames(
                     await asyncio.sleep(GATHER_SECONDS)
 
 
-async def _is_last(door: Door, mission_id: UUID, event: Event) -> bool:
+async def _is_last(gateway: Gateway, mission_id: UUID, event: Event) -> bool:
     """Where the mandate allows a fallback, the stream stays open until that is decided."""
     if not isinstance(event.fact, MissionEnded):
         return isinstance(event.fact, FallbackDecided)
-    return not await door.db.fetchval(
+    return not await gateway.db.fetchval(
         "SELECT body::jsonb #> '{data,mandate,options,fallback}' FROM runtime.ledger"
         " WHERE run_id = $1 AND type = $2",
         mission_id,
@@ -184,9 +189,9 @@ async def _is_last(door: Door, mission_id: UUID, event: Event) -> bool:
     )
 
 
-async def _story(door: Door, mission_id: UUID, events: list[Event]) -> dict[int, str]:
+async def _story(gateway: Gateway, mission_id: UUID, events: list[Event]) -> dict[int, str]:
     query = "SELECT seq, text FROM narrator.story WHERE mission_id = $1 AND seq = ANY($2)"
-    rows = await door.db.fetch(query, mission_id, [event.seq for event in events])
+    rows = await gateway.db.fetch(query, mission_id, [event.seq for event in events])
     return {row["seq"]: row["text"] for row in rows}
 
 

@@ -6,12 +6,13 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from procuregraph_gateway.auth import Admin
-from procuregraph_gateway.door import TheDoor
+from procuregraph_gateway.gateway import TheGateway
 from procuregraph_gateway.missions import check_visible, show
 from procuregraph_gateway.problems import Problem
 from procuregraph_gateway.workloads import linked_missions, result_sha256
-from procuregraph_shared.facts import RowsDeleted
-from procuregraph_shared.runtime import call, record, sql
+from procuregraph_shared.contracts.facts import RowsDeleted
+from procuregraph_shared.procedures import gateway_db, saga_db
+from procuregraph_shared.runtime import record, sql
 
 router = APIRouter(prefix="/api/missions", tags=["missions"])
 
@@ -46,20 +47,20 @@ class Forgotten(BaseModel):
 
 
 @router.post("/{mission_id}/forget")
-async def forget_mission(mission_id: UUID, door: TheDoor, caller: Admin) -> Forgotten:
+async def forget_mission(mission_id: UUID, gateway: TheGateway, caller: Admin) -> Forgotten:
     """Delete an ended mission's files, rows and answers, for good."""
-    await check_visible(door.db, caller, mission_id)
-    ids = await linked_missions(door.db, mission_id)
-    missions = [await show(door.db, id) for id in ids]
-    if not all(each.ended_at for each in missions) or await door.db.fetchval(_BUSY, ids):
+    await check_visible(gateway.db, caller, mission_id)
+    ids = await linked_missions(gateway.db, mission_id)
+    missions = [await show(gateway.db, id) for id in ids]
+    if not all(each.ended_at for each in missions) or await gateway.db.fetchval(_BUSY, ids):
         raise Problem(409, "not_ended", "The mission still needs its rows. Ask once it has ended.")
-    if not (found := await door.db.fetchrow(_FILES, ids)):
+    if not (found := await gateway.db.fetchrow(_FILES, ids)):
         return Forgotten(missions=ids, kept=[])
 
-    (workload_id, files), sha256 = found, await result_sha256(door, mission_id)
+    (workload_id, files), sha256 = found, await result_sha256(gateway, mission_id)
     for id in (each.id for each in missions if not each.rows_deleted):
         effects = record(RowsDeleted(by=caller.owner)) + sql(_DETACH, id=id, sha256=sha256)
-        effects += call("saga.forget", mission_id=id)
-        await door.submit(id, effects + call("gateway.delete_unused", workload_id=workload_id))
-    sharing = await door.db.fetch(_SHARING, files)
+        effects += saga_db.forget(mission_id=id)
+        await gateway.submit(id, effects + gateway_db.delete_unused(workload_id=workload_id))
+    sharing = await gateway.db.fetch(_SHARING, files)
     return Forgotten(missions=ids, kept=[KeptFile(mission_id=id, name=n) for id, n in sharing])

@@ -8,9 +8,9 @@ from pydantic import BaseModel, model_validator
 
 from procuregraph_gateway.administration import administer
 from procuregraph_gateway.auth import Admin, Role, key_hash
-from procuregraph_gateway.door import Door, TheDoor
+from procuregraph_gateway.gateway import Gateway, TheGateway
 from procuregraph_gateway.problems import not_found
-from procuregraph_shared.contract import Contract, Name
+from procuregraph_shared.contracts.base import Contract, Name
 from procuregraph_shared.runtime import Refusal, insert, sql
 
 router = APIRouter(prefix="/api/keys", tags=["keys"])
@@ -48,24 +48,24 @@ class CreatedKey(Key):
 
 
 @router.get("")
-async def list_keys(door: TheDoor, caller: Admin) -> list[Key]:
-    return [Key(**row) for row in await door.db.fetch(f"{_KEYS} ORDER BY created_at")]
+async def list_keys(gateway: TheGateway, caller: Admin) -> list[Key]:
+    return [Key(**row) for row in await gateway.db.fetch(f"{_KEYS} ORDER BY created_at")]
 
 
 @router.post("", status_code=201)
-async def create_key(new: NewKey, door: TheDoor, caller: Admin) -> CreatedKey:
+async def create_key(new: NewKey, gateway: TheGateway, caller: Admin) -> CreatedKey:
     query = "SELECT true FROM policy.agent_states() WHERE name = $1"
-    if new.agent and not await door.db.fetchval(query, new.agent):
+    if new.agent and not await gateway.db.fetchval(query, new.agent):
         raise Refusal("unknown_agent")
     id, secret = uuid4(), f"pg_{secrets.token_urlsafe(32)}"
     stored = insert("gateway.keys", {"id": id, "sha256": key_hash(secret), **new.model_dump()})
-    await administer(door, caller, "create_key", stored, str(id))
-    return CreatedKey(key=secret, **(await _key(door, id)).model_dump())
+    await administer(gateway, caller, "create_key", stored, str(id))
+    return CreatedKey(key=secret, **(await _key(gateway, id)).model_dump())
 
 
 @router.post("/{key_id}/revoke")
-async def revoke_key(key_id: UUID, door: TheDoor, caller: Admin) -> Key:
-    await _key(door, key_id)
+async def revoke_key(key_id: UUID, gateway: TheGateway, caller: Admin) -> Key:
+    await _key(gateway, key_id)
     revocation = sql(
         "UPDATE gateway.keys SET revoked_at = coalesce(revoked_at, now())"
         " WHERE id = ($1->>'id')::uuid",
@@ -74,11 +74,11 @@ async def revoke_key(key_id: UUID, door: TheDoor, caller: Admin) -> Key:
         "SELECT runtime.refuse('last_admin') WHERE NOT EXISTS"
         " (SELECT FROM gateway.keys WHERE role = 'admin' AND revoked_at IS NULL)"
     )
-    await administer(door, caller, "revoke_key", revocation, str(key_id))
-    return await _key(door, key_id)
+    await administer(gateway, caller, "revoke_key", revocation, str(key_id))
+    return await _key(gateway, key_id)
 
 
-async def _key(door: Door, id: UUID) -> Key:
-    if row := await door.db.fetchrow(f"{_KEYS} WHERE id = $1", id):
+async def _key(gateway: Gateway, id: UUID) -> Key:
+    if row := await gateway.db.fetchrow(f"{_KEYS} WHERE id = $1", id):
         return Key(**row)
     raise not_found("key")

@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from procuregraph_gateway.auth import Anyone
-from procuregraph_gateway.door import TheDoor
+from procuregraph_gateway.gateway import TheGateway
 from procuregraph_gateway.missions import check_visible
 from procuregraph_shared.graph import GRAPH
 
@@ -35,8 +35,8 @@ async def get_graph(caller: Anyone) -> list[GraphNode]:
 
 
 @router.get("/missions/{mission_id}/steps")
-async def count_steps(mission_id: UUID, door: TheDoor, caller: Anyone) -> list[Steps]:
+async def count_steps(mission_id: UUID, gateway: TheGateway, caller: Anyone) -> list[Steps]:
     """The mission's messages at each node that it has reached."""
-    await check_visible(door.db, caller, mission_id)
+    await check_visible(gateway.db, caller, mission_id)
     query = "SELECT * FROM runtime.progress WHERE run_id = $1 ORDER BY node"
-    return [Steps(**row) for row in await door.db.fetch(query, mission_id)]
+    return [Steps(**row) for row in await gateway.db.fetch(query, mission_id)]

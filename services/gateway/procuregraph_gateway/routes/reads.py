@@ -8,11 +8,11 @@ from fastapi.responses import StreamingResponse
 
 from procuregraph_gateway import tables
 from procuregraph_gateway.auth import Anyone, Buyer
-from procuregraph_gateway.door import TheDoor
+from procuregraph_gateway.gateway import TheGateway
 from procuregraph_gateway.missions import check_visible, show
 from procuregraph_gateway.paging import Cursor, Limit, Page, next_cursor
 from procuregraph_gateway.workloads import result_file
-from procuregraph_shared.mission import Mission
+from procuregraph_shared.contracts.mission import Mission
 
 router = APIRouter(prefix="/api/missions", tags=["missions"])
 
@@ -26,36 +26,36 @@ _OF_AGENT = """
 
 @router.get("")
 async def list_missions(
-    door: TheDoor, caller: Anyone, cursor: Cursor = None, limit: Limit = 50
+    gateway: TheGateway, caller: Anyone, cursor: Cursor = None, limit: Limit = 50
 ) -> Page[Mission]:
     """Newest first."""
     before = 2**63 - 1 if cursor is None else cursor
     if caller.confined_to is None:
-        rows = await door.db.fetch(_ALL, before, limit)
+        rows = await gateway.db.fetch(_ALL, before, limit)
     else:
-        rows = await door.db.fetch(_OF_AGENT, before, limit, caller.confined_to)
-    missions = [await show(door.db, row["id"]) for row in rows]
+        rows = await gateway.db.fetch(_OF_AGENT, before, limit, caller.confined_to)
+    missions = [await show(gateway.db, row["id"]) for row in rows]
     return Page(items=missions, next_cursor=next_cursor([row["number"] for row in rows], limit))
 
 
 @router.get("/{mission_id}")
-async def get_mission(mission_id: UUID, door: TheDoor, caller: Anyone) -> Mission:
-    await check_visible(door.db, caller, mission_id)
-    return await show(door.db, mission_id)
+async def get_mission(mission_id: UUID, gateway: TheGateway, caller: Anyone) -> Mission:
+    await check_visible(gateway.db, caller, mission_id)
+    return await show(gateway.db, mission_id)
 
 
 @router.get("/{mission_id}/result", response_class=Response)
 async def get_result(
-    mission_id: UUID, door: TheDoor, caller: Buyer, merged: bool = True
+    mission_id: UUID, gateway: TheGateway, caller: Buyer, merged: bool = True
 ) -> Response:
     """The data file with all labels delivered so far, whatever state the mission is in.
 
     A mission and its follow-on give one file. With `merged=false`, each gives its own labels.
     The header `Blank-Rows` counts the rows that have text and still no label.
     """
-    await check_visible(door.db, caller, mission_id)
-    async with door.files.turn():
-        file = await result_file(door.db, mission_id, merged=merged)
+    await check_visible(gateway.db, caller, mission_id)
+    async with gateway.files.turn():
+        file = await result_file(gateway.db, mission_id, merged=merged)
     headers = {
         "Blank-Rows": str(file.blank_rows),
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='')}",

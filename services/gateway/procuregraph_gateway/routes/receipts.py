@@ -10,14 +10,13 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from procuregraph_gateway.auth import Anyone
-from procuregraph_gateway.door import Door, TheDoor
+from procuregraph_gateway.gateway import Gateway, TheGateway
 from procuregraph_gateway.missions import check_visible
 from procuregraph_gateway.problems import Problem
 from procuregraph_gateway.workloads import result_sha256
-from procuregraph_shared.facts import MissionEnded
-from procuregraph_shared.mission_ledger import MissionLedger
-from procuregraph_shared.money import format_dollars
-from procuregraph_shared.receipt import (
+from procuregraph_shared.contracts.facts import MissionEnded
+from procuregraph_shared.contracts.mission_ledger import MissionLedger
+from procuregraph_shared.contracts.receipt import (
     Link,
     Receipt,
     StoredEvent,
@@ -26,6 +25,7 @@ from procuregraph_shared.receipt import (
     public_key_of,
     sign,
 )
+from procuregraph_shared.domain.money import format_dollars
 from procuregraph_shared.runtime.ledger import first_hash, next_hash
 
 router = APIRouter(prefix="/api", tags=["receipts"])
@@ -50,19 +50,19 @@ class ReceiptKey(BaseModel):
 
 
 @router.get("/receipt-key")
-async def get_receipt_key(door: TheDoor) -> ReceiptKey:
+async def get_receipt_key(gateway: TheGateway) -> ReceiptKey:
     """The key that checks this server's receipts. It is public, so asking needs no API key."""
-    return ReceiptKey(public_key=public_key_of(_signing_key(door)))
+    return ReceiptKey(public_key=public_key_of(_signing_key(gateway)))
 
 
 @router.get("/missions/{mission_id}/ledger")
-async def get_ledger(mission_id: UUID, door: TheDoor, caller: Anyone) -> MissionLedger:
+async def get_ledger(mission_id: UUID, gateway: TheGateway, caller: Anyone) -> MissionLedger:
     """The events so far, with their stored hashes, in any state of the mission. It is unsigned."""
-    await check_visible(door.db, caller, mission_id)
+    await check_visible(gateway.db, caller, mission_id)
     # The head is read first: the ledger may grow meanwhile, but must still hold that hash.
     query = "SELECT last_hash FROM runtime.run_states WHERE id = $1"
-    head = await door.db.fetchval(query, mission_id)
-    events = await door.db.fetch(_EVENTS, mission_id)
+    head = await gateway.db.fetchval(query, mission_id)
+    events = await gateway.db.fetch(_EVENTS, mission_id)
     return MissionLedger(
         software=_SOFTWARE,
         mission_id=mission_id,
@@ -73,12 +73,12 @@ async def get_ledger(mission_id: UUID, door: TheDoor, caller: Anyone) -> Mission
 
 
 @router.get("/missions/{mission_id}/receipt")
-async def get_receipt(mission_id: UUID, door: TheDoor, caller: Anyone) -> Receipt:
+async def get_receipt(mission_id: UUID, gateway: TheGateway, caller: Anyone) -> Receipt:
     """An ended mission's ledger, signed. A later receipt also holds what was booked since."""
-    await check_visible(door.db, caller, mission_id)
-    key = _signing_key(door)
+    await check_visible(gateway.db, caller, mission_id)
+    key = _signing_key(gateway)
     async with (
-        door.db.acquire() as connection,
+        gateway.db.acquire() as connection,
         connection.transaction(isolation="repeatable_read", readonly=True),
     ):
         events = await connection.fetch(_EVENTS, mission_id)
@@ -100,15 +100,15 @@ async def get_receipt(mission_id: UUID, door: TheDoor, caller: Anyone) -> Receip
         mission_id=mission_id,
         issued_at=datetime.now(UTC).replace(microsecond=0),
         totals=Totals(**{name: format_dollars(books[name]) for name in Totals.model_fields}),
-        result_sha256=await result_sha256(door, mission_id),
+        result_sha256=await result_sha256(gateway, mission_id),
         chain=chain,
         events=[StoredEvent(seq=event["seq"], body=event["body"]) for event in events],
     )
     return sign(unsigned, key)
 
 
-def _signing_key(door: Door) -> Ed25519PrivateKey:
-    seed = door.settings.receipt_key.get_secret_value() if door.settings.receipt_key else ""
+def _signing_key(gateway: Gateway) -> Ed25519PrivateKey:
+    seed = gateway.settings.receipt_key.get_secret_value() if gateway.settings.receipt_key else ""
     if not re.fullmatch(r"[0-9a-fA-F]{64}", seed):
         raise Problem(
             501,

@@ -9,7 +9,7 @@ from pydantic import Field
 from procuregraph_gateway import tables
 from procuregraph_gateway.auth import Buyer
 from procuregraph_gateway.datasets import dataset_file
-from procuregraph_gateway.door import TheDoor
+from procuregraph_gateway.gateway import TheGateway
 from procuregraph_gateway.tables.inputs import MAX_ROWS
 from procuregraph_gateway.workloads import Reading
 
@@ -24,10 +24,10 @@ class SampleRequest(Reading):
 
 
 @router.post("", response_class=Response)
-async def draw_sample(request: SampleRequest, door: TheDoor, caller: Buyer) -> Response:
+async def draw_sample(request: SampleRequest, gateway: TheGateway, caller: Buyer) -> Response:
     """Random unlabelled rows, in the dataset's format. `Sample-Rows` says how many there are."""
-    async with door.files.turn():
-        data = await dataset_file(door.db, caller, request.data)
+    async with gateway.files.turn():
+        data = await dataset_file(gateway.db, caller, request.data)
         sheet, rows = await asyncio.to_thread(
             tables.sample_sheet, data, request.columns(), request.rows, request.seed
         )

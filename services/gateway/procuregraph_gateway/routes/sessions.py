@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field
 
 from procuregraph_gateway.auth import Anyone, Role, holder_of, key_hash
 from procuregraph_gateway.browsers import check_same_origin, cookie_name
-from procuregraph_gateway.door import Door, TheDoor
+from procuregraph_gateway.gateway import Gateway, TheGateway
 from procuregraph_gateway.problems import Problem
-from procuregraph_shared.contract import Contract
+from procuregraph_shared.contracts.base import Contract
 
 router = APIRouter(prefix="/api", tags=["sessions"])
 
@@ -51,32 +51,34 @@ class Session(BaseModel):
 
 
 @router.post("/sign-in-links", status_code=201)
-async def create_link(door: TheDoor, caller: Anyone, link: LinkRequest | None = None) -> SignInLink:
+async def create_link(
+    gateway: TheGateway, caller: Anyone, link: LinkRequest | None = None
+) -> SignInLink:
     """A link that signs one browser in as this key, once, within 15 minutes."""
     if caller.in_session:
         raise Problem(403, "forbidden", "A session cannot prolong itself. Ask with a key.")
     requester = None
     if link and link.requester_key:
-        requester = await holder_of(door, link.requester_key)
+        requester = await holder_of(gateway, link.requester_key)
         if requester is None or requester.role != "agent":
             raise Problem(422, "invalid_request", "requester_key must be a valid agent's key.")
-    code, expires_at = await _issue(door, "code", caller.id, requester.id if requester else None)
+    code, expires_at = await _issue(gateway, "code", caller.id, requester.id if requester else None)
     return SignInLink(path=f"/#/sign-in/{code}", expires_at=expires_at)
 
 
 @router.post("/session", status_code=204)
 async def sign_in(
-    proof: ByCode | ByKey, request: Request, response: Response, door: TheDoor
+    proof: ByCode | ByKey, request: Request, response: Response, gateway: TheGateway
 ) -> None:
     """Exchange a link's code, or a key, for a cookie that scripts cannot read."""
     check_same_origin(request)
     if isinstance(proof, ByCode):
-        cookie, _ = await _issue(door, "cookie", *await _redeem(door, proof.code))
-    elif holder := await holder_of(door, proof.key):
-        cookie, _ = await _issue(door, "cookie", holder.id, None)
+        cookie, _ = await _issue(gateway, "cookie", *await _redeem(gateway, proof.code))
+    elif holder := await holder_of(gateway, proof.key):
+        cookie, _ = await _issue(gateway, "cookie", holder.id, None)
     else:
         raise Problem(401, "unauthorized", "That key is unknown or revoked. Check it.")
-    await _end_session(request, door)
+    await _end_session(request, gateway)
     response.set_cookie(
         cookie_name(request),
         cookie,
@@ -90,29 +92,31 @@ async def sign_in(
 
 
 @router.get("/session")
-async def get_session(door: TheDoor, caller: Anyone) -> Session:
+async def get_session(gateway: TheGateway, caller: Anyone) -> Session:
     """Who the key or the cookie stands for."""
     return Session(
         owner=caller.owner,
         role=caller.role,
         agent=caller.agent,
         requester=caller.requester,
-        banner=door.settings.banner,
-        explorers=door.settings.explorers,
+        banner=gateway.settings.banner,
+        explorers=gateway.settings.explorers,
     )
 
 
 @router.delete("/session", status_code=204)
-async def sign_out(request: Request, response: Response, door: TheDoor, caller: Anyone) -> None:
-    await _end_session(request, door)
+async def sign_out(
+    request: Request, response: Response, gateway: TheGateway, caller: Anyone
+) -> None:
+    await _end_session(request, gateway)
     response.delete_cookie(cookie_name(request), path="/api")
 
 
 async def _issue(
-    door: Door, kind: Literal["code", "cookie"], key_id: UUID, requester_key_id: UUID | None
+    gateway: Gateway, kind: Literal["code", "cookie"], key_id: UUID, requester_key_id: UUID | None
 ) -> tuple[str, datetime]:
     secret = secrets.token_urlsafe(32)
-    expires_at = await door.db.fetchval(
+    expires_at = await gateway.db.fetchval(
         "WITH swept AS (DELETE FROM gateway.sessions WHERE expires_at < now())"
         " INSERT INTO gateway.sessions VALUES ($1, $2, $3, $4, now() + $5) RETURNING expires_at",
         key_hash(secret),
@@ -124,8 +128,8 @@ async def _issue(
     return secret, expires_at
 
 
-async def _redeem(door: Door, code: str) -> tuple[UUID, UUID | None]:
-    row = await door.db.fetchrow(
+async def _redeem(gateway: Gateway, code: str) -> tuple[UUID, UUID | None]:
+    row = await gateway.db.fetchrow(
         "DELETE FROM gateway.sessions s USING gateway.keys k"
         " WHERE s.sha256 = $1 AND kind = 'code' AND expires_at > now()"
         " AND k.id = key_id AND revoked_at IS NULL RETURNING key_id, requester_key_id",
@@ -137,6 +141,6 @@ async def _redeem(door: Door, code: str) -> tuple[UUID, UUID | None]:
     return row["key_id"], row["requester_key_id"]
 
 
-async def _end_session(request: Request, door: Door) -> None:
+async def _end_session(request: Request, gateway: Gateway) -> None:
     if cookie := request.cookies.get(cookie_name(request)):
-        await door.db.execute("DELETE FROM gateway.sessions WHERE sha256 = $1", key_hash(cookie))
+        await gateway.db.execute("DELETE FROM gateway.sessions WHERE sha256 = $1", key_hash(cookie))

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from fastapi import APIRouter, Response
 
 from procuregraph_gateway.auth import Anyone
-from procuregraph_gateway.door import TheDoor
+from procuregraph_gateway.gateway import TheGateway
 from procuregraph_gateway.problems import Problem
 from procuregraph_gateway.statements import Figures, Grouping, Statement, statement_for
 
@@ -24,7 +24,7 @@ _FORMULA = re.compile(r'(^|[;\t\r\n])(?=[\s"]*[=+@-])')
 @router.get("/{month}", response_model=Statement, responses={200: {"content": {"text/csv": {}}}})
 async def get_statement(
     month: str,
-    door: TheDoor,
+    gateway: TheGateway,
     caller: Anyone,
     by: Grouping | None = None,
     format: Literal["json", "csv"] = "json",
@@ -32,7 +32,7 @@ async def get_statement(
     """A month in UTC. An agent's key sees only that agent's money."""
     if not re.fullmatch(r"2[0-9]{3}-(0[1-9]|1[0-2])", month):
         raise Problem(422, "invalid_request", "Write the month like 2026-12.")
-    statement = await statement_for(door.db, month, by, caller.confined_to)
+    statement = await statement_for(gateway.db, month, by, caller.confined_to)
     if format == "csv":
         return Response(as_csv(statement), media_type="text/csv")
     return statement

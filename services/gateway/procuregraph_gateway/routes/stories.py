@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from procuregraph_gateway.auth import Anyone
-from procuregraph_gateway.door import TheDoor
+from procuregraph_gateway.gateway import TheGateway
 from procuregraph_gateway.missions import check_visible
 
 router = APIRouter(prefix="/api/missions", tags=["missions"])
@@ -32,12 +32,12 @@ class ModelStory(BaseModel):
 
 
 @router.get("/{mission_id}/story")
-async def get_story(mission_id: UUID, door: TheDoor, caller: Anyone) -> ModelStory:
+async def get_story(mission_id: UUID, gateway: TheGateway, caller: Anyone) -> ModelStory:
     """What a model wrote about the mission. Code has checked its figures, and not its wording."""
-    await check_visible(door.db, caller, mission_id)
-    pending = await door.db.fetchval(_PENDING, mission_id)
+    await check_visible(gateway.db, caller, mission_id)
+    pending = await gateway.db.fetchval(_PENDING, mission_id)
     query = "SELECT text FROM verifier.explained WHERE mission_id = $1"
-    explanation = await door.db.fetchval(query, mission_id)
+    explanation = await gateway.db.fetchval(query, mission_id)
     query = "SELECT seq, plain, by_model FROM narrator.retold WHERE mission_id = $1 ORDER BY seq"
-    lines = [Retold(**row) for row in await door.db.fetch(query, mission_id)]
+    lines = [Retold(**row) for row in await gateway.db.fetch(query, mission_id)]
     return ModelStory(explanation=explanation, lines=lines, pending=pending)

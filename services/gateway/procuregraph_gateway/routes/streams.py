@@ -8,8 +8,8 @@ from fastapi import APIRouter, Query
 from pydantic import AwareDatetime, BaseModel
 
 from procuregraph_gateway.auth import Admin
-from procuregraph_gateway.door import TheDoor
 from procuregraph_gateway.feed import Feed
+from procuregraph_gateway.gateway import TheGateway
 from procuregraph_gateway.paging import Limit
 from procuregraph_gateway.problems import SOON, Problem
 
@@ -33,15 +33,15 @@ class Rebuilt(BaseModel):
 
 @router.post("/rebuild")
 async def rebuild_stream(
-    door: TheDoor,
+    gateway: TheGateway,
     caller: Admin,
     since: Annotated[AwareDatetime | None, Query(description="Skip ledgers idle since.")] = None,
     cursor: Annotated[UUID | None, Query(description="The last answer's next_cursor.")] = None,
     limit: Limit = 50,
 ) -> Rebuilt:
     """Publish afresh each ledger that the stream does not hold whole. Repeating it is harmless."""
-    feed = Feed(door.db, door.broker)
-    ledgers = await door.db.fetch(_LEDGERS, cursor, since, limit)
+    feed = Feed(gateway.db, gateway.broker)
+    ledgers = await gateway.db.fetch(_LEDGERS, cursor, since, limit)
     try:
         await feed.ensure_stream()
         restored = [ledger["last_seq"] for ledger in ledgers if await feed.restore(ledger["id"])]

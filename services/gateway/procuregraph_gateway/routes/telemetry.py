@@ -8,15 +8,15 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
 from procuregraph_gateway.auth import Anyone
-from procuregraph_gateway.door import TheDoor
+from procuregraph_gateway.gateway import TheGateway
 from procuregraph_gateway.missions import check_visible
+from procuregraph_shared.domain.money import ShownDollars
 from procuregraph_shared.graph import GRAPH
-from procuregraph_shared.money import ShownDollars
 from procuregraph_shared.runtime import Database
 
 router = APIRouter(prefix="/api", tags=["telemetry"])
 
-_STAGES = {node.name: node.stage for node in GRAPH.nodes.values()}
+_STAGES = {name: node.stage for name, node in GRAPH.addressed.items()}
 
 # A booking states a payment's totals, so a step's spend is the change since the one before.
 _NODE_RUNS = """
@@ -85,25 +85,27 @@ class FleetTelemetry(BaseModel):
 
 
 @router.get("/missions/{mission_id}/telemetry")
-async def mission_telemetry(mission_id: UUID, door: TheDoor, caller: Anyone) -> MissionTelemetry:
-    await check_visible(door.db, caller, mission_id)
-    rows = await door.db.fetch(f"{_NODE_RUNS} ORDER BY stored_at", [mission_id], _STAGES)
-    stages = await _by_stage(door.db, [mission_id])
+async def mission_telemetry(
+    mission_id: UUID, gateway: TheGateway, caller: Anyone
+) -> MissionTelemetry:
+    await check_visible(gateway.db, caller, mission_id)
+    rows = await gateway.db.fetch(f"{_NODE_RUNS} ORDER BY stored_at", [mission_id], _STAGES)
+    stages = await _by_stage(gateway.db, [mission_id])
     return MissionTelemetry(stages=stages, node_runs=[NodeRun(**row) for row in rows])
 
 
 @router.get("/telemetry")
 async def fleet_telemetry(
-    door: TheDoor, caller: Anyone, last: Annotated[int, Query(ge=1, le=10_000)] = 1000
+    gateway: TheGateway, caller: Anyone, last: Annotated[int, Query(ge=1, le=10_000)] = 1000
 ) -> FleetTelemetry:
     """Over the latest missions that the key may see."""
-    rows = await door.db.fetch(
+    rows = await gateway.db.fetch(
         "SELECT id FROM gateway.missions WHERE agent = coalesce($1, agent)"
         " ORDER BY number DESC LIMIT $2",
         caller.confined_to,
         last,
     )
-    stages = await _by_stage(door.db, [row["id"] for row in rows])
+    stages = await _by_stage(gateway.db, [row["id"] for row in rows])
     return FleetTelemetry(missions=len(rows), stages=stages)
 
 

@@ -4,8 +4,8 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from procuregraph_gateway.auth import Staff
-from procuregraph_gateway.door import TheDoor
-from procuregraph_shared.money import ShownDollars
+from procuregraph_gateway.gateway import TheGateway
+from procuregraph_shared.domain.money import ShownDollars
 
 router = APIRouter(prefix="/api/track-record", tags=["configuration"])
 
@@ -61,6 +61,6 @@ class TrackRecord(BaseModel):
 
 
 @router.get("")
-async def list_track_records(door: TheDoor, caller: Staff) -> list[TrackRecord]:
+async def list_track_records(gateway: TheGateway, caller: Staff) -> list[TrackRecord]:
     """Over the latest 1,000 missions."""
-    return [TrackRecord(**row) for row in await door.db.fetch(_RECORDS, MISSIONS)]
+    return [TrackRecord(**row) for row in await gateway.db.fetch(_RECORDS, MISSIONS)]

@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 
-from procuregraph_shared.grading import label_key
+from procuregraph_shared.domain.grading import label_key
 
 # PostgreSQL stores neither NUL nor half of a surrogate pair.
 _UNSTORABLE = re.compile(r"[\x00\ufeff\ud800-\udfff]")

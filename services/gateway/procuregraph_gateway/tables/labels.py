@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
+from procuregraph_shared.domain.grading import one_line
 from procuregraph_shared.graders import ANSWER_CHARS_MAX
-from procuregraph_shared.grading import one_line
 
 from .cells import label_identity, tidy
 from .formats.delimited import unescaped

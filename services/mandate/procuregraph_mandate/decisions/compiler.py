@@ -1,5 +1,5 @@
 from procuregraph_mandate.decisions.sentence import read_sentence
-from procuregraph_shared.mandate import Brief, Mandate
+from procuregraph_shared.contracts.mandate import Brief, Mandate
 
 
 def compile_brief(brief: Brief) -> Mandate:

@@ -2,11 +2,11 @@
 
 from itertools import accumulate
 
-from procuregraph_shared.contract import Contract
-from procuregraph_shared.grading import PERFECT_BP
-from procuregraph_shared.money import Micros, format_dollars
-from procuregraph_shared.offers import Offer
-from procuregraph_shared.outcomes import Fallback, Quality, Ranked, Tally
+from procuregraph_shared.contracts.base import Contract
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.contracts.outcomes import Fallback, Quality, Ranked, Tally
+from procuregraph_shared.domain.grading import PERFECT_BP
+from procuregraph_shared.domain.money import Micros, format_dollars
 
 RULE = "fallback/1"
 

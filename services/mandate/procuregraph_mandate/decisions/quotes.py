@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from procuregraph_mandate.decisions.sentence import Unclear, find_phrases, is_settled
 from procuregraph_mandate.decisions.sentence.phrases import Phrase
-from procuregraph_shared.mandate import Brief
+from procuregraph_shared.contracts.mandate import Brief
 
 _FIELDS = {"budget": "budget", "quality": "quality_bp", "deadline": "deadline_seconds"}
 

@@ -5,12 +5,12 @@ from datetime import datetime
 
 from pydantic import Field
 
-from procuregraph_shared.contract import Contract
-from procuregraph_shared.mandate import Mandate
-from procuregraph_shared.money import Micros
-from procuregraph_shared.offers import Offer
+from procuregraph_shared.contracts.base import Contract
+from procuregraph_shared.contracts.mandate import Mandate
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.contracts.policy import Decision, Policy, Proposal, RuleResult, Verdict
+from procuregraph_shared.domain.money import Micros
 from procuregraph_shared.plugins import CODE
-from procuregraph_shared.policy import Decision, Policy, Proposal, RuleResult, Verdict
 
 RULE = "policy/1"
 

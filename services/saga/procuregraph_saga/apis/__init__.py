@@ -5,7 +5,7 @@ from procuregraph_saga.apis.chat import ChatApi
 from procuregraph_saga.apis.labels import LabelsApi
 from procuregraph_saga.apis.mapped import MappedApi
 from procuregraph_shared import plugins
-from procuregraph_shared.catalogue import Provider
+from procuregraph_shared.contracts.catalogue import Provider
 
 __all__ = ["Answers", "Api", "Request", "Task", "api_for"]
 

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from procuregraph_shared.catalogue import Provider
+from procuregraph_shared.contracts.catalogue import Provider
+from procuregraph_shared.contracts.tokens import Usage
+from procuregraph_shared.domain.grading import label_key, one_line
+from procuregraph_shared.domain.money import Micros
 from procuregraph_shared.graders import ANSWER_CHARS_MAX, LABELS, grader_for
-from procuregraph_shared.grading import label_key, one_line
-from procuregraph_shared.money import Micros
 from procuregraph_shared.runtime.errors import describe
-from procuregraph_shared.tokens import Usage
 
 log = logging.getLogger(__name__)
 

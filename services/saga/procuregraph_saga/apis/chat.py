@@ -13,15 +13,15 @@ import orjson
 from pydantic_core import from_json
 
 from procuregraph_saga.apis.api import Answers, Api, Request, Task, remarks_from
-from procuregraph_shared.catalogue import Provider
-from procuregraph_shared.money import DOLLAR, Micros
-from procuregraph_shared.shapes import find
-from procuregraph_shared.tokens import (
+from procuregraph_shared.contracts.catalogue import Provider
+from procuregraph_shared.contracts.shapes import find
+from procuregraph_shared.contracts.tokens import (
     TEMPLATE_TOKENS_MAX,
     Usage,
     answer_tokens_max,
     reply_tokens_max,
 )
+from procuregraph_shared.domain.money import DOLLAR, Micros
 
 _RULES = """\
 The user sends a JSON object of numbered texts. {ask}

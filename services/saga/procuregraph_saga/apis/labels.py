@@ -3,7 +3,7 @@
 import orjson
 
 from procuregraph_saga.apis.api import Answers, Api, Request, Task, json_or_none, opaque_ids
-from procuregraph_shared.catalogue import Provider
+from procuregraph_shared.contracts.catalogue import Provider
 from procuregraph_shared.graders import LABELS
 
 

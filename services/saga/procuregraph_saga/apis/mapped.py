@@ -3,8 +3,8 @@
 import orjson
 
 from procuregraph_saga.apis.api import Answers, Api, Request, Task, json_or_none, opaque_ids
-from procuregraph_shared.catalogue import Provider
-from procuregraph_shared.shapes import fill, find
+from procuregraph_shared.contracts.catalogue import Provider
+from procuregraph_shared.contracts.shapes import fill, find
 
 
 class MappedApi(Api):

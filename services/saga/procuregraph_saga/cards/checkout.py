@@ -14,7 +14,7 @@ import httpx
 import orjson
 from pydantic import BaseModel, Field, SecretStr
 
-from procuregraph_shared.money import CENT, Micros
+from procuregraph_shared.domain.money import CENT, Micros
 
 from .errors import Refused, Unknown, error_for_status, sealed
 from .issuer import CardSecrets, check_window, whole_cents, window_end

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from pydantic import SecretStr
 
-from procuregraph_shared.money import CENT, Micros
+from procuregraph_shared.domain.money import CENT, Micros
 
 from .errors import Refused
 

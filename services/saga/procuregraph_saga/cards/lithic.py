@@ -9,7 +9,7 @@ from lithic import APIStatusError, AsyncLithic, UnprocessableEntityError
 from lithic.types import NonPCICard, Transaction
 from pydantic import SecretStr
 
-from procuregraph_shared.money import CENT, Micros
+from procuregraph_shared.domain.money import CENT, Micros
 
 from .errors import CardError, Refused, Unknown, error_for_status, no_answer, sealed
 from .issuer import (

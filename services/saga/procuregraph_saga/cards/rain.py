@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_public_key
 from pydantic import BaseModel, ConfigDict, SecretStr, StrictInt
 from pydantic.alias_generators import to_camel
 
-from procuregraph_shared.money import CENT, Micros
+from procuregraph_shared.domain.money import CENT, Micros
 
 from .errors import Refused, Unknown, error_for_status, sealed
 from .issuer import (

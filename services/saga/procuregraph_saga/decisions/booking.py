@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 from procuregraph_saga.decisions.records import Observation, Payment
-from procuregraph_shared.money import Micros
+from procuregraph_shared.domain.money import Micros
 
 
 def observed(payment: Payment, seen: Observation) -> Payment:

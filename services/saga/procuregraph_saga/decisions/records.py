@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
-from procuregraph_shared.catalogue import Provider
-from procuregraph_shared.money import Micros
-from procuregraph_shared.offers import Offer
-from procuregraph_shared.outcomes import Basis
+from procuregraph_shared.contracts.catalogue import Provider
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.contracts.outcomes import Basis
+from procuregraph_shared.domain.money import Micros
 
 UNKNOWN_PAYEE = "unknown"
 

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from procuregraph_saga.decisions.records import UNKNOWN_PAYEE, Payment
-from procuregraph_shared.offers import Offer
-from procuregraph_shared.tokens import Usage
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.contracts.tokens import Usage
 
 
 def may_have_paid(

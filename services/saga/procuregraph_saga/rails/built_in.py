@@ -12,8 +12,8 @@ from procuregraph_saga.rails.card import Card
 from procuregraph_saga.rails.metered import Metered
 from procuregraph_saga.rails.rail import Rail
 from procuregraph_saga.transport import Transport
-from procuregraph_shared.catalogue import Network
-from procuregraph_shared.settings import Settings
+from procuregraph_shared.contracts.catalogue import Network
+from procuregraph_shared.runtime.settings import Settings
 
 OpenRail = Callable[[Transport], AbstractAsyncContextManager[Rail | None]]
 """It yields None if the rail is not set up."""

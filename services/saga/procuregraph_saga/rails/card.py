@@ -26,9 +26,9 @@ from procuregraph_saga.rails.rail import (
     provider_key,
 )
 from procuregraph_saga.transport import Reply, Transport
-from procuregraph_shared.facts import CardChanged, CardProbed
-from procuregraph_shared.money import format_dollars
-from procuregraph_shared.offers import Offer
+from procuregraph_shared.contracts.facts import CardChanged, CardProbed
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.domain.money import format_dollars
 from procuregraph_shared.runtime import NOTHING, Effects, record
 from procuregraph_shared.runtime.crash import crash_point
 from procuregraph_shared.runtime.step import Save

@@ -12,7 +12,7 @@ from web3.exceptions import TransactionNotFound
 from web3.types import BlockIdentifier, LogReceipt
 
 from procuregraph_saga.rails.rail import RAIL_UNAVAILABLE, RailError
-from procuregraph_shared.money import Micros
+from procuregraph_shared.domain.money import Micros
 from procuregraph_shared.runtime.telemetry import call_span
 
 USED = Web3.keccak(text="AuthorizationUsed(address,bytes32)")

@@ -15,7 +15,7 @@ from procuregraph_saga.rails.rail import (
     provider_key,
 )
 from procuregraph_saga.transport import NOT_WORKED_ON, Reply, Transport
-from procuregraph_shared.money import Micros, format_dollars
+from procuregraph_shared.domain.money import Micros, format_dollars
 from procuregraph_shared.runtime.step import Save
 
 ABOVE_BOUND = "report_above_bound"

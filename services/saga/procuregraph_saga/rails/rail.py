@@ -7,8 +7,8 @@ from uuid import UUID, uuid4
 from procuregraph_saga.apis import Request
 from procuregraph_saga.decisions.records import Gap, Observation, Order, Payment
 from procuregraph_saga.transport import Reply
-from procuregraph_shared.money import Micros
-from procuregraph_shared.offers import Offer
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.domain.money import Micros
 from procuregraph_shared.runtime.step import Save
 
 LoadPayments = Callable[[], Awaitable[list[Payment]]]

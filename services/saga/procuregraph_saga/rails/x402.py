@@ -38,8 +38,8 @@ from procuregraph_saga.rails.rail import (
     price_limit,
 )
 from procuregraph_saga.transport import Reply, Transport
-from procuregraph_shared.money import Micros, format_dollars
-from procuregraph_shared.offers import Offer
+from procuregraph_shared.contracts.offers import Offer
+from procuregraph_shared.domain.money import Micros, format_dollars
 from procuregraph_shared.runtime.crash import crash_point
 from procuregraph_shared.runtime.step import Save
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from operator import eq
 
-from procuregraph_shared.facts import MistakesCounted
-from procuregraph_shared.grading import score
-from procuregraph_shared.outcomes import Confusion, LabelTally
+from procuregraph_shared.contracts.facts import MistakesCounted
+from procuregraph_shared.contracts.outcomes import Confusion, LabelTally
+from procuregraph_shared.domain.grading import score
 
 SHOWN = 5
 

@@ -1,8 +1,8 @@
 """Stops a purchase whose hidden rows show that quality has fallen."""
 
-from procuregraph_shared.contract import Contract
-from procuregraph_shared.grading import chance_of_meeting_bp
-from procuregraph_shared.outcomes import Tally
+from procuregraph_shared.contracts.base import Contract
+from procuregraph_shared.contracts.outcomes import Tally
+from procuregraph_shared.domain.grading import chance_of_meeting_bp
 
 RULE = "stop_loss/1"
 

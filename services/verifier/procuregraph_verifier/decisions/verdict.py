@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from procuregraph_shared.contract import Contract
-from procuregraph_shared.grading import score
-from procuregraph_shared.outcomes import Quality
+from procuregraph_shared.contracts.base import Contract
+from procuregraph_shared.contracts.outcomes import Quality
+from procuregraph_shared.domain.grading import score
 
 RULE = "verdict/1"
 REMEDY_RULE = "remedy/1"

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from procuregraph_shared.money import Micros
+from procuregraph_shared.domain.money import Micros
 
 from .budget import check_budget, find_bare_budgets, find_budgets
 from .deadline import check_deadline, find_deadlines

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from procuregraph_shared.money import CENT, DOLLAR, Micros
+from procuregraph_shared.domain.money import CENT, DOLLAR, Micros
 
 from .numbers import NUMBER, QUANTITY, START, Unreadable, read_number
 from .phrases import Context, Phrase, Vocabulary

@@ -1,0 +1,121 @@
+"""The flags that `buy` and `compare` share, and what can be checked of them without a server."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import click
+
+from procuregraph import Terms
+from procuregraph_cli import files, options
+from procuregraph_cli.commands import BadInput, json_option, sandbox_option, yes_option
+from procuregraph_cli.local.configure import check_settings
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+INSTRUCTION_CHARS_MAX = 20_000
+
+
+def _together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+# fmt: off
+column_options = _together(
+    click.option("--text-column", "text_columns", multiple=True, metavar="NAME",
+                 help="A column with the text. Repeat it for several."),
+    click.option("--label-column", metavar="NAME", help="The column with the labels."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+)
+
+buying_options = _together(
+    click.argument("sentence"),
+    click.option("--data", type=options.FILE, required=True,
+                 help="The rows to label: CSV, TSV, JSON Lines, xlsx or Parquet."),
+    click.option("--answer-key", type=options.FILE,
+                 help="Rows with known labels. Labelled rows of --data count too."),
+    column_options,
+    click.option("--instructions", type=options.FILE, help="Label definitions for providers."),
+    click.option("--labels", type=options.comma_list, metavar="A,B,C",
+                 help="Labels that the answer key lacks."),
+    click.option("--work", type=options.name, metavar="KIND",
+                 help="A kind of work that a plugin adds, instead of labels."),
+    click.option("--budget", type=options.positive_dollars, metavar="DOLLARS",
+                 help="The most to spend, like 20."),
+    click.option("--quality", "quality_bp", type=options.quality, metavar="SHARE",
+                 help="The share that must be right, like 85%."),
+    click.option("--deadline", "deadline_seconds", type=options.duration, metavar="TIME",
+                 help="How long it may take, like 2h."),
+    click.option("--goal", type=click.Choice(["cheapest", "best", "fastest"]), default="cheapest",
+                 show_default=True, help="Which to choose of those likely to pass."),
+    click.option("--conclusive", is_flag=True,
+                 help="Require the whole 95% interval to reach the target."),
+    click.option("--reuse-prior", is_flag=True,
+                 help="Reuse the last 24 hours' auditions for the same task."),
+    click.option("--examples", type=click.IntRange(min=0), metavar="N",
+                 help="The most known rows to share with their answers."),
+    click.option("--tag", "tags", type=options.name, multiple=True, metavar="NAME",
+                 help="A name to group costs by. Repeat it for several."),
+    click.option("--after", multiple=True, metavar="ID",
+                 help="A mission that must complete first. Repeat it for several."),
+    click.option("--agent", type=options.name, metavar="NAME",
+                 help="For an admin: the agent whose grant to spend."),
+    click.option("--providers", type=options.FILE, help="Install this catalogue first (TOML)."),
+    click.option("--policy", type=options.FILE, help="Install this spending policy first (TOML)."),
+    sandbox_option,
+    yes_option,
+    json_option,
+)
+# fmt: on
+
+
+@dataclass(frozen=True)
+class Arguments:
+    sentence: str
+    data: Path
+    answer_key: Path | None
+    terms: Terms
+    out: Path | None = None
+    providers: Path | None = None
+    policy: Path | None = None
+
+
+def read_arguments(
+    sentence: str,
+    data: Path,
+    answer_key: Path | None,
+    instructions: Path | None,
+    providers: Path | None,
+    policy: Path | None,
+    out: Path | None = None,
+    **terms: Any,
+) -> Arguments:
+    if not sentence.strip():
+        raise BadInput("Say what to buy, like 'Label these tickets, 85% right, under $20'.")
+    head = files.check_input(data)
+    if answer_key:
+        files.check_input(answer_key)
+    if out:
+        files.check_output(out, [data, answer_key, instructions, providers, policy])
+        files.check_format(out, data.name, head)
+    if instructions:
+        terms["instructions"] = _read_instructions(instructions)
+    check_settings(providers, policy)
+    return Arguments(sentence, data, answer_key, cast(Terms, terms), out, providers, policy)
+
+
+def _read_instructions(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            instructions = file.read(INSTRUCTION_CHARS_MAX + 1)
+    except UnicodeDecodeError:
+        raise BadInput(f"{path} is not UTF-8 text. Save it as plain text in UTF-8.") from None
+    if len(instructions) > INSTRUCTION_CHARS_MAX:
+        raise BadInput(f"{path} has more than {INSTRUCTION_CHARS_MAX:,} characters. Shorten it.")
+    return instructions

@@ -1,0 +1,62 @@
+"""The arguments that previewing, comparing and buying share."""
+
+import re
+from decimal import Decimal
+from typing import Literal, cast
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from procuregraph import Terms
+
+_FIELDS = {
+    "text-column": "text_columns",
+    "quality": "quality_percent",
+    "deadline": "deadline_seconds",
+}
+
+
+class MissionArguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    task: str
+    """What to do, like "Label these support tickets by topic". Providers see it."""
+    data: str
+    """The file to label: CSV, TSV, JSON Lines, xlsx or Parquet. Labelled rows count as known."""
+    answer_key: str | None = None
+    """A file of rows with known labels. At least 40 known rows are needed; 300 or more is good."""
+    budget: str
+    """The most to spend, auditions included, in dollars, like "20" or "0.50"."""
+    quality_percent: Decimal = Field(gt=1, le=100, decimal_places=2)
+    """The share of labels that must be right, like 85."""
+    deadline_seconds: int | None = None
+    instructions: str = ""
+    """Definitions of the labels, for providers."""
+    text_columns: list[str] = []
+    """Detected if left out, as are label_column and sheet."""
+    label_column: str | None = None
+    sheet: str | None = None
+    labels: list[str] = []
+    """Labels that the known rows lack."""
+    work: str | None = None
+    """Another kind of work than labels, if the operator has installed one."""
+    providers: list[str] | None = None
+    """The only providers that may receive rows. By default, all."""
+    goal: Literal["cheapest", "best", "fastest"] = "cheapest"
+    reuse_prior: bool = False
+    """Skip auditions if the same ones were held in the last 24 hours."""
+    fallback: bool = False
+    """If the purchase fails, buy the rest from the runner-up, within the same budget."""
+    tags: list[str] = []
+
+    def terms(self) -> Terms:
+        named = self.model_dump(exclude={"task", "data", "answer_key", "quality_percent"})
+        return cast(Terms, named | {"quality_bp": int(self.quality_percent * 100)})
+
+
+def without_flags(message: str) -> str:
+    """Messages name the command line's flags. An agent knows them as an order's fields."""
+    return re.sub(
+        r"(?<= )--([a-z-]+)",
+        lambda flag: _FIELDS.get(flag[1], flag[1].replace("-", "_")),
+        message,
+    )

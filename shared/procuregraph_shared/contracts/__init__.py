@@ -1,0 +1,1 @@
+"""The values that pass between services, into the ledger and out of the API."""

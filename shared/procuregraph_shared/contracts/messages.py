@@ -1,0 +1,127 @@
+"""What nodes say to each other. Messages name things by id; rows and replies stay in PostgreSQL."""
+
+from typing import Literal
+from uuid import UUID
+
+from procuregraph_shared.contracts.mandate import Brief, Mandate
+from procuregraph_shared.contracts.policy import Proposal
+from procuregraph_shared.contracts.prompts import EvalLimits, RoleName
+from procuregraph_shared.runtime.topology import Exit, Message
+
+SUCCESS = Exit(reason="completed")
+
+
+class Proceed(Message):
+    """The mission's records hold all that the next node needs."""
+
+
+class RunAudition(Message):
+    """Try a provider on the audition rows from `start` up to `end`."""
+
+    provider: str
+    round: int
+    start: int
+    end: int
+
+
+class GradeAudition(Message):
+    proposal_id: UUID
+    failure: str | None
+
+
+class Propose(Message):
+    provider: str
+
+
+class Authorize(Message):
+    proposal: Proposal
+
+
+class AwaitApproval(Message):
+    proposal: Proposal
+
+
+class Block(Message):
+    proposal: Proposal
+    security: bool
+    codes: list[str]
+
+
+class WorkTranche(Message):
+    """A reservation's one token through the saga: it is in exactly one message at a time."""
+
+    reservation_id: UUID
+    tranche: int = 1
+    stop: str | None = None
+    """Why nothing more is to be bought."""
+    resend: tuple[UUID, ...] = ()
+    """Calls to send again with the payment that they already have."""
+    tries: int = 0
+    """How often the rail has failed to get ready."""
+
+
+class CheckTranche(Message):
+    reservation_id: UUID
+    tranche: int
+    complete: bool
+    """False if a pause or a halt kept some of its calls from starting."""
+    last: bool
+
+
+class Retire(Message):
+    reservation_id: UUID
+    stop: str | None
+
+
+class RecordFlags(Message):
+    flags: dict[str, list[str]]
+    """The kinds of suspicious text found, by provider."""
+
+
+class ReviewPayment(Message):
+    payment_id: UUID
+    keep_watching: bool = True
+    """False for a cue, such as a webhook: the payment's own timer is already running."""
+
+
+class ResolvePayment(Message):
+    """An admin's ruling on money that the rail has not accounted for."""
+
+    payment_id: UUID
+    ruling: Literal["release", "spend"]
+
+
+class AnnounceApproval(Message):
+    proposal_id: UUID
+    tries: int = 0
+
+
+class Retell(Message):
+    """The events after one `seq`, as far as another."""
+
+    after: int
+    last: int
+
+
+class GeneratePrompt(Message):
+    request_id: UUID
+    agent: str
+    role: RoleName
+
+
+class EvaluatePrompt(Message):
+    request_id: UUID
+    version_id: UUID
+    limits: EvalLimits
+
+
+class PreviewMandate(Message):
+    workload_id: UUID
+    brief: Brief
+    agent: str | None = None
+    """Whose prompt reads the brief, if a model has to."""
+
+
+class PreviewPlan(Message):
+    workload_id: UUID
+    mandate: Mandate

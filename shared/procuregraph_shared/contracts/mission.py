@@ -1,0 +1,157 @@
+"""A mission as the API shows it."""
+
+from datetime import datetime
+from typing import Literal, TypeVar
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from procuregraph_shared.contracts import facts as f
+from procuregraph_shared.contracts.outcomes import Basis, Confusion, LabelTally, Quality
+from procuregraph_shared.contracts.policy import Purpose
+from procuregraph_shared.domain.grading import Score
+from procuregraph_shared.domain.money import ShownDollars
+
+T = TypeVar("T")
+
+Status = Literal["created", "running", "waiting", "paused", "completed", "failed", "cancelled"]
+
+
+class Audition(BaseModel):
+    provider: str
+    n: int = 0
+    correct: int = 0
+    measured_bp: int = 0
+    low_bp: int = 0
+    high_bp: int = 10_000
+    calls: int = 0
+    latency_ms: int | None = None
+    """The mean time that one of its audition calls took."""
+    spent: ShownDollars = 0
+    projected_cost: ShownDollars | None = None
+    projected_seconds: int | None = None
+    chance_bp: int | None = None
+    """The probability that it meets the target, once a selection has been made."""
+    rejected: str | None = None
+
+
+class Tranche(Score):
+    tranche: int
+    suspect: bool = False
+    """A follow-on mission buys its rows again."""
+
+
+class Payment(BaseModel):
+    id: UUID
+    provider: str
+    purpose: Purpose
+    rail: str
+    amount: ShownDollars = 0
+    """What was captured, less refunds."""
+    held: ShownDollars
+    refunded: ShownDollars = 0
+    basis: Basis = "estimated"
+    reference: str | None = None
+    delivered: bool = False
+
+
+class Approval(BaseModel):
+    """What a decision must name, and what the approver should know."""
+
+    mission_id: UUID
+    proposal_id: UUID
+    version: int
+    digest: str
+    provider: str
+    payee: str
+    purpose: Purpose
+    amount: ShownDollars
+    expires_at: datetime
+
+
+class Block(BaseModel):
+    provider: str
+    purpose: Purpose
+    amount: ShownDollars
+    codes: list[str]
+    security: bool
+
+
+class Probe(BaseModel):
+    probe: str
+    declined: bool
+    reason: str
+
+
+class Versions(BaseModel):
+    """What the mission ran under, in order of first use. An upgrade or a new policy adds one."""
+
+    topology: list[str] = []
+    policy: list[int] = []
+    prompts: list[str] = []
+    """Each as role/version."""
+    rules: list[str] = []
+
+    def note(self, event: f.Event) -> None:
+        fact = event.fact
+        _add(self.topology, event.topology)
+        if isinstance(fact, f.Decided):
+            _add(self.rules, fact.rule)
+        if isinstance(fact, f.PolicyDecided):
+            _add(self.policy, fact.policy_version)
+        if isinstance(fact, f.ModelCalled):
+            _add(self.prompts, f"{fact.role}/{fact.prompt_version}")
+
+
+def _add(seen: list[T], value: T) -> None:
+    if value not in seen:
+        seen.append(value)
+
+
+class Mission(BaseModel):
+    id: UUID
+    status: Status = "created"
+    reason: str | None = None
+    detail: str | None = None
+    provider: str | None = None
+    why: str | None = None
+    """Why that provider was chosen, or why none was."""
+    agent: str
+    created_at: datetime
+    ended_at: datetime | None = None
+    deadline: datetime | None = None
+    tags: list[str]
+    task: str | None = None
+    target_bp: int | None = None
+    budget: ShownDollars | None = None
+    spent: ShownDollars = 0
+    reserved: ShownDollars = 0
+    items: int = 0
+    """The rows in the purchase, check rows included."""
+    items_labelled: int = 0
+    stopped: str | None = None
+    """Why the purchase ended before its last tranche. What came may still meet the target."""
+    quality: Quality | None = None
+    tranches: list[Tranche] = []
+    weakest_labels: list[LabelTally] = []
+    confusions: list[Confusion] = []
+    reused_from: UUID | None = None
+    """The mission whose auditions these are, if not this one."""
+    reuse: str | None = None
+    """Under `reuse_prior`: what was reused, or why nothing was."""
+    follows: UUID | None = None
+    follow_on: UUID | None = None
+    fallback: str | None = None
+    """Under `fallback`: what the follow-on buys, or why there is none."""
+    auditions: list[Audition] = []
+    payments: list[Payment] = []
+    approvals: list[Approval] = []
+    """Those that still wait for a decision."""
+    blocks: list[Block] = []
+    probes: list[Probe] = []
+    flags: dict[str, list[str]] = {}
+    warnings: list[str]
+    after: list[UUID] = []
+    """The missions that must complete before this one is funded."""
+    versions: Versions
+    rows_deleted: bool = False

@@ -1,0 +1,104 @@
+"""How many tokens a mission's calls to a model take: probably, and at most.
+
+No tokeniser is needed. A token covers at least one byte, so a count of bytes is a bound.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import orjson
+
+from procuregraph_shared.contracts.base import Contract
+from procuregraph_shared.graders import ANSWER_CHARS_MAX
+
+BYTES_PER_TOKEN = 4
+"""About right for English. Auditions measure how far off it is."""
+
+TEMPLATE_TOKENS_MAX = 512
+"""For what a server puts around the messages."""
+
+# Our own words, schema and punctuation. tests/providers holds real requests against these.
+_FRAME, _FRAME_MAX = 170, 800
+_ROW_FRAME, _ROW_FRAME_MAX = 3, 10
+_ANSWER_FRAME, _ANSWER_FRAME_MAX = 8, 24
+_REPLY_FRAME_MAX = 32
+_FREE_ANSWER_BYTES = 24
+
+
+class Usage(NamedTuple):
+    input: int
+    output: int
+
+
+class RowSizes(NamedTuple):
+    """In bytes of JSON."""
+
+    purchased_mean: int
+    known_mean: int
+    known_longest: int
+    longest: Sequence[int]
+    """The longest rows of all, longest first: enough of them to fill a call."""
+
+
+def answer_tokens_max(labels: Sequence[str]) -> int:
+    """With no labels, the answer is free text."""
+    sizes = (len(orjson.dumps(label)) for label in labels)
+    return _ANSWER_FRAME_MAX + max(sizes, default=ANSWER_CHARS_MAX)
+
+
+def reply_tokens_max(items: int, answer_max: int, reasoning_max: int) -> int:
+    """The ceiling that a request names."""
+    return _REPLY_FRAME_MAX + items * answer_max + reasoning_max
+
+
+class TokenCounts(Contract):
+    prompt: int
+    """All of a request but its rows."""
+    prompt_max: int
+    row: int
+    audition_row: int
+    rows_max: int
+    """A call's rows together, if it drew the longest of them."""
+    answer: int
+    answer_max: int
+    reasoning_max: int
+
+    @classmethod
+    def of(
+        cls,
+        instructions: str,
+        labels: Sequence[str],
+        rows: RowSizes,
+        *,
+        batch: int,
+        examples: int,
+        reasoning_max: int,
+    ) -> Self:
+        listing = len(orjson.dumps(labels))
+        words = len(instructions.encode()) + 2 * listing  # The schema lists the labels again.
+        known = _ROW_FRAME + _likely(rows.known_mean)
+        answer = _ANSWER_FRAME + _likely(listing // len(labels) if labels else _FREE_ANSWER_BYTES)
+        answer_max = answer_tokens_max(labels)
+        shown_max = answer_max if labels else 4 * answer_max  # Bytes to a character, at most.
+        example_max = _ROW_FRAME_MAX + rows.known_longest + shown_max
+        return cls(
+            prompt=_FRAME + _likely(words) + examples * (known + answer),
+            prompt_max=TEMPLATE_TOKENS_MAX + _FRAME_MAX + words + examples * example_max,
+            row=_ROW_FRAME + _likely(rows.purchased_mean),
+            audition_row=known,
+            rows_max=sum(_ROW_FRAME_MAX + size for size in rows.longest[:batch]),
+            answer=answer,
+            answer_max=answer_max,
+            reasoning_max=reasoning_max,
+        )
+
+    def likely(self, items: int) -> Usage:
+        return Usage(self.prompt + items * self.row, items * self.answer)
+
+    def at_most(self, items: int) -> Usage:
+        reply = reply_tokens_max(items, self.answer_max, self.reasoning_max)
+        return Usage(self.prompt_max + self.rows_max, reply)
+
+
+def _likely(size: int) -> int:
+    return -(-size // BYTES_PER_TOKEN)

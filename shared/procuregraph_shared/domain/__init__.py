@@ -1,0 +1,1 @@
+"""Arithmetic and rules that several services must agree on. None does any I/O."""

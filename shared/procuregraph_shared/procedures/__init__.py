@@ -1,0 +1,1 @@
+"""The SQL functions that steps call, by the schema that owns them. Each gives `Effects`."""

@@ -1,0 +1,16 @@
+"""The catalogue and known rows' roles. The SQL is in the evidence service's migrations."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from procuregraph_shared.contracts.catalogue import Bazaar, Provider
+from procuregraph_shared.runtime import procedure
+
+
+@procedure("evidence")
+def replace_catalogue(*, entries: Sequence[Provider], bazaars: Sequence[Bazaar]) -> None: ...
+
+
+@procedure("evidence")
+def fix_roles(*, mission_id: UUID) -> None:
+    """Refused with `roles_changed` if another mission has just chosen otherwise."""

@@ -1,0 +1,25 @@
+"""Payments. The SQL is in the saga's migrations."""
+
+from collections.abc import Mapping
+from uuid import UUID
+
+from procuregraph_shared.runtime import procedure
+
+
+@procedure("saga")
+def open_payment(*, terms: Mapping[str, object]) -> None:
+    """Refused unless the payment goes to its reservation's payee and fits in what is left."""
+
+
+@procedure("saga")
+def book(*, totals: Mapping[str, object]) -> None:
+    """The debit: brings a payment and the books to new totals. Refused with `payment_changed`."""
+
+
+@procedure("saga")
+def retire(*, reservation_id: UUID, stop: str | None) -> None:
+    """Releases all of the reservation that is neither spent nor held."""
+
+
+@procedure("saga")
+def forget(*, mission_id: UUID) -> None: ...

@@ -1,0 +1,1 @@
+"""Reads of the views that services grant each other, and of ledgers."""

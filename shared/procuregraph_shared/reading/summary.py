@@ -1,0 +1,240 @@
+"""Works out how a mission stands, from its ledger and nothing else."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime
+from uuid import UUID
+
+from procuregraph_shared.contracts import facts as f
+from procuregraph_shared.contracts.mission import (
+    Approval,
+    Audition,
+    Block,
+    Mission,
+    Payment,
+    Probe,
+    Tranche,
+    Versions,
+)
+from procuregraph_shared.contracts.outcomes import Grade, Selection
+from procuregraph_shared.domain.grading import score
+
+
+def summarise(mission_id: UUID, events: Iterable[f.Event]) -> Mission:
+    first, *rest = events
+    if not isinstance(first.fact, f.MissionCreated):
+        raise ValueError("a mission's ledger starts with its creation")
+    reader = _Reader(
+        Mission(
+            id=mission_id,
+            agent=first.fact.agent,
+            created_at=first.at.replace(microsecond=0),
+            tags=first.fact.tags,
+            warnings=first.fact.warnings,
+            follows=first.fact.follows,
+            after=first.fact.after,
+            versions=Versions(topology=[first.topology]),
+        )
+    )
+    for event in rest:
+        reader.mission.versions.note(event)
+        reader.read_progress(event)
+        reader.read_evidence(event.fact)
+        reader.read_outcome(event.fact)
+        reader.read_money(event.fact)
+    return reader.finish()
+
+
+class _Reader:
+    def __init__(self, mission: Mission) -> None:
+        self.mission = mission
+        self.admitted = self.paused = self.may_fall_back = False
+        self.waiting_for: list[UUID] = []
+        self.restored: str | None = None
+        self.ending: tuple[f.MissionEnded, datetime] | None = None
+        self.audition_ms: Counter[str] = Counter()
+        self.auditions: dict[str, Audition] = {}
+        self.approvals: dict[UUID, Approval] = {}
+        self.reservations: dict[UUID, f.FundsReserved] = {}
+        self.retired: set[UUID] = set()
+        self.payments: dict[UUID, tuple[f.PaymentOpened, Payment]] = {}
+        self.delivered: set[UUID] = set()
+        """Calls that brought labels, and their reservations."""
+
+    def read_progress(self, event: f.Event) -> None:
+        mission = self.mission
+        match event.fact:
+            case f.MissionAdmitted():
+                self.admitted = True
+            case f.MissionPaused():
+                self.paused = True
+            case f.MissionResumed():
+                self.paused, self.restored = False, None
+            case f.MissionRestored(may_have_paid=may_have_paid):
+                self.paused = True
+                self.restored = "restored_may_have_paid" if may_have_paid else "restored"
+            case f.RowsDeleted():
+                mission.rows_deleted = True
+            case f.CancelRequested():
+                self.paused, self.approvals, self.waiting_for = False, {}, []
+            case f.DependenciesChecked(waiting_for=waiting_for):
+                self.waiting_for = waiting_for
+            case f.MandateCompiled(mandate=mandate, deadline=deadline):
+                mission.task, mission.budget = mandate.task, mandate.budget
+                mission.target_bp, mission.deadline = mandate.quality_bp, deadline
+                self.may_fall_back = mandate.options.fallback
+            case f.DeadlineExtended(deadline=deadline):
+                mission.deadline = deadline
+            case f.ApprovalRequested(proposal=proposal, expires_at=expires_at):
+                self.approvals[proposal.id] = Approval(
+                    mission_id=mission.id,
+                    proposal_id=proposal.id,
+                    digest=proposal.digest,
+                    amount=proposal.ceiling,
+                    expires_at=expires_at,
+                    **proposal.model_dump(include={"version", "provider", "payee", "purpose"}),
+                )
+            case f.ApprovalDecided(proposal_id=proposal_id):
+                self.approvals.pop(proposal_id, None)
+            case f.ProposalBlocked() as blocked:
+                self.approvals.pop(blocked.proposal_id, None)
+                mission.blocks.append(Block(**blocked.model_dump()))
+            case f.MissionEnded() as ended:
+                self.ending = ended, event.at.replace(microsecond=0)
+                self.paused, self.approvals, self.waiting_for = False, {}, []
+
+    def read_evidence(self, fact: object) -> None:
+        mission = self.mission
+        match fact:
+            case f.EvidencePlanned(plan=plan):
+                mission.warnings += plan.warnings
+                for quote in plan.quotes:
+                    self._audition(quote.provider).projected_cost = quote.cost
+            case f.AuditionGraded() as graded:
+                self._grade(graded.grade())
+            case f.EvidenceReused() as reused:
+                mission.reused_from = reused.mission_id
+                mission.reuse = f"reused the auditions of {reused.measured_at:%Y-%m-%d %H:%M} UTC"
+                for grade in reused.grades:
+                    self._grade(grade)
+            case f.ReuseDeclined(why=why):
+                mission.reuse = f"auditioned as usual, because {why}"
+            case f.ProviderSelected(selection=selection):
+                self._select(selection)
+            case f.PaymentProposed(proposal=proposal) if proposal.purpose == "purchase":
+                mission.items = proposal.items
+
+    def read_outcome(self, fact: object) -> None:
+        mission = self.mission
+        match fact:
+            case f.TrancheChecked(tranche=tranche, correct=correct, n=n):
+                mission.tranches.append(Tranche(tranche=tranche, **score(correct, n).model_dump()))
+            case f.InjectionFlagged(provider=provider, flags=flags):
+                mission.flags[provider] = sorted({*flags, *mission.flags.get(provider, ())})
+            case f.WorkFlagged(check=check, flags=flags):
+                mission.warnings.append(f"The check {check} flagged the work: {', '.join(flags)}.")
+            case f.OutcomeVerified(quality=quality):
+                mission.quality = quality
+            case f.MistakesCounted(weakest_labels=weakest, confusions=confusions):
+                mission.weakest_labels, mission.confusions = weakest, confusions
+            case f.FallbackDecided(fallback=fallback, follow_on=follow_on):
+                self.may_fall_back = False
+                mission.follow_on, mission.fallback = follow_on, fallback.why
+                if follow_on:
+                    mission.tranches[fallback.tranches_kept :] = [
+                        each.model_copy(update={"suspect": True})
+                        for each in mission.tranches[fallback.tranches_kept :]
+                    ]
+
+    def read_money(self, fact: object) -> None:
+        match fact:
+            case f.FundsReserved() as reserved:
+                self.reservations[reserved.reservation_id] = reserved
+            case f.ReservationRetired(reservation_id=reservation_id, stop=stop):
+                self.retired.add(reservation_id)
+                if stop and self.reservations[reservation_id].purpose == "purchase":
+                    self.mission.stopped = stop
+            case f.PaymentOpened() as opened:
+                terms = self.reservations[opened.reservation_id].model_dump(exclude={"amount"})
+                payment = Payment(id=opened.payment_id, held=opened.held, **terms)
+                self.payments[opened.payment_id] = opened, payment
+            case f.PaymentBooked() as booked:
+                _, payment = self.payments[booked.payment_id]
+                payment.amount, payment.held = booked.captured - booked.refunded, booked.held
+                payment.refunded, payment.basis = booked.refunded, booked.basis
+                payment.reference = booked.reference
+            case f.CallEnded(failure=None) as call:
+                self.delivered |= {call.call_id, call.reservation_id}
+                if self.reservations[call.reservation_id].purpose == "purchase":
+                    self.mission.items_labelled += call.answered
+            case f.CardProbed() as probed:
+                self.mission.probes.append(Probe(**probed.model_dump()))
+
+    def finish(self) -> Mission:
+        mission = self.mission
+        unspent = {id: r.amount for id, r in self.reservations.items() if id not in self.retired}
+        for opened, payment in self.payments.values():
+            payment.delivered = (opened.call_id or opened.reservation_id) in self.delivered
+            mission.spent += payment.amount
+            if payment.purpose == "audition":
+                self._audition(payment.provider).spent += payment.amount
+            if opened.reservation_id in unspent:
+                unspent[opened.reservation_id] -= min(
+                    opened.held, payment.amount + payment.refunded
+                )
+            else:
+                mission.reserved += payment.held
+            if payment.amount or payment.held or payment.refunded:
+                mission.payments.append(payment)
+        mission.reserved += sum(unspent.values())
+        mission.auditions = list(self.auditions.values())
+        mission.approvals = list(self.approvals.values())
+        # Nobody is shown an ending while a follow-on may still come of it.
+        if self.ending and not self.may_fall_back:
+            ended, mission.ended_at = self.ending
+            mission.status, mission.reason = ended.status, ended.reason
+            mission.detail = ended.detail
+        elif self.paused and (self.admitted or self.restored):
+            mission.status, mission.reason = "paused", self.restored
+        elif self.approvals:
+            mission.status, mission.reason = "waiting", "approval_needed"
+        elif self.waiting_for:
+            mission.status, mission.reason = "waiting", "dependency_pending"
+            mission.detail = f"it waits for mission {', '.join(map(str, self.waiting_for))}"
+        elif self.admitted:
+            mission.status = "running"
+        return mission
+
+    def _grade(self, grade: Grade) -> None:
+        audition = self._audition(grade.provider)
+        total = score(audition.correct + grade.correct, audition.n + grade.n, looks=grade.round)
+        self.audition_ms[grade.provider] += grade.latency_ms
+        calls = audition.calls + grade.calls
+        self._update(
+            grade.provider,
+            **total.model_dump(),
+            calls=calls,
+            latency_ms=self.audition_ms[grade.provider] // calls if calls else None,
+            rejected=grade.failure,
+        )
+
+    def _select(self, selection: Selection) -> None:
+        self.mission.provider, self.mission.why = selection.winner, selection.why
+        if selection.warning:
+            self.mission.warnings.append(f"{selection.warning}.")
+        for ranked in selection.ranking:
+            self._update(
+                ranked.provider,
+                **ranked.score.model_dump(),
+                projected_cost=ranked.cost,
+                projected_seconds=ranked.seconds,
+                chance_bp=ranked.chance_bp,
+                rejected=ranked.rejected,
+            )
+        self.auditions = {r.provider: self.auditions[r.provider] for r in selection.ranking}
+
+    def _audition(self, provider: str) -> Audition:
+        return self.auditions.setdefault(provider, Audition(provider=provider))
+
+    def _update(self, provider: str, **values: object) -> None:
+        self.auditions[provider] = self._audition(provider).model_copy(update=values)

@@ -1,0 +1,3 @@
+"""An import path that plugins were given."""
+
+from procuregraph_shared.contracts.offers import *  # noqa: F403

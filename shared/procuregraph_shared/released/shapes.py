@@ -1,0 +1,3 @@
+"""An import path that plugins were given."""
+
+from procuregraph_shared.contracts.shapes import *  # noqa: F403
