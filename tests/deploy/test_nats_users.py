@@ -69,7 +69,7 @@ async def test_a_service_publishes_to_its_own_nodes_and_along_its_edges_and_nowh
         senders = own | ({OUTSIDE} if service == GRAPH.gateway else set())
         allowed = {n for n in GRAPH.nodes if await user.may_publish(GRAPH.subject(n, RUN))}
 
-        assert allowed == {target for sender, target in GRAPH.edges if sender in senders}
+        assert allowed == own | {target for sender, target in GRAPH.edges if sender in senders}
         assert ("execute_payment" in allowed) == (service == "saga")
         assert await user.may_publish(EVENT) == (service == "gateway")
 
