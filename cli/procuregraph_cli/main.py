@@ -1,6 +1,8 @@
 """The `procuregraph` command. A subcommand is imported only when it runs, so help is instant."""
 
+import gc
 import json
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -43,6 +45,18 @@ COMMANDS = {
 }
 
 
+def _load(module: str) -> Any:
+    """Modules live for good. Searching them for garbage would take a third of a short command."""
+    if module not in sys.modules:
+        gc.disable()
+        try:
+            import_module(module)
+        finally:
+            gc.freeze()
+            gc.enable()
+    return import_module(module)
+
+
 class LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -51,7 +65,7 @@ class LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module, _ = COMMANDS[cmd_name]
-        command: click.Command = import_module(f"procuregraph_cli.commands.{module}").command
+        command: click.Command = _load(f"procuregraph_cli.commands.{module}").command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

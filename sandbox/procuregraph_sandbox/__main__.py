@@ -1,6 +1,8 @@
 """`python -m procuregraph_sandbox` runs the practice market in the foreground."""
 
 import asyncio
+import atexit
+import gc
 import os
 import sys
 from pathlib import Path
@@ -46,6 +48,9 @@ def main(
         (folder / "market.json").unlink(missing_ok=True)
         # The market calls only its own chain, which no proxy can reach.
         os.environ["no_proxy"] = "*"
+        # Modules live for good, and searching them for garbage would take a third of the start.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         # These imports are slow, and a stale market.json must not outlast them.
         from procuregraph_sandbox import chain, market
 
