@@ -13,7 +13,8 @@ import httpx
 
 from procuregraph_cli.local import programs
 from procuregraph_cli.local.child import Child
-from procuregraph_cli.local.ports import HOST, free_port
+from procuregraph_cli.local.ports import HOST
+from tests.support.ports import free_port
 
 SCRATCH = "/tmp"
 
@@ -37,7 +38,7 @@ class Rehearsal:
         self.nats_servers = []
         self.servers = {}
         """Ports of what the test runs itself, by the `host:port` that manifests call it."""
-        self._ports = defaultdict(lambda: free_port(self._ports.values()))
+        self._ports = defaultdict(free_port)
 
     def port(self, container_name, declared):
         return self._ports[container_name, int(declared)]

@@ -11,10 +11,11 @@ import pytest
 
 from procuregraph_cli.deployment import certificates
 from procuregraph_cli.local.child import Child
-from procuregraph_cli.local.ports import HOST, free_port
+from procuregraph_cli.local.ports import HOST
 from procuregraph_shared.graph import GRAPH
 from tests.deploy import manifests
 from tests.deploy.manifests import OVERLAYS, kustomize, program, workloads
+from tests.support.ports import free_port
 
 pytestmark = pytest.mark.deploy
 both_overlays = pytest.mark.parametrize("overlay", ["sandbox", "production"])
@@ -28,9 +29,7 @@ def kubectl(tmp_path_factory):
     files = {"ca": authority.certificate, "crt": server.certificate, "key": server.key}
     for name, text in (files | {"tokens": f"{token},a,a,system:masters\n", "config": ""}).items():
         (folder / name).write_text(text)
-    ports = []
-    for _ in range(3):
-        ports.append(free_port(ports))
+    ports = [free_port() for _ in range(3)]
     clients, peers = (f"http://{HOST}:{port}" for port in ports[:2])
     flags = {
         "etcd": {

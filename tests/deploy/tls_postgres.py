@@ -3,9 +3,10 @@
 import os
 from contextlib import asynccontextmanager
 
-from procuregraph_cli.local.ports import HOST, free_port
+from procuregraph_cli.local.ports import HOST
 from procuregraph_cli.local.postgres import Postgres
 from tests.support.databases import execute
+from tests.support.ports import free_port
 from tests.support.servers import LocalServer
 
 MANAGER = "manager:only-for-tests"

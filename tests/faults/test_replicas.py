@@ -2,9 +2,9 @@
 
 import pytest
 
-from procuregraph_cli.local.ports import free_port
 from procuregraph_shared.graph import GRAPH
 from tests.faults.purchases import LASTING, assert_unharmed, until_true
+from tests.support.ports import free_port
 
 long = pytest.mark.long
 

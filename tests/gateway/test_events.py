@@ -5,8 +5,8 @@ import asyncio
 import httpx
 from httpx_sse import aconnect_sse
 
-from procuregraph_cli.local.ports import free_port
 from tests.support.deployment import OWNER_KEY
+from tests.support.ports import free_port
 from tests.support.waiting import eventually
 
 

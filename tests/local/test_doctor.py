@@ -5,8 +5,8 @@ import pytest
 from click.testing import CliRunner
 
 from procuregraph_cli.local import installer, programs
-from procuregraph_cli.local.ports import free_port
 from procuregraph_cli.main import main
+from tests.support.ports import free_port
 
 
 def doctor(*arguments, **settings):

@@ -6,8 +6,8 @@ import nats as nats_client
 import psutil
 import pytest
 
-from procuregraph_cli.local.ports import free_port
 from procuregraph_cli.local.postgres import Postgres
+from tests.support.ports import free_port
 from tests.support.servers import LocalServer
 
 

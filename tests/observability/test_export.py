@@ -12,8 +12,8 @@ import pytest
 from opentelemetry.trace import SpanKind
 
 from procuregraph_cli.json_logs import JsonLines
-from procuregraph_cli.local.ports import free_port
 from procuregraph_shared.runtime import otlp, telemetry
+from tests.support.ports import free_port
 
 ROW = "My card was charged twice"
 

@@ -7,11 +7,11 @@ import socket
 import httpx
 import pytest
 
-from procuregraph_cli.local.ports import free_port
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.runtime.migrate import migrate
 from tests.faults.purchases import assert_unharmed, held_in_mid_purchase, release
 from tests.support.databases import PASSWORD, url_as
+from tests.support.ports import free_port
 from tests.support.processes import all_but, open_processes
 from tests.support.servers import postgres_server
 from tests.support.waiting import eventually

@@ -12,12 +12,13 @@ import pytest
 from playwright.async_api import async_playwright, expect
 
 from procuregraph_cli.local.child import Child
-from procuregraph_cli.local.ports import HOST, free_port
+from procuregraph_cli.local.ports import HOST
 from procuregraph_shared.graph import GRAPH
 from tests.observability.missions import approve_until_it_ends, until_idle
 from tests.support.browser import find_chromium
 from tests.support.how_to import DOCS
 from tests.support.model_answers import GOOD
+from tests.support.ports import free_port
 from tests.support.waiting import eventually
 
 PROGRAM = shutil.which("jaeger-all-in-one")

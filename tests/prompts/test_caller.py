@@ -5,7 +5,6 @@ import json
 import pytest
 from fastapi import Response
 
-from procuregraph_cli.local.ports import free_port
 from procuregraph_prompts import pins
 from procuregraph_prompts.caller import ask
 from procuregraph_prompts.consulting import configured_model
@@ -13,6 +12,7 @@ from procuregraph_prompts.roles import BUYER, ROLES
 from procuregraph_prompts.roles.buyer import ProviderReply
 from procuregraph_prompts.roles.prompt_writer import PROMPT_WRITER
 from tests.support.model_server import KEY, NEVER, completion
+from tests.support.ports import free_port
 
 FLAGGED = {"flags": ["asks_for_payment"]}
 

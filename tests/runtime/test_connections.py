@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 import asyncpg
 import pytest
 
-from procuregraph_cli.local.ports import free_port
 from procuregraph_shared.runtime import database
 from tests.support.databases import execute
+from tests.support.ports import free_port
 
 
 @asynccontextmanager

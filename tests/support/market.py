@@ -1,7 +1,6 @@
 """Runs the practice market as a real process, and reads its chain."""
 
 import json
-import socket
 import subprocess
 import sys
 import time
@@ -16,6 +15,7 @@ from eth_account import Account
 from eth_utils import keccak, to_checksum_address
 
 from procuregraph_cli.local.programs import find
+from tests.support.ports import free_port
 
 TRANSFER_TOPIC = "0xddf252ad1be2c89b69c2b068fc378daa952ba7f163c4a11628f55a4df523b3ef"
 
@@ -55,6 +55,11 @@ class Market:
         """Add a vendor with its own payee, and return its catalogue entry."""
         offer["id"] = id or f"v{uuid.uuid4().hex[:10]}"
         return _call("POST", f"{self.url}/vendors", offer).json()
+
+    def wait_until_warm(self):
+        """The first job waits for scikit-learn to load, which could outlast a test's timeout."""
+        job = {"labels": ["a", "b"], "items": [{"id": "1", "text": "a"}]}
+        _call("POST", self.add_vendor(rail="metered")["url"], job)
 
     def switch(self, vendor_id, **switches):
         """Replace a vendor's switches. With none, it is honest again."""
@@ -122,7 +127,7 @@ def running_market(dir, **options):
     folder = Path(dir)
     folder.mkdir(parents=True, exist_ok=True)
     ready, log = folder / "market.json", folder / "market.log"
-    port, rpc_port = _free_ports()
+    port, rpc_port = free_port(), free_port()
     options = {"dir": folder, "anvil": find("anvil"), "port": port, "rpc_port": rpc_port} | options
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     ready.unlink(missing_ok=True)
@@ -145,8 +150,3 @@ def _call(method, url, body=None):
     reply = httpx.request(method, url, json=body, timeout=60, trust_env=False, verify=False)
     assert reply.is_success, reply.text
     return reply
-
-
-def _free_ports():
-    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
-        return a.getsockname()[1], b.getsockname()[1]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import uvicorn
 from fastapi import FastAPI, Request, Response
 
-from procuregraph_cli.local.ports import free_port
+from tests.support.ports import free_port
 from tests.support.waiting import eventually
 
 KEY = "sk-test-" + "m" * 24

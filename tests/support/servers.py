@@ -13,8 +13,9 @@ from pathlib import Path
 
 from procuregraph_cli.local.files import write_json
 from procuregraph_cli.local.nats import USERS, Nats
-from procuregraph_cli.local.ports import HOST, free_port
+from procuregraph_cli.local.ports import HOST
 from procuregraph_cli.local.postgres import Postgres
+from tests.support.ports import free_port
 
 UNRESTRICTED = "tests"
 

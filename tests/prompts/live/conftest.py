@@ -12,7 +12,7 @@ import httpx
 import pytest
 from platformdirs import user_cache_path
 
-from procuregraph_cli.local.ports import free_port
+from tests.support.ports import free_port
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CACHE = user_cache_path("procuregraph") / "models"
