@@ -10,6 +10,8 @@ import pytest
 from procuregraph_shared.domain.money import parse_dollars
 from tests.support.commands import BUY, FILES, SENTENCE, User
 
+pytestmark = pytest.mark.server
+
 BANKING77 = Path(__file__).parents[3] / "shared/data/banking77"
 OWN_VENDORS = ("--providers", "providers.toml", "--yes")
 
@@ -157,6 +159,7 @@ def test_sample_writes_distinct_rows_to_label_and_never_overwrites_them(user):
 def test_the_attack_is_blocked_and_freezes_only_a_throwaway_agent(tmp_path):
     (folder := tmp_path / "folder").mkdir()
     user = User(folder, tmp_path / "home", PROCUREGRAPH_URL="http://127.0.0.1:9")
+    user.fix_the_first_split()
     before = set(folder.iterdir())
 
     said = user.run("demo", "--attack")

@@ -17,6 +17,7 @@ UV = (sys.executable, "-m", "uv", "--quiet")
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_demo_works_once_installed(source, tmp_path):
     user = User(tmp_path, tmp_path / "home")
+    user.fix_the_first_split()
 
     def run(*command):
         done = subprocess.run(command, cwd=tmp_path, env=user.environment, capture_output=True)

@@ -11,6 +11,8 @@ from procuregraph_cli.local.roster import Roster
 from procuregraph_shared.domain.money import parse_dollars
 from tests.support.commands import BUY, User, until
 
+pytestmark = pytest.mark.server
+
 SLOW_BUY = (*BUY, "--providers", "providers.toml", "--yes", "--json")
 
 
@@ -26,8 +28,12 @@ def owner(user):
     return Client(settings.gateway_url, settings.owner_key)
 
 
-def start_buying(user):
-    """Returns the command and its mission's id once the first labels have come."""
+def start_buying(user, vendor):
+    """Returns the command and its mission's id once the first labels have come.
+
+    After two audition calls and the first tranche, the vendor holds calls until it is switched.
+    """
+    user.market.switch(vendor["id"], hold=True, after=3, validity=600)
     process = user.start(*SLOW_BUY)
     id = next(line.split()[-1] for line in process.stderr if line.startswith("Following"))
     with owner(user) as client:
@@ -35,19 +41,25 @@ def start_buying(user):
     return process, id
 
 
+def release_once_paused(user, vendor, id):
+    with owner(user) as client:
+        until(lambda: client.mission(id).status == "paused")
+    user.market.switch(vendor["id"], validity=600)
+
+
 def test_ctrl_c_pauses_and_nothing_goes_on_until_resume(user):
     with user.up():
-        vendor = user.vendor({"delay": 0.5})
+        vendor = user.vendor()
         before = user.wallet()
-        buying, id = start_buying(user)
+        buying, id = start_buying(user, vendor)
         os.killpg(buying.pid, signal.SIGINT)
+        release_once_paused(user, vendor, id)
         said = user.finish(buying, status=3)
         paused = json.loads(said.stdout)
         assert paused["status"] == "paused" and 0 < paused["items_labelled"] < paused["items"]
         assert before - user.wallet() == parse_dollars(paused["spent"])
         assert f"missions cancel {id[:8]} --sandbox" in said.stderr
         assert user.json("missions", "show", id)["spent"] == paused["spent"]
-        user.market.switch(vendor["id"])
 
     # With nobody else holding the stack, the command that it printed runs the mission to its end.
     hint = next(line for line in said.stderr.splitlines() if line.startswith("Resume"))
@@ -58,16 +70,16 @@ def test_ctrl_c_pauses_and_nothing_goes_on_until_resume(user):
 
 def test_up_resumes_after_kill_9_with_a_process_for_each_service(user):
     with user.up() as keeper:
-        vendor = user.vendor({"delay": 0.5})
+        vendor = user.vendor()
         before = user.wallet()
-        buying, id = start_buying(user)
+        buying, id = start_buying(user, vendor)
         pids = user.json("status")["pids"]
         for process in (buying, keeper):
             process.send_signal(signal.SIGSTOP)  # Or it would clear up by itself.
         for pid in (*pids.values(), buying.pid, keeper.pid):
             os.kill(pid, signal.SIGKILL)
         buying.communicate()
-        user.market.switch(vendor["id"])
+        user.market.switch(vendor["id"], validity=600)
 
     with user.up("--processes"), owner(user) as client:
         assert "saga" in Roster.of(user.home).processes
@@ -82,10 +94,11 @@ def test_up_resumes_after_kill_9_with_a_process_for_each_service(user):
 @pytest.mark.long
 def test_cancel_sets_no_other_mission_going(user):
     with user.up(), owner(user) as client:
-        vendor, ids = user.vendor({"delay": 0.5}), []
+        vendor, ids = user.vendor(), []
         for _ in range(2):
-            buying, id = start_buying(user)
+            buying, id = start_buying(user, vendor)
             buying.terminate()
+            release_once_paused(user, vendor, id)
             user.finish(buying, status=3)
             ids.append(id)
         kept, cancelled = ids

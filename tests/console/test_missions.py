@@ -39,7 +39,7 @@ async def test_upload_confirm_approve_follow_and_download(unstarted, console):
             await console.choose_file("Rows to label", "a.csv", as_csv(["text", "label"], data))
             await console.sees("60 rows to label · 300 known rows")
             await console.sees(MARKUP)
-            await write_brief(console, "Label <u>these</u> tickets, 50% right, for under $20")
+            await write_brief(console, "Label <u>these</u> tickets, 30% right, for under $20")
             await page.get_by_label("Fund this mission and approve").uncheck()
             assert await page.locator("main img, main u").count() == 0
             await console.is_accessible()

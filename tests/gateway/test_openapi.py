@@ -51,7 +51,7 @@ async def test_no_request_breaks_the_gateway_or_its_document(product, tmp_path, 
         *("--generation-deterministic", "--max-redirects", "0", "--request-timeout", "120"),
         *("--suppress-health-check", "all", "--no-shrink", "--no-color"),
         cwd=tmp_path,
-        env={"NO_PROXY": "*", "SCHEMATHESIS_HOOKS": "hooks"},
+        env={"NO_PROXY": "*", "SCHEMATHESIS_HOOKS": "hooks", "PYTHONHASHSEED": "0"},
         stdout=asyncio.subprocess.PIPE,
     )
     report, _ = await run.communicate()

@@ -177,7 +177,9 @@ async def test_a_providers_own_words_never_reach_the_result(product):
         "acme", trial=True, switches={"fault": "unknown_labels", **SECOND_CALL}
     )
     mission = await product.buy()
-    assert set((await product.result(mission["id"])).values()) == {*product.known.values(), ""}
+    # The shuffle decides which rows are spoilt, and so whether every label is left on some row.
+    labels = set((await product.result(mission["id"])).values())
+    assert {""} < labels <= {*product.known.values(), ""}
 
 
 @pytest.mark.parametrize("more_settings", [{"PROCUREGRAPH_CALL_TIMEOUT_SECONDS": "8"}])

@@ -7,6 +7,7 @@ import pytest
 
 from procuregraph_shared.runtime import database
 from procuregraph_shared.runtime.group_read import GroupRead
+from tests.support.waiting import eventually
 
 # The query gives `n` rows, each of which is `n`.
 N_ROWS = "SELECT $1::int AS n FROM generate_series(1, $1)"
@@ -54,10 +55,13 @@ async def test_a_cancelled_step_leaves_the_others_their_rows(reads):
 
 async def test_a_step_never_joins_a_read_that_has_begun(reads):
     """It might miss what was committed before it asked."""
-    query = "SELECT txid_current(), pg_sleep($1)"
-    early = asyncio.create_task(together(reads, query, [0.2, 0.2]))
-    await asyncio.sleep(0.05)
-    late = await reads.row(query, 0)
+    query = "SELECT txid_current(), pg_advisory_xact_lock($1)"
+    blocked = "SELECT true FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
+    async with reads.db.acquire() as gate, gate.transaction():
+        await gate.execute("SELECT pg_advisory_xact_lock(1)")
+        early = asyncio.create_task(together(reads, query, [1, 1]))
+        await eventually(lambda: gate.fetchval(blocked))
+        late = await reads.row(query, 2)
     assert late[0] not in {row[0] for row in await early}
 
 

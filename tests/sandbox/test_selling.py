@@ -10,17 +10,15 @@ from web3 import Web3
 from x402.http import FacilitatorConfig, HTTPFacilitatorClientSync
 from x402.http.utils import decode_payment_response_header, decode_payment_signature_header
 
-from tests.support.market import running_market
 from tests.support.sdk_buyer import TICKETS, buy, demand, eventually, job, send, sign
 
 CANCELED_TOPIC = "0x1cdd46ff242716cdaa72d159d339a485b3438398348d68f09d7c8c0a59353d81"
 USED_TOPIC = "0x98de503528ee59b575ef0c0a2576a82497bfc029a5685b209e9ec333479b10a5"
 
 
-@pytest.fixture(scope="module")
-def market(tmp_path_factory):
-    with running_market(tmp_path_factory.mktemp("market")) as market:
-        yield market
+@pytest.fixture
+def market(shared_market):
+    return shared_market
 
 
 @pytest.fixture
@@ -188,23 +186,30 @@ def test_payment_faults(market, vendor, fault, status, settles, serves_resend):
 
 @pytest.mark.parametrize("serves_resend", [False, True])
 def test_a_settlement_that_timed_out_lands_later(market, vendor, serves_resend):
-    market.switch(vendor["id"], fault="late_settlement", seconds=2, serves_resend=serves_resend)
+    late = {"fault": "late_settlement", "seconds": 1, "serves_resend": serves_resend}
+    market.switch(vendor["id"], hold=True, **late)
     payment = sign(market, vendor)
     reply = send(vendor, payment=payment)
     assert paid(market, vendor) == []
     receipt = decode_payment_response_header(reply.headers["PAYMENT-RESPONSE"])
     assert (reply.status_code, receipt.success, receipt.transaction) == (402, False, "")
+    released = time.monotonic()
+    market.switch(vendor["id"])
     assert eventually(lambda: paid(market, vendor)) == [20_000]
+    assert time.monotonic() - released >= late["seconds"]
     assert delivered(finished(vendor, payment)) == serves_resend
 
 
 def test_a_request_in_flight_says_when_to_ask_again(market, vendor):
-    market.switch(vendor["id"], fault="in_flight", seconds=2)
+    market.switch(vendor["id"], fault="in_flight", seconds=1, hold=True)
     payment = sign(market, vendor)
     for _ in range(2):
         reply = send(vendor, payment=payment)
         assert (reply.status_code, reply.headers["Retry-After"]) == (409, "1")
+    released = time.monotonic()
+    market.switch(vendor["id"])
     assert delivered(finished(vendor, payment))
+    assert time.monotonic() - released >= 1
     assert paid(market, vendor) == [20_000]
 
 

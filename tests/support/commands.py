@@ -7,7 +7,7 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from procuregraph_cli.local.home import Home
@@ -16,12 +16,20 @@ from procuregraph_sandbox import tickets
 from procuregraph_sandbox.catalogue import as_toml
 from tests.support.databases import execute
 from tests.support.market import Market
+from tests.support.servers import LocalServer
 
 COMMAND = [sys.executable, "-m", "procuregraph_cli"]
 PROGRAMS = ("PROCUREGRAPH_ANVIL", "PROCUREGRAPH_POSTGRES", "PROCUREGRAPH_NATS_SERVER")
 SENTENCE = "Label these tickets, at least 70% right, for under $20"
 FILES = ("--data", "tickets.csv", "--answer-key", "known.csv")
 BUY = ("buy", SENTENCE, *FILES, "--out", "labelled.csv")
+_FIX_THE_SECRET = """
+    CREATE FUNCTION fix_the_secret() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+        ALTER TABLE evidence.secret ALTER key SET DEFAULT 'tests';
+    EXCEPTION WHEN invalid_schema_name OR undefined_table THEN NULL; END $$;
+    CREATE EVENT TRIGGER fix_the_secret ON ddl_command_end WHEN TAG IN ('CREATE TABLE')
+        EXECUTE FUNCTION fix_the_secret()
+"""
 
 
 def until(condition):
@@ -93,6 +101,16 @@ class User:
         """A fixed key gives the same scores on every run."""
         url = self.home.postgres(self.home.settings()).admin_url
         asyncio.run(execute(url, "UPDATE evidence.secret SET key = 'tests'"))
+
+    def fix_the_first_split(self):
+        """The same, for a command that starts and migrates its own stack: the database is left
+        empty but for a trigger, which fixes the key as the migration creates it."""
+        self.home.root.mkdir(mode=0o700)
+        self.home.create_folders()
+        postgres = self.home.postgres(self.home.prepare_settings())
+        with closing(LocalServer(postgres)) as server:
+            server.start()
+            asyncio.run(execute(postgres.admin_url, _FIX_THE_SECRET))
 
     def end_stack(self):
         Roster.of(self.home).end("supervisor")
