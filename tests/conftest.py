@@ -1,5 +1,6 @@
 import asyncio
 
+import hypothesis
 import pytest
 from eth_account import Account
 
@@ -12,10 +13,24 @@ from tests.support.deployment import open_deployment, settings_for
 from tests.support.market import running_market
 from tests.support.servers import nats_server, postgres_server
 
+pytest_plugins = ["tests.support.fixed_costs", "tests.support.selection"]
+
+# The same examples on every run, however slow the machine is.
+hypothesis.settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[hypothesis.HealthCheck.too_slow],
+)
+hypothesis.settings.load_profile("repeatable")
+
 
 @pytest.fixture(scope="session")
 def postgres(tmp_path_factory):
-    with postgres_server(tmp_path_factory.mktemp("postgres")) as server:
+    # Only a crash of the whole machine needs these. A killed server loses nothing without them.
+    unsynced = {"fsync": "off", "full_page_writes": "off"}
+    with postgres_server(tmp_path_factory.mktemp("postgres"), **unsynced) as server:
         yield server
 
 
@@ -28,6 +43,7 @@ def nats(tmp_path):
 @pytest.fixture(scope="session")
 def shared_market(tmp_path_factory):
     with running_market(tmp_path_factory.mktemp("market")) as market:
+        market.wait_until_warm()
         yield market
 
 
@@ -78,6 +94,7 @@ async def unstarted(database, nats, own_wallet, more_settings, monkeypatch):
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
     async with open_deployment(database, settings, own_wallet) as deployment:
+        await deployment.fix_mission_ids()
         yield deployment
 
 

@@ -4,12 +4,14 @@ import csv
 import io
 import json
 from contextlib import AsyncExitStack, asynccontextmanager
-from uuid import UUID, uuid4
+from functools import cache
+from itertools import count
+from uuid import NAMESPACE_OID, UUID, uuid4, uuid5
 
 import httpx
 
-from procuregraph_cli.local.ports import free_port
 from procuregraph_cli.services import run_services
+from procuregraph_gateway.auth import LOCAL_AGENT, key_hash
 from procuregraph_sandbox import tickets
 from procuregraph_sandbox.catalogue import as_toml
 from procuregraph_shared.domain.money import parse_dollars
@@ -17,11 +19,14 @@ from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.reading.lookups import events_of
 from procuregraph_shared.runtime.database import connect
 from tests.support.databases import url_as
+from tests.support.ports import free_port
 from tests.support.waiting import eventually, running
 
 OWNER_KEY, AGENT_KEY = "pg_" + "o" * 40, "pg_" + "a" * 40
 SENTENCE = "Label these tickets, at least 70% right, for under $20"
 KNOWN_ROWS, WORK_ROWS = 300, 60
+
+_tickets = cache(tickets.generate)
 
 
 def as_csv(header, rows):
@@ -58,6 +63,25 @@ class Deployment:
         self.http, self.market = http, market
         self.url = str(http.base_url)
         self.vendors = {}
+        self._numbers = None
+
+    async def fix_mission_ids(self):
+        """Give the missions the same ids on every run, and so the same shuffles of their rows.
+
+        An id derives from the API key's id and the Idempotency-Key. Call this before the gateway
+        first starts, which would store its keys under random ids.
+        """
+        self._numbers = count()
+        await self.db.executemany(
+            "INSERT INTO gateway.keys (id, sha256, owner, role, agent) VALUES ($1, $2, $3, $4, $5)",
+            [
+                (self._next_id(), key_hash(OWNER_KEY), "owner", "admin", LOCAL_AGENT),
+                (self._next_id(), key_hash(AGENT_KEY), LOCAL_AGENT, "agent", LOCAL_AGENT),
+            ],
+        )
+
+    def _next_id(self):
+        return uuid5(NAMESPACE_OID, str(next(self._numbers))) if self._numbers else uuid4()
 
     def in_process(self, services=GRAPH.services, **options):
         """Run services here until the block ends. They read the settings from the environment."""
@@ -73,7 +97,8 @@ class Deployment:
         await eventually(answers)
 
     async def request(self, method, path, *, key=OWNER_KEY, headers=None, **options):
-        sent = {"Authorization": f"Bearer {key}", "Idempotency-Key": uuid4().hex}
+        once = self._next_id() if (method, path) == ("POST", "/api/missions") else uuid4()
+        sent = {"Authorization": f"Bearer {key}", "Idempotency-Key": once.hex}
         return await self.http.request(method, path, headers=sent | (headers or {}), **options)
 
     async def call(self, method, path, body=None, **options):
@@ -102,7 +127,11 @@ class Deployment:
 
     async def create_key(self, owner, role, agent=None):
         body = {"owner": owner, "role": role, "agent": agent}
-        return (await self.call("POST", "/api/keys", body))["key"]
+        created = await self.call("POST", "/api/keys", body)
+        if self._numbers:
+            renumber = "UPDATE gateway.keys SET id = $1 WHERE id = $2"
+            await self.db.execute(renumber, self._next_id(), UUID(created["id"]))
+        return created["key"]
 
     async def create_agent(self, name, grant):
         """An agent with a funded grant. Returns its key."""
@@ -117,7 +146,7 @@ class Deployment:
 
     async def brief(self, sentence=SENTENCE, *, key=AGENT_KEY, known=KNOWN_ROWS, work=WORK_ROWS):
         """A mission request for generated tickets. `self.truth` gets the work's right labels."""
-        rows = tickets.generate(known + work, seed=1)
+        rows = _tickets(known + work, seed=1)
         self.known, self.truth = dict(rows[:known]), dict(rows[known:])
         answer_key = as_csv(["text", "label"], self.known.items())
         data = as_csv(["text"], ([text] for text in self.truth))
@@ -154,7 +183,7 @@ class Deployment:
                 return mission
             return None
 
-        return await eventually(probe)
+        return await eventually(probe, pause=0.15)  # Each look reads the whole ledger.
 
     async def ended(self, id):
         return await self.until(id, lambda mission: mission["ended_at"])

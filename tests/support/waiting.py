@@ -2,11 +2,11 @@ import asyncio
 from contextlib import asynccontextmanager, suppress
 
 
-async def eventually(probe, seconds=90):
+async def eventually(probe, seconds=90, pause=0.05):
     """The first truthy value of `await probe()`. The limit only catches hangs."""
     async with asyncio.timeout(seconds):
         while not (value := await probe()):
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(pause)
         return value
 
 
