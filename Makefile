@@ -9,7 +9,10 @@ PEERS := .venv/peers
 BENCHMARKS := $(wildcard benchmarks/*.py)
 DEPLOY_TOOLS := .venv/deploy-tools
 
-.PHONY: setup demo test faults deploy-test models soak bench bench-engine lock
+# Tests start Python hundreds of times, and without bytecode each would compile the project again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: setup demo check test lint types quick-tests all-tests faults deploy-test models soak bench bench-engine lock
 
 setup: .venv/installed
 	@$(BIN)/procuregraph doctor --install --sandbox
@@ -17,11 +20,25 @@ setup: .venv/installed
 demo: setup
 	$(BIN)/procuregraph demo
 
-test: setup
+# mypy uses one core, so it runs beside the tests.
+check: lint
+	@$(MAKE) --no-print-directory --jobs=2 types quick-tests
+
+test: setup lint
+	@$(MAKE) --no-print-directory --jobs=2 types all-tests
+
+lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+types: .venv/installed
+	$(BIN)/mypy
+
+quick-tests: .venv/installed
+	$(BIN)/pytest -n 2 -m "not server and not long and not deploy"
+
+all-tests: .venv/installed
 	$(BIN)/python -m tests.support.browser
 	$(BIN)/pytest -n 4 -m "not long and not deploy"
 
