@@ -122,6 +122,7 @@ def test_a_broken_plugin_is_named(tmp_path, entry_points, command, complaint):
     assert complaint in said and "Traceback" not in said
 
 
+@pytest.mark.server
 async def test_the_example_plugin_buys_field_extraction_as_its_page_says(tmp_path):
     site = tmp_path / "site"
     pip = {"PIP_TARGET": site, "PIP_NO_INDEX": 1, "PIP_NO_BUILD_ISOLATION": "false"}

@@ -4,7 +4,14 @@ import pytest
 
 SERVER_FIXTURES = {"postgres", "nats", "shared_market", "rehearsal"}
 """The fixtures for databases, deployments and the browser all build on these."""
-SERVER_STARTERS = {"postgres_server", "nats_server", "running_market", "LocalServer", "stack"}
+SERVER_STARTERS = {
+    "postgres_server",
+    "nats_server",
+    "running_market",
+    "LocalServer",
+    "stack",
+    "tls_postgres",
+}
 """A module that imports one of these starts servers of its own."""
 
 
