@@ -2,18 +2,30 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 
 from ..header import HEAD_ROWS, Row, extent, find_header, known_names
-from ..inputs import MAX_LINE_CHARS, MAX_ROWS, BadFile, File, cell_too_long, empty, too_many_rows
-from .table import LabelColumn, Table
+from ..inputs import (
+    MAX_LABELS,
+    MAX_LINE_CHARS,
+    MAX_ROWS,
+    BadFile,
+    File,
+    cell_too_long,
+    empty,
+    too_many_rows,
+)
+from .table import AddedColumn, LabelColumn, Table, as_decimal
 from .text import BOM, Text
 
 _DELIMITERS = ",;\t|"
 # A spreadsheet would run these. It leaves "-1" and a bare "+" alone.
 _FORMULA = re.compile(r"(?![+-]?[0-9]+(?:\.[0-9]+)?$|[+-]+$)[=+@-]")
+# Any delimiter is quoted: the program that opens the file may assume another one.
+_NEEDS_QUOTES = re.compile(f'[{_DELIMITERS}"\r\n]')
 
 
 def unescaped(label: str) -> str:
@@ -49,13 +61,15 @@ class Delimited(Table):
                 )
             yield number, cells
 
-    def filled(self, column: LabelColumn, labels: Mapping[int, str]) -> Iterator[bytes]:
-        return self._text.pieces(raw for _, raw in self._rewritten(column, labels))
+    def filled(
+        self, column: LabelColumn, labels: Mapping[int, str], added: Sequence[AddedColumn] = ()
+    ) -> Iterator[bytes]:
+        return self._text.pieces(raw for _, raw in self._rewritten(column, labels, added))
 
     def excerpt(self, column: LabelColumn, numbers: Collection[int]) -> bytes:
         return self._text.encode(
             raw
-            for number, raw in self._rewritten(column, {})
+            for number, raw in self._rewritten(column, {}, ())
             if number <= self.header_row or number in numbers
         )
 
@@ -117,30 +131,46 @@ class Delimited(Table):
             ) from None
 
     def _rewritten(
-        self, column: LabelColumn, labels: Mapping[int, str]
+        self, column: LabelColumn, labels: Mapping[int, str], added: Sequence[AddedColumn]
     ) -> Iterator[tuple[int, str]]:
-        added = column.index == len(self.header)
-        written = {label: _as_cell(label) for label in set(labels.values())}
-        for number, cells, raw in self._records(self._delimiter):
+        width, delimiter = len(self.header), self._delimiter
+        if column.index == width:
+            added, labels = [AddedColumn(column.name, labels), *added], {}
+        names = "".join(delimiter + _as_cell(new.name) for new in added)
+        lookups = [new.cells.get for new in added]
+        as_cell = lru_cache(MAX_LABELS)(_as_cell)
+        for number, cells, raw in self._records(delimiter):
+            # The end of the row goes first, so that `cells` still tells where the label stands.
+            if added and cells and number >= self.header_row:
+                tail = ""
+                for lookup in lookups:
+                    tail += delimiter + as_cell(lookup(number))
+                if cells == self.header:
+                    tail = names
+                if len(cells) == width:  # Nearly every row, so it is spared a call.
+                    body = raw.rstrip("\r\n")
+                    raw = f"{body}{tail}{raw.removeprefix(body)}"
+                else:
+                    raw = self._spliced(raw, cells, width, width + len(added), tail[1:])
+                    cells += [""] * (width - len(cells))
             if number in labels:
-                raw = self._spliced(raw, cells, column.index, written[labels[number]])
-            elif added and cells == self.header and number >= self.header_row:
-                raw = self._spliced(raw, cells, column.index, _as_cell(column.name))
-            elif added and cells and number > self.header_row:
-                raw = self._spliced(raw, cells, column.index, "")
+                label = as_cell(labels[number])
+                raw = self._spliced(raw, cells, column.index, column.index + 1, label)
             yield number, raw
 
-    def _spliced(self, raw: str, cells: list[str], index: int, value: str) -> str:
-        if index >= len(cells):
+    def _spliced(self, raw: str, cells: list[str], first: int, stop: int, text: str) -> str:
+        """The record with this text in place of `cells[first:stop]`."""
+        if first >= len(cells):
             body = raw.rstrip("\r\n")
-            return body + self._delimiter * (index + 1 - len(cells)) + value + raw[len(body) :]
-        start = end = int(raw.startswith(BOM))
-        for position, cell in enumerate(cells[: index + 1]):
-            start = end = end + (position > 0)
-            while raw.startswith(" ", end):
+            return body + self._delimiter * (first + 1 - len(cells)) + text + raw[len(body) :]
+        start = end = 1 if raw[0] == BOM else 0
+        for position, cell in enumerate(cells[:stop]):
+            if position == first:
+                start = end
+            while (opening := raw[end : end + 1]) == " ":
                 end += 1
-            end += len(cell) + (cell.count('"') + 2 if raw.startswith('"', end) else 0)
-        return raw[:start] + value + raw[end:]
+            end += len(cell) + (cell.count('"') + 2 if opening == '"' else 0) + 1
+        return raw[:start] + text + raw[end - 1 :]  # The last delimiter stays.
 
 
 def _fit(head: list[Row], wanted: Collection[str]) -> tuple[int, bool, int]:
@@ -151,10 +181,11 @@ def _fit(head: list[Row], wanted: Collection[str]) -> tuple[int, bool, int]:
     return known_names(header, wanted), several, even
 
 
-def _as_cell(label: str) -> str:
-    if _FORMULA.match(label):
-        label = "'" + label
-    # Any delimiter is quoted: the program that opens the file may assume another one.
-    if any(char in label for char in _DELIMITERS + '"'):
-        return '"' + label.replace('"', '""') + '"'
-    return label
+def _as_cell(value: str | float | None) -> str:
+    if not isinstance(value, str):
+        return "" if value is None else as_decimal(value)
+    if _FORMULA.match(value):
+        value = "'" + value
+    if _NEEDS_QUOTES.search(value):
+        return '"' + value.replace('"', '""') + '"'
+    return value

@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ..cells import as_text, name_key
 from ..header import Row
 from ..inputs import MAX_COLUMNS, MAX_ROWS, BadFile, File, empty, too_many_rows
-from .table import LabelColumn, Table
+from .table import AddedColumn, LabelColumn, Table, as_decimal
 from .text import BOM, Text
 
 _DECODER = json.JSONDecoder()
@@ -20,6 +20,7 @@ class JsonLines(Table):
         self.name = file.name
         self._text = Text(file)
         self.warnings = self._text.warnings()
+        self._encoder = json.JSONEncoder(ensure_ascii=not self._text.encoding.startswith("utf"))
         self.header = []
         self._index: dict[str, int] = {}  # Every spelling of a key, to its column.
         self._quoted: set[int] = set()  # Columns that hold strings.
@@ -52,13 +53,10 @@ class JsonLines(Table):
                 cells[self._index[key]] = as_text(value)
             yield number, cells
 
-    def filled(self, column: LabelColumn, labels: Mapping[int, str]) -> Iterator[bytes]:
-        return self._text.pieces(
-            self._spliced(line, column, labels.get(number))
-            if number in labels or (column.index == len(self.header) and "{" in line)
-            else line
-            for number, line in enumerate(self._text.lines(), 1)
-        )
+    def filled(
+        self, column: LabelColumn, labels: Mapping[int, str], added: Sequence[AddedColumn] = ()
+    ) -> Iterator[bytes]:
+        return self._text.pieces(self._rewritten(column, labels, added))
 
     def excerpt(self, column: LabelColumn, numbers: Collection[int]) -> bytes:
         return self._text.encode(
@@ -85,7 +83,21 @@ class JsonLines(Table):
                     )
                 yield number, record
 
-    def _spliced(self, line: str, column: LabelColumn, label: str | None) -> str:
+    def _rewritten(
+        self, column: LabelColumn, labels: Mapping[int, str], added: Sequence[AddedColumn]
+    ) -> Iterator[str]:
+        if column.index == len(self.header):
+            added, labels = [AddedColumn(column.name, labels), *added], {}
+        keyed = [(self._encoded(new.name), new.cells) for new in added]
+        for number, line in enumerate(self._text.lines(), 1):
+            if number in labels:
+                line = self._spliced(line, column, labels[number])
+            if keyed and "{" in line:
+                members = [f"{key}: {self._encoded(cells.get(number))}" for key, cells in keyed]
+                line = _appended(line, ", ".join(members))
+            yield line
+
+    def _spliced(self, line: str, column: LabelColumn, label: str) -> str:
         value = self._encoded(label)
         numeric = column.index in self._literal and column.index not in self._quoted
         if label and numeric and _LITERAL.fullmatch(label):
@@ -95,12 +107,18 @@ class JsonLines(Table):
         for key, start, end in reversed(spans):
             if self._index[key] == column.index:
                 return line[:start] + value + line[end:]
-        end = line.rindex("}")
-        comma = "" if line[:end].rstrip().endswith("{") else ", "
-        return f"{line[:end]}{comma}{self._encoded(column.name)}: {value}{line[end:]}"
+        return _appended(line, f"{self._encoded(column.name)}: {value}")
 
-    def _encoded(self, value: str | None) -> str:
-        return json.dumps(value, ensure_ascii=not self._text.encoding.startswith("utf"))
+    def _encoded(self, value: str | float | None) -> str:
+        if isinstance(value, str):
+            return self._encoder.encode(value)
+        return "null" if value is None else as_decimal(value)
+
+
+def _appended(line: str, members: str) -> str:
+    end = line.rindex("}")
+    comma = "" if line[:end].rstrip().endswith("{") else ", "
+    return f"{line[:end]}{comma}{members}{line[end:]}"
 
 
 def _value_spans(line: str) -> Iterator[tuple[str, int, int]]:

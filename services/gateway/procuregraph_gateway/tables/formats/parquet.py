@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 import pyarrow as pa
@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from ..cells import label_identity
 from ..header import Row
 from ..inputs import MAX_BYTES, MAX_ROWS, BadFile, File, too_large, too_many_rows
-from .table import LabelColumn, Table
+from .table import AddedColumn, LabelColumn, Table
 
 _BATCH_ROWS = 4_096
 _GROUP_ROWS = 16 * _BATCH_ROWS
@@ -34,14 +34,18 @@ class Parquet(Table):
             columns = [_as_text(column) for column in batch.columns]
             yield from enumerate(map(list, zip(*columns, strict=True)), first)
 
-    def filled(self, column: LabelColumn, labels: Mapping[int, str]) -> list[bytes]:
+    def filled(
+        self, column: LabelColumn, labels: Mapping[int, str], added: Sequence[AddedColumn] = ()
+    ) -> list[bytes]:
         kind = self._label_type(column, set(labels.values()))
         schema = self._schema(column, kind)
+        for extra in added:
+            schema = schema.append(pa.field(extra.name, _added_type(extra)))
         out = io.BytesIO()
         with pq.ParquetWriter(out, schema) as writer:
             for first, batch in self._batches(_GROUP_ROWS):
                 numbers = range(first, first + len(batch))
-                new = pa.array([labels.get(number) for number in numbers], pa.string())
+                new = _array(labels, numbers, pa.string())
                 arrays = batch.columns
                 if column.index == len(arrays):
                     arrays.append(new)
@@ -52,6 +56,7 @@ class Parquet(Table):
                     plain = kind.value_type if pa.types.is_dictionary(kind) else kind
                     merged = pc.coalesce(new.cast(plain), old.cast(plain))
                     arrays[column.index] = merged.cast(kind)
+                arrays += [_array(extra.cells, numbers, _added_type(extra)) for extra in added]
                 writer.write_batch(pa.record_batch(arrays, schema=schema))
         return [out.getvalue()]
 
@@ -146,6 +151,14 @@ class Parquet(Table):
             pandas["columns"] = [c for c in pandas["columns"] if c["name"] != field.name]
             schema = schema.with_metadata(schema.metadata | {b"pandas": json.dumps(pandas)})
         return schema.set(column.index, field.with_type(kind).with_nullable(True))
+
+
+def _added_type(column: AddedColumn) -> pa.DataType:
+    return pa.float64() if column.numeric else pa.string()
+
+
+def _array(cells: Mapping[int, str | float], numbers: range, kind: pa.DataType) -> pa.Array:
+    return pa.array([cells.get(number) for number in numbers], kind)
 
 
 def _as_text(array: pa.Array) -> list[str]:

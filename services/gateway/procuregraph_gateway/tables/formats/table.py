@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from ..header import Row
 
@@ -11,6 +12,19 @@ from ..header import Row
 class LabelColumn:
     index: int  # One past the last column when it has to be added.
     name: str
+
+
+@dataclass(frozen=True)
+class AddedColumn:
+    name: str  # Not in the header.
+    cells: Mapping[int, str] | Mapping[int, float]  # By row number. Other rows are left empty.
+    numeric: bool = False
+
+
+def as_decimal(number: float) -> str:
+    """A finite number with a point and no exponent, which every program reads alike."""
+    text = repr(float(number))
+    return format(Decimal(text), "f") if "e" in text else text
 
 
 class Table(ABC):
@@ -25,8 +39,13 @@ class Table(ABC):
         """The rows below the header, as text. A row may be blank or short. Can be called again."""
 
     @abstractmethod
-    def filled(self, column: LabelColumn, labels: Mapping[int, str]) -> Iterable[bytes]:
-        """The whole file in pieces, with these labels written into the rows of these numbers."""
+    def filled(
+        self, column: LabelColumn, labels: Mapping[int, str], added: Sequence[AddedColumn] = ()
+    ) -> Iterable[bytes]:
+        """The whole file in pieces, with these labels written into the rows of these numbers.
+
+        The `added` columns follow the last one. Their cells are only looked up, never listed.
+        """
 
     @abstractmethod
     def excerpt(self, column: LabelColumn, numbers: Collection[int]) -> bytes:

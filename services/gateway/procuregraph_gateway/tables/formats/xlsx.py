@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import islice
@@ -26,7 +26,7 @@ from ..inputs import (
     too_many_rows,
 )
 from . import sheet_xml
-from .table import LabelColumn, Table
+from .table import AddedColumn, LabelColumn, Table
 
 _LAST_ROW = 2**20  # Excel's own limit.
 _ESCAPE = re.compile(r"_x(00[01][0-9A-F])_")  # How Excel stores a carriage return and the like.
@@ -68,11 +68,21 @@ class Xlsx(Table):
     def rows(self) -> Iterator[Row]:
         return iter(self._body)
 
-    def filled(self, column: LabelColumn, labels: Mapping[int, str]) -> list[bytes]:
-        if column.index == len(self.header):
-            labels = {self.header_row: column.name, **labels}
-        sheet = sheet_xml.with_cells(self._xml(), column.index + 1, labels)
-        return [_repacked(self._archive, {self._path: sheet})]
+    def filled(
+        self, column: LabelColumn, labels: Mapping[int, str], added: Sequence[AddedColumn] = ()
+    ) -> list[bytes]:
+        xml, width, headers = self._xml(), len(self.header), {self.header_row}
+        columns: dict[int, sheet_xml.Lookup] = {column.index + 1: labels.get}
+        if added:
+            # Files joined end to end repeat their header, and it must still match when read again.
+            headers.update(number for number, cells in self._body if cells == self.header)
+            # A formula that shows nothing is not counted in the width, but must not be lost.
+            last = max(width, column.index + 1, sheet_xml.last_formula_column(xml))
+            for index, new in enumerate(added, last + 1):
+                columns[index] = _headed(new, headers)
+        if column.index == width:
+            columns[width + 1] = _headed(AddedColumn(column.name, labels), headers)
+        return [_repacked(self._archive, {self._path: sheet_xml.with_cells(xml, columns)})]
 
     def excerpt(self, column: LabelColumn, numbers: Collection[int]) -> bytes:
         book = openpyxl.Workbook()
@@ -156,6 +166,10 @@ class Xlsx(Table):
                     problem = f"it has more than {MAX_COLUMNS:,} columns. Remove unused ones."
                     raise BadFile.at(self.name, problem, number)
                 yield number, cells[:width]
+
+
+def _headed(column: AddedColumn, headers: Collection[int]) -> sheet_xml.Lookup:
+    return lambda number: column.name if number in headers else column.cells.get(number)
 
 
 def _repacked(archive: ZipFile, replaced: Mapping[str, Iterable[bytes]]) -> bytes:
