@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from random import Random
 
 from procuregraph_evidence.decisions.calls import tranches
+from procuregraph_evidence.decisions.contenders import contender_of
 from procuregraph_evidence.decisions.contest import Contest, round_cost
 from procuregraph_evidence.decisions.planning import make_plan
 from procuregraph_evidence.decisions.rounds import next_rounds
 from procuregraph_evidence.decisions.selection import select
 from procuregraph_evidence.decisions.split import KnownRow, split_rows
-from procuregraph_evidence.decisions.standings import standing_of
 from procuregraph_shared.contracts.mandate import Mandate, Options
 from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.contracts.outcomes import Grade, Plan, Round, Selection, Tally
@@ -63,7 +63,7 @@ def audition(
     """Hold the rounds that `schedule` asks for, then select. Also returns what they cost."""
     grades: list[Grade] = []
     by_name = {offer.provider: offer for offer in offers}
-    standings = {name: standing_of(offer, plan, grades) for name, offer in by_name.items()}
+    standings = {name: contender_of(offer, plan, grades) for name, offer in by_name.items()}
     spent = 0
     while True:
         contest = Contest(
@@ -82,16 +82,16 @@ def audition(
             offer, rows = by_name[each.provider], answers[each.provider][each.start : each.end]
             result = {"n": len(rows), "correct": sum(rows), "calls": 1, "latency_ms": 0}
             grades.append(Grade(provider=each.provider, round=each.round, failure=None, **result))
-            standings[each.provider] = standing_of(offer, plan, grades)
+            standings[each.provider] = contender_of(offer, plan, grades)
             spent += round_cost(offer, len(rows))
 
 
 def every_row(contest: Contest) -> list[Round]:
     """The fixed design: one round, in which everyone labels all the audition rows."""
     return [
-        Round(provider=standing.offer.provider, round=1, start=0, end=contest.audition_rows)
-        for standing in contest.standings
-        if not standing.rounds
+        Round(provider=contender.offer.provider, round=1, start=0, end=contest.audition_rows)
+        for contender in contest.standings
+        if not contender.rounds
     ]
 
 

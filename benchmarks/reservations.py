@@ -55,8 +55,9 @@ _FIRST_PROPOSALS = """
 """
 _SAME_CALLS = """
     WITH copied AS (
-        INSERT INTO evidence.proposals
-        SELECT $2, mission_id, provider, purpose, $3 FROM evidence.proposals WHERE id = $1
+        INSERT INTO evidence.orders
+        SELECT $2, mission_id, provider, purpose, $3, number, offer
+        FROM evidence.orders WHERE id = $1
     ) INSERT INTO evidence.calls (proposal_id, number, tranche, row_ids)
     SELECT $2, number, tranche, row_ids FROM evidence.calls WHERE proposal_id = $1
 """

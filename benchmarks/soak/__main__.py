@@ -21,7 +21,7 @@ import click
 import psutil
 
 from benchmarks.soak import checks
-from benchmarks.soak.buyers import Order, draw_orders, place
+from benchmarks.soak.buyers import Errand, draw_errands, place
 from benchmarks.soak.faults import LEASE_SECONDS, Faults
 from benchmarks.soak.providers import list_providers
 from benchmarks.support.figures import print_table, print_target
@@ -54,19 +54,19 @@ def main(missions: int, seed: int) -> None:
     start_fork_server()
     folder = Path(tempfile.mkdtemp(prefix="soak-"))
     print(f"{missions:,} missions with seed {seed}. After a failure, see the logs in {folder}")
-    if not asyncio.run(soak(folder, draw_orders(missions, seed), seed)):
+    if not asyncio.run(soak(folder, draw_errands(missions, seed), seed)):
         sys.exit(1)
     shutil.rmtree(folder)
 
 
-async def soak(folder: Path, orders: list[Order], seed: int) -> bool:
+async def soak(folder: Path, errands: list[Errand], seed: int) -> bool:
     async with _deployed(folder) as (product, faults, survivor):
         request = await mission_request(product, work=1, known=40) | {"sentence": SENTENCE}
         began, memory = time.monotonic(), list[int]()
 
         def on_admission(count: int) -> None:
             memory.append(survivor.memory_info().rss)
-            if count % (len(orders) // 10) == 0:
+            if count % (len(errands) // 10) == 0:
                 seconds, megabytes = time.monotonic() - began, memory[-1] / 2**20
                 print(f"{count:,} started in {seconds:.0f} s; {megabytes:.0f} MB", flush=True)
 
@@ -76,7 +76,7 @@ async def soak(folder: Path, orders: list[Order], seed: int) -> bool:
             asyncio.TaskGroup() as group,
         ):
             group.create_task(faults.run(seed))
-            accepted = await place(orders, request, steady, shaky, on_admission)
+            accepted = await place(errands, request, steady, shaky, on_admission)
             faults.calm()
         await _settle(product)
         print(f"Settled after {time.monotonic() - began:.0f} s.\n")
@@ -128,9 +128,9 @@ async def _settle(product: Deployment) -> None:
         await asyncio.sleep(1)
 
 
-async def _report(product: Deployment, accepted: dict[UUID, Order], memory: list[int]) -> bool:
+async def _report(product: Deployment, accepted: dict[UUID, Errand], memory: list[int]) -> bool:
     endings = await checks.endings(product)
-    counts = Counter((order.provider, endings.get(id, "lost")) for id, order in accepted.items())
+    counts = Counter((errand.provider, endings.get(id, "lost")) for id, errand in accepted.items())
     print()
     print_table(["Provider", "End", "Missions"], sorted((*key, counts[key]) for key in counts))
     quarters = ", ".join(f"{size / 2**20:.0f}" for size in checks.memory_by_quarter(memory))

@@ -14,22 +14,24 @@ BUYERS = 8
 
 
 @dataclass(frozen=True)
-class Order:
+class Errand:
     provider: str
+    runner_up: str | None
     auditioned: bool
     cancelled: bool
     through_victim: bool
 
 
-def draw_orders(count: int, seed: int) -> list[Order]:
+def draw_errands(count: int, seed: int) -> list[Errand]:
     random = Random(seed)
     # Dealt in turn and then shuffled, so that even a short run has its share of every rail.
     turns = sorted((n / share, provider) for provider, share in MIX.items() for n in range(share))
     providers = [turns[number % len(turns)][1] for number in range(count)]
     random.shuffle(providers)
     return [
-        Order(
+        Errand(
             provider,
+            random.choice(["instant", "instant", "x402"]) if provider == "picky" else None,
             # One spoilt audition, if reused, would keep all later missions from buying.
             auditioned=random.random() < 0.1 or provider != "instant",
             cancelled=random.random() < 0.03,
@@ -40,30 +42,32 @@ def draw_orders(count: int, seed: int) -> list[Order]:
 
 
 async def place(
-    orders: Sequence[Order],
+    errands: Sequence[Errand],
     request: dict[str, Any],
     survivor: AsyncClient,
     victim: AsyncClient,
     on_admission: Callable[[int], None],
-) -> dict[UUID, Order]:
+) -> dict[UUID, Errand]:
     """The missions that a gateway accepted."""
-    accepted: dict[UUID, Order] = {}
+    accepted: dict[UUID, Errand] = {}
 
-    async def buy(remaining: Iterator[Order]) -> None:
-        for order in remaining:
-            id = await _start(victim if order.through_victim else survivor, request, order)
-            accepted[id] = order
+    async def buy(remaining: Iterator[Errand]) -> None:
+        for errand in remaining:
+            id = await _start(victim if errand.through_victim else survivor, request, errand)
+            accepted[id] = errand
             on_admission(len(accepted))
 
     async with asyncio.TaskGroup() as group:
-        shared = iter(orders)
+        shared = iter(errands)
         for _ in range(BUYERS):
             group.create_task(buy(shared))
     return accepted
 
 
-async def _start(client: AsyncClient, request: dict[str, Any], order: Order) -> UUID:
-    options = {"providers": [order.provider], "examples": 0, "reuse_prior": not order.auditioned}
+async def _start(client: AsyncClient, request: dict[str, Any], errand: Errand) -> UUID:
+    options = {"providers": [errand.provider], "examples": 0, "reuse_prior": not errand.auditioned}
+    if errand.runner_up:
+        options |= {"providers": [errand.provider, errand.runner_up], "fallback": True}
     created = await client.request(
         "POST",
         "/api/missions",
@@ -73,7 +77,7 @@ async def _start(client: AsyncClient, request: dict[str, Any], order: Order) -> 
     )
     id = UUID(created.json()["id"])
     await client.run(id)
-    if order.cancelled:
+    if errand.cancelled:
         await asyncio.sleep(id.int % 3000 / 1000)
         try:
             await client.cancel(id)

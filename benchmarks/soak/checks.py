@@ -18,11 +18,11 @@ _UNFINISHED = """
 _ENDINGS = """
     SELECT run_id, body::jsonb->'data' AS data FROM runtime.ledger WHERE type = 'mission.ended'
 """
-# What a payment is for, in terms that no retry can change: an audition's round, or the purchase.
+# What a payment is for, in terms that no retry can change: an audition's round, or a purchase.
 _PAYMENTS = """
     SELECT coalesce(p.details->>'card_id', p.reference) AS reference, p.captured,
-        concat_ws(' ', r.mission_id, r.purpose, CASE r.purpose WHEN 'audition' THEN r.id END,
-            c.number, c.part) AS work
+        concat_ws(' ', r.mission_id, r.provider, r.purpose,
+            CASE r.purpose WHEN 'audition' THEN r.id END, c.number, c.part) AS work
     FROM saga.payments p JOIN policy.reservations r ON r.id = p.reservation_id
         LEFT JOIN saga.calls c ON c.id = p.call_id
     WHERE p.rail = $1 AND p.captured > 0

@@ -29,6 +29,10 @@ _WHERE_IT_HURTS = [
             "authorize_and_reserve",
             "execute_payment",
             "retire_credential",
+            "plan_next_order",
+            "assess_answers",
+            "propose_payment",
+            "wind_up",
             "close_mission",
         )
     ),

@@ -6,8 +6,9 @@ from typing import Any
 from benchmarks.support.provider import Providers
 from tests.support.deployment import Deployment
 
-MIX = {"instant": 84, "metered": 8, "x402": 6, "card": 2}
-"""Each provider's share of the missions. `instant` is metered too, and never misbehaves."""
+MIX = {"instant": 79, "picky": 5, "metered": 8, "x402": 6, "card": 2}
+"""Each provider's share of the missions. `instant` is metered too, and never misbehaves.
+`picky` fails every purchase, so its missions fall back on `instant` or `x402`."""
 
 _ANY_VENDOR: list[dict[str, Any]] = [
     {"fault": "down"},
@@ -59,6 +60,7 @@ _HONEST_ISSUER = {"lose_replies": [], "webhooks": "deliver"}
 
 async def list_providers(product: Deployment, instant: Providers) -> None:
     await product.list_provider("instant", instant.entry("instant"))
+    await product.list_provider("picky", instant.entry("picky", "picky", price_per_item="0.000001"))
     await product.list_provider("card", product.market.vendors()["legacybatch"])
     for rail in ("metered", "x402"):
         await product.add_vendor(rail, rail=rail, price="0.0001", strength="fair")

@@ -21,7 +21,7 @@ _TEXTS_WITH_IDS = {
     "runtime.messages": {"payload"},
 }
 
-_OWN_IDS = "SELECT $1::uuid UNION SELECT id FROM evidence.proposals WHERE mission_id = $1"
+_OWN_IDS = "SELECT $1::uuid UNION SELECT id FROM evidence.orders WHERE mission_id = $1"
 _TABLES = """
     SELECT format('%I.%I', table_schema, table_name) AS name,
         array_agg(column_name::text) AS columns,

@@ -1,8 +1,8 @@
 """A metered provider that costs almost no CPU: a row's label is the first word of its text.
 
 One process serves any number of providers. A POST to `/NAME/MILLISECONDS` is answered after that
-delay, and one to `/NAME/hang` never. A GET of `/NAME` returns that provider's calls and forgets
-them.
+delay, and one to `/NAME/hang` never. `/NAME/picky` passes auditions, and gives no answer to a call
+with the first row of work. A GET of `/NAME` returns that provider's calls and forgets them.
 """
 
 import asyncio
@@ -21,7 +21,7 @@ import httpx
 import orjson
 import uvloop
 
-Delay = int | Literal["hang"]
+Delay = int | Literal["hang", "picky"]
 
 _LENGTH = re.compile(rb"content-length: *([0-9]+)", re.IGNORECASE)
 _REPLY = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s"
@@ -70,7 +70,10 @@ async def _serve(listener: socket.socket) -> None:
         if method == "GET":
             return calls.pop(id, [])
         began, items = time.monotonic(), orjson.loads(body)["items"]
-        await (asyncio.Future() if delay == ["hang"] else asyncio.sleep(int(delay[0]) / 1000))
+        if delay != ["picky"]:
+            await (asyncio.Future() if delay == ["hang"] else asyncio.sleep(int(delay[0]) / 1000))
+        elif any(item["text"].split()[1] == "0" for item in items):
+            return {}
         results = [{"id": item["id"], "label": item["text"].partition(" ")[0]} for item in items]
         calls[id].append((began, time.monotonic(), len(items)))
         return {"results": results}

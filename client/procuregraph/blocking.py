@@ -84,6 +84,8 @@ class Client:
 
     close = _blocking(AsyncClient.close)
     buy = _blocking(AsyncClient.buy)
+    retry = _blocking(AsyncClient.retry)
+    retry_request = _blocking(AsyncClient.retry_request)
     upload = _blocking(AsyncClient.upload)
     preview = _blocking(AsyncClient.preview)
     create = _blocking(AsyncClient.create)

@@ -13,9 +13,11 @@ from procuregraph.errors import ApiError, NotAccepted, ProcureGraphError
 from procuregraph.files import Data, Result, as_file
 from procuregraph.models import Approval, Dataset, Event, Mission, Preview
 from procuregraph.retries import Retries
-from procuregraph.terms import Terms, encode
+from procuregraph.terms import RetryRequest, Terms, decode, encode
 
 Id = UUID | str
+Input = Data | Dataset | UUID
+"""Rows to upload, or a dataset that has been uploaded, or its id."""
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _STREAM_SILENCE_SECONDS = 45  # The gateway pings every 15.
@@ -62,8 +64,8 @@ class AsyncClient:
     async def buy(
         self,
         sentence: str,
-        data: Data | Dataset,
-        answer_key: Data | Dataset | None = None,
+        data: Input,
+        answer_key: Input | None = None,
         *,
         idempotency_key: str | None = None,
         **terms: Unpack[Terms],
@@ -85,6 +87,25 @@ class AsyncClient:
             raise NotAccepted(result.mission, result)
         return result
 
+    async def retry(
+        self, mission_id: Id, *, idempotency_key: str | None = None, **changes: Unpack[Terms]
+    ) -> Result:
+        """As `buy`, for only the rows that an ended mission left missing or doubtful.
+
+        Its terms hold unless they are changed here. The budget is what it left unspent.
+        """
+        sentence, data, answer_key, terms = await self.retry_request(mission_id)
+        return await self.buy(
+            sentence, data, answer_key, idempotency_key=idempotency_key, **terms | changes
+        )
+
+    async def retry_request(self, mission_id: Id, *, latest: bool = False) -> RetryRequest:
+        """With `latest`, a mission that has been retried already gives way to its newest retry."""
+        response = await self.request(
+            "GET", f"{_path(mission_id)}/retry", params={"latest": latest}
+        )
+        return decode(response.json())
+
     async def upload(self, data: Data | Dataset) -> Dataset:
         if isinstance(data, Dataset):
             return data
@@ -95,29 +116,39 @@ class AsyncClient:
     async def preview(
         self,
         sentence: str,
-        data: Data | Dataset,
-        answer_key: Data | Dataset | None = None,
+        data: Input,
+        answer_key: Input | None = None,
         **terms: Unpack[Terms],
     ) -> Preview:
         """How the request would be read, who would get rows, and at what cost. Spends nothing."""
-        body = await self._order(sentence, data, answer_key, terms)
+        body = await self._body(sentence, data, answer_key, terms)
         response = await self.request("POST", "/api/previews", json=body, repeatable=True)
         return Preview.model_validate_json(response.content)
 
     async def create(
         self,
         sentence: str,
-        data: Data | Dataset,
-        answer_key: Data | Dataset | None = None,
+        data: Input,
+        answer_key: Input | None = None,
         *,
         idempotency_key: str | None = None,
+        join: bool = False,
         **terms: Unpack[Terms],
     ) -> Mission:
-        """Store a mission. Nothing is sent or spent before `run`."""
-        body = await self._order(sentence, data, answer_key, terms)
+        """Store a mission. Nothing is sent or spent before `run`.
+
+        With `join`, it returns the mission that the same request made before, if that has not
+        ended, or nobody has fetched its result.
+        """
+        body = await self._body(sentence, data, answer_key, terms)
         headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
         response = await self.request(
-            "POST", "/api/missions", json=body, headers=headers, repeatable=True
+            "POST",
+            "/api/missions",
+            json=body,
+            params={"join": True} if join else None,
+            headers=headers,
+            repeatable=True,
         )
         return Mission.model_validate_json(response.content)
 
@@ -155,15 +186,25 @@ class AsyncClient:
             async for item in items:
                 yield Mission.model_validate(item)
 
-    async def result(self, mission_id: Id) -> Result:
-        """Whatever has been delivered so far, in any state of the mission."""
+    async def result(self, mission_id: Id, *, details: bool | None = None) -> Result:
+        """Whatever has been delivered so far, in any state of the mission.
+
+        `details` adds each row's source, confidence and standing; by default, as it was bought.
+        """
         mission = await self.mission(mission_id)  # First, so that the file is at least as recent.
-        response = await self.request("GET", f"{_path(mission_id)}/result")
+        response = await self.request(
+            "GET",
+            f"{_path(mission_id)}/result",
+            params=None if details is None else {"details": details},
+        )
         name = unquote(response.headers["Content-Disposition"].rpartition("''")[2])
         return Result(mission, name, response.content, int(response.headers["Blank-Rows"]))
 
     async def wait(self, mission_id: Id) -> Mission:
-        """The mission, once it has ended, is paused or waits for a person; or its follow-on."""
+        """The mission, once it has ended, is paused or waits for a person.
+
+        Of a stored pair of missions, it is the follow-on.
+        """
         async for mission in self.watch(mission_id):
             last = mission
         return await self.wait(last.follow_on) if last.follow_on else last
@@ -279,13 +320,16 @@ class AsyncClient:
                 if frame.data:
                     yield Event.model_validate_json(frame.data)
 
-    async def _order(
-        self, sentence: str, data: Data | Dataset, answer_key: Data | Dataset | None, terms: Terms
+    async def _body(
+        self, sentence: str, data: Input, answer_key: Input | None, terms: Terms
     ) -> dict[str, Any]:
-        body = encode(terms) | {"sentence": sentence, "data": str((await self.upload(data)).id)}
+        body = encode(terms) | {"sentence": sentence, "data": await self._dataset_id(data)}
         if answer_key is not None:
-            body["answer_key"] = str((await self.upload(answer_key)).id)
+            body["answer_key"] = await self._dataset_id(answer_key)
         return body
+
+    async def _dataset_id(self, data: Input) -> str:
+        return str(data if isinstance(data, UUID) else (await self.upload(data)).id)
 
     async def _decide(self, approval: Approval, action: str) -> Mission:
         named = {"mission_id", "proposal_id", "version", "digest"}

@@ -30,6 +30,8 @@ class Workload(Model):
     work_rows: int
     known_rows: int
     filled_from_key: int
+    rows_known: int | None = None
+    rows_to_label: int | None = None
     warnings: list[str]
 
 
@@ -54,6 +56,12 @@ class Preview(Model):
     """Every provider that may receive rows."""
     left_out: dict[str, str]
     warnings: list[str]
+    catalogue: str | None = None
+    """Pass it to `create` or `buy`, to buy from the very entries that were previewed."""
+    rows_to_buy: int | None = None
+    """Rows of the file. For a retry, only those that are missing or doubtful."""
+    unfinished: UUID | None = None
+    """A mission of the same agent that is still at work on these rows."""
 
 
 class Score(Model):
@@ -122,6 +130,21 @@ class Probe(Model):
 class Tranche(Score):
     tranche: int
     suspect: bool
+    provider: str | None = None
+
+
+class Rows(Model):
+    """The file's rows that have text. The doubtful ones are among the filled."""
+
+    filled: int
+    blank: int
+    doubtful: int
+
+
+class Source(Model):
+    source: str
+    rows: int
+    cost: Decimal
 
 
 class LabelScore(Model):
@@ -171,7 +194,7 @@ class Mission(Model):
     flags: dict[str, list[str]]
     tranches: list[Tranche]
     stopped: str | None
-    """Why the purchase ended early. The mission may still have completed, with blank rows."""
+    """Why the last purchase ended early. The mission may still have completed, with blank rows."""
     weakest_labels: list[LabelScore]
     confusions: list[Confusion]
     reused_from: UUID | None
@@ -183,6 +206,19 @@ class Mission(Model):
     after: list[UUID]
     versions: Versions
     rows_deleted: bool
+    rows: Rows | None = None
+    """None for a mission from before these were counted."""
+    sources: list[Source] = []
+    delivered: Score | None = None
+    """The quality of the rows that have an answer. In `quality`, a blank row counts as wrong."""
+    retries: UUID | None = None
+
+    @property
+    def has_answers(self) -> bool:
+        """Its result holds a bought label, its own or an earlier mission's."""
+        return bool(self.items_labelled) or any(
+            each.rows for each in self.sources if each.source != "known"
+        )
 
     @property
     def is_under_way(self) -> bool:

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict, cast
 from uuid import UUID
 
 
@@ -30,6 +30,24 @@ class Terms(Options, total=False):
     tags: Sequence[str]
     agent: str | None
     after: Sequence[UUID | str]
+    catalogue: str | None
+    retries: UUID | str | None
+    details: bool
+
+
+class RetryRequest(NamedTuple):
+    """The arguments with which `preview`, `create` or `buy` go on from an ended mission."""
+
+    sentence: str
+    data: UUID
+    answer_key: UUID | None
+    terms: Terms
+
+
+def decode(body: dict[str, Any]) -> RetryRequest:
+    sentence, data, key = (body.pop(name) for name in ("sentence", "data", "answer_key"))
+    terms = cast(Terms, body.pop("options") | body)
+    return RetryRequest(sentence, UUID(data), key and UUID(key), terms)
 
 
 def encode(terms: Terms) -> dict[str, Any]:
@@ -38,5 +56,7 @@ def encode(terms: Terms) -> dict[str, Any]:
         body["budget"] = f"{Decimal(budget):f}"
     if "after" in body:
         body["after"] = list(map(str, body["after"]))
+    if "retries" in body:
+        body["retries"] = str(body["retries"])
     options = {name: body.pop(name) for name in Options.__annotations__ if name in body}
     return body | {"options": options}

@@ -158,7 +158,7 @@ def _job_cost(contest: Contest, selection: Selection) -> Micros:
 
 
 def _rounds_cost(contest: Contest, rounds: list[Round]) -> Micros:
-    offers = {standing.offer.provider: standing.offer for standing in contest.standings}
+    offers = {contender.offer.provider: contender.offer for contender in contest.standings}
     return sum(round_cost(offers[each.provider], each.end - each.start) for each in rounds)
 
 

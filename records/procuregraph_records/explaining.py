@@ -3,16 +3,26 @@
 from collections.abc import Iterator
 from typing import Any
 
-from procuregraph_evidence.decisions.contest import Contest, Standing
-from procuregraph_mandate.decisions.fallback import Aftermath
+from procuregraph_evidence.decisions.contest import Contender, Contest
+from procuregraph_evidence.decisions.next_order import Bought
+from procuregraph_mandate.decisions.follow_on import Aftermath
 from procuregraph_policy.decisions.engine import Situation
 from procuregraph_shared.contracts.base import Contract
-from procuregraph_shared.contracts.outcomes import Fallback, Quality, Selection, Tally
+from procuregraph_shared.contracts.outcomes import (
+    Fallback,
+    NextOrder,
+    Purchase,
+    Quality,
+    Selection,
+    Tally,
+)
 from procuregraph_shared.contracts.policy import Decision, Verdict
 from procuregraph_shared.domain.grading import chance_of_meeting_bp, percent
 from procuregraph_shared.domain.money import Micros, format_dollars
+from procuregraph_verifier.decisions.doubts import Checks
+from procuregraph_verifier.decisions.remedy import Outcome, Shortfall
 from procuregraph_verifier.decisions.stop_loss import DOUBT_BP, Progress
-from procuregraph_verifier.decisions.verdict import Delivery, Shortfall
+from procuregraph_verifier.decisions.verdict import Delivery
 
 Ground = tuple[str, str]
 """A name, and what was known under it."""
@@ -39,7 +49,16 @@ def outcome(inputs: Contract, output: Any) -> str:
             return f"{'stop' if stop else 'go on'} after tranche {len(tranches)}"
         case Delivery(), Quality() as quality:
             return f"{'accept' if quality.passed else 'do not accept'}: {_measured(quality)}"
-        case Shortfall(), (remedy, reason):
+        case Bought(), NextOrder(go_on=go_on, why=why):
+            return f"seek another provider: {why}" if go_on else why
+        case Checks(), trust:
+            doubts = [
+                f"order {str(each.order_id)[:8]} after tranche {each.tranches_kept}"
+                for each in trust
+                if each.tranches_kept is not None
+            ]
+            return f"doubt {', '.join(doubts) or 'no answer'}"
+        case Shortfall() | Outcome(), (remedy, reason, *_):
             return f"{remedy.replace('_', ' ')}: {reason}"
         case Aftermath(), Fallback(why=why):
             return why
@@ -56,6 +75,17 @@ def grounds(inputs: Contract, output: Any) -> Iterator[Ground]:
             yield from _progress(inputs)
         case Delivery():
             yield from _delivery(inputs)
+        case Bought():
+            yield "Purchase", _purchase(inputs.purchase)
+            yield "Target", percent(inputs.target_bp)
+            yield "Fallback", "allowed" if inputs.may_fall_back else "not allowed"
+        case Checks():
+            yield "Target", percent(inputs.target_bp)
+            for order in inputs.orders:
+                yield "Tranches", f"order {str(order.order_id)[:8]}: {_tallies(order.tranches)}"
+        case Outcome():
+            yield "Quality", _measured(inputs.quality)
+            yield from (("Purchases", _purchase(each)) for each in inputs.purchases)
         case Shortfall():
             yield "Quality", _measured(inputs.quality)
             yield "Stopped", inputs.stop or "no"
@@ -74,18 +104,18 @@ def _contest(contest: Contest, output: Any) -> Iterator[Ground]:
     yield "Time", _time_left(contest.seconds_left)
     ranking = output.ranking if isinstance(output, Selection) else []
     rejections = {ranked.provider: ranked.rejected for ranked in ranking}
-    for standing in contest.standings:
-        provider = standing.offer.provider
-        rejected = rejections.get(provider) or contest.obstacle(standing)
-        yield "Offers", f"{provider}: {_standing(contest, standing, rejected)}"
+    for contender in contest.standings:
+        provider = contender.offer.provider
+        rejected = rejections.get(provider) or contest.obstacle(contender)
+        yield "Offers", f"{provider}: {_contender(contest, contender, rejected)}"
 
 
-def _standing(contest: Contest, standing: Standing, rejected: str | None) -> str:
-    chance = f"{standing.correct} of {standing.n} right, {percent(contest.chance_bp(standing))}"
-    parts = [f"{chance} chance" if standing.n else "not auditioned"]
-    parts.append(f"the job costs {_usd(standing.cost)}")
-    if standing.seconds is not None:
-        parts.append(f"takes {standing.seconds} s")
+def _contender(contest: Contest, contender: Contender, rejected: str | None) -> str:
+    chance = f"{contender.correct} of {contender.n} right, {percent(contest.chance_bp(contender))}"
+    parts = [f"{chance} chance" if contender.n else "not auditioned"]
+    parts.append(f"the job costs {_usd(contender.cost)}")
+    if contender.seconds is not None:
+        parts.append(f"takes {contender.seconds} s")
     return ", ".join([*parts, rejected] if rejected else parts)
 
 
@@ -103,7 +133,7 @@ def _situation(s: Situation, decision: Decision) -> Iterator[Ground]:
         yield "Offer", f"the mission discovered none from {proposal.provider}"
     yield "Mandate", f"{s.mandate.work}; the proposal is for {proposal.work}"
     yield "Available", _usd(s.available)
-    yield "Caps", f"payment: {_usd(caps.per_payment)}"
+    yield "Caps", f"payee: {_usd(s.payee_committed)} used of {_usd(caps.per_payment)}"
     yield "Caps", f"mission: {_usd(s.mission_committed)} used of {_usd(caps.per_mission)}"
     yield "Caps", f"agent: {_usd(s.agent_used)} used of {_usd(caps.per_agent)}"
     yield "Caps", f"organisation: {_usd(s.organisation_used)} used of {_usd(caps.organisation)}"
@@ -148,6 +178,11 @@ def _aftermath(given: Aftermath) -> Iterator[Ground]:
     yield "Runners-up", ", ".join(offer.provider for offer in given.runners_up) or "none"
     yield "Unspent", _usd(given.unspent)
     yield "Time", _time_left(given.seconds_left)
+
+
+def _purchase(purchase: Purchase) -> str:
+    ending = f"stopped ({purchase.stop})" if purchase.stop else "finished"
+    return f"{purchase.provider} {ending}, with {_tallies([purchase.checks])} hidden rows right"
 
 
 def _tallies(tranches: list[Tally]) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from uuid import UUID
 
 from procuregraph_evidence.decisions.contest import Contest
-from procuregraph_policy.decisions.engine import Situation
+from procuregraph_policy.decisions.engine import FIRST_RULE, Situation
 from procuregraph_shared.contracts import facts as f
 from procuregraph_shared.contracts.policy import Proposal
 from procuregraph_shared.contracts.receipt import Totals
@@ -127,6 +127,12 @@ class MoneyTrail:
             or situation.ceiling_used != self.reserved_by_digest[digest]
         ):
             yield "policy's figures leave out earlier reservations"
+        elif fact.rule != FIRST_RULE and situation.payee_committed < self._committed_to(situation):
+            yield "policy's figures leave out earlier orders to this payee"
+
+    def _committed_to(self, situation: Situation) -> Micros:
+        payee, reservations = situation.proposal.payee.lower(), self.reservations.values()
+        return sum(each.committed for each in reservations if each.proposal.payee.lower() == payee)
 
     def _decided(self, fact: f.ApprovalDecided) -> Iterator[str]:
         if self.awaiting.pop(fact.proposal_id, None) != fact.digest:

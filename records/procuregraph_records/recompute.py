@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
-from procuregraph_evidence.decisions import rounds, selection
+from procuregraph_evidence.decisions import next_order, rounds, selection
 from procuregraph_evidence.decisions.contest import Contest
-from procuregraph_mandate.decisions import fallback
+from procuregraph_mandate.decisions import follow_on
 from procuregraph_policy.decisions import engine
 from procuregraph_shared.contracts import facts as f
 from procuregraph_shared.contracts.base import Contract
-from procuregraph_verifier.decisions import stop_loss, verdict
+from procuregraph_verifier.decisions import doubts, remedy, stop_loss, verdict
 
 GRADED_ROWS_MAX = 5000
 """Far more than a mission grades. Exact statistics on a forged, huge count would never end."""
@@ -22,35 +23,36 @@ class UnknownRule(LookupError):
 
 @dataclass(frozen=True)
 class Rule:
-    version: str
     inputs: type[Contract]
     decide: Callable[[Any], Any]
     recorded: Callable[[Any], Any]
     """Picks the output out of the fact, in the form that `decide` returns."""
 
 
-RULES: dict[type[f.Decided], Rule] = {
-    f.RoundsDecided: Rule(rounds.RULE, Contest, rounds.next_rounds, lambda fact: fact.rounds),
-    f.ProviderSelected: Rule(
-        selection.RULE, Contest, selection.select, lambda fact: fact.selection
+_POLICY = Rule(engine.Situation, engine.evaluate, attrgetter("decision"))
+
+RULES: dict[tuple[type[f.Decided], str], Rule] = {
+    (f.RoundsDecided, rounds.RULE): Rule(Contest, rounds.next_rounds, attrgetter("rounds")),
+    (f.ProviderSelected, selection.RULE): Rule(Contest, selection.select, attrgetter("selection")),
+    (f.PolicyDecided, engine.RULE): _POLICY,
+    (f.TrancheChecked, stop_loss.RULE): Rule(
+        stop_loss.Progress, stop_loss.should_stop, attrgetter("stop")
     ),
-    f.PolicyDecided: Rule(
-        engine.RULE, engine.Situation, engine.evaluate, lambda fact: fact.decision
+    (f.NextOrderDecided, next_order.RULE): Rule(
+        next_order.Bought, next_order.after_purchase, attrgetter("next_order")
     ),
-    f.TrancheChecked: Rule(
-        stop_loss.RULE, stop_loss.Progress, stop_loss.should_stop, lambda fact: fact.stop
+    (f.AnswersAssessed, doubts.RULE): Rule(doubts.Checks, doubts.trust, attrgetter("trust")),
+    (f.OutcomeVerified, verdict.RULE): Rule(verdict.Delivery, verdict.judge, attrgetter("quality")),
+    (f.OutcomeRemediated, remedy.RULE): Rule(
+        remedy.Outcome, remedy.remedies, attrgetter("remedy", "reason", "claims")
     ),
-    f.OutcomeVerified: Rule(
-        verdict.RULE, verdict.Delivery, verdict.judge, lambda fact: fact.quality
+    # Only ledgers of format 1 name these.
+    (f.PolicyDecided, engine.FIRST_RULE): _POLICY,
+    (f.OutcomeRemediated, remedy.FIRST_RULE): Rule(
+        remedy.Shortfall, remedy.first_remedy, attrgetter("remedy", "reason")
     ),
-    f.OutcomeRemediated: Rule(
-        verdict.REMEDY_RULE,
-        verdict.Shortfall,
-        verdict.remedy,
-        lambda fact: (fact.remedy, fact.reason),
-    ),
-    f.FallbackDecided: Rule(
-        fallback.RULE, fallback.Aftermath, fallback.decide, lambda fact: fact.fallback
+    (f.FallbackDecided, follow_on.RULE): Rule(
+        follow_on.Aftermath, follow_on.decide, attrgetter("fallback")
     ),
 }
 
@@ -70,10 +72,10 @@ class Recomputed:
 def recompute(fact: f.Decided, **changes: Any) -> Recomputed:
     """With `changes` to its inputs, in their JSON form, this answers "what if".
 
-    Raises `UnknownRule` for another version of the rule, and `ValueError` for bad inputs.
+    Raises `UnknownRule` for a version of the rule that it lacks, and `ValueError` for bad inputs.
     """
-    rule = RULES.get(type(fact))
-    if rule is None or rule.version != fact.rule:
+    rule = RULES.get((type(fact), fact.rule))
+    if rule is None:
         raise UnknownRule(fact.rule)
     inputs = rule.inputs.model_validate(fact.inputs | changes)
     _check_counts(inputs.model_dump())
@@ -89,5 +91,7 @@ def _check_counts(value: object) -> None:
             raise ValueError("a count of graded rows is impossible")
         value = list(value.values())
     if isinstance(value, list):
+        if len(value) > GRADED_ROWS_MAX:
+            raise ValueError("no mission has so many of anything that a rule reads")
         for each in value:
             _check_counts(each)

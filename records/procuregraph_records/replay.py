@@ -12,6 +12,7 @@ from procuregraph_shared.contracts import facts as f
 from procuregraph_shared.contracts.mission import Mission
 from procuregraph_shared.contracts.mission_ledger import MissionLedger
 from procuregraph_shared.contracts.receipt import Receipt
+from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.reading.summary import summarise
 
 
@@ -77,14 +78,19 @@ def replay(ledger: Receipt | MissionLedger, to: int | str | None = None) -> Repl
 
 
 def _number_of(step: str, events: list[f.Event]) -> int:
-    for event in reversed(events):
-        if step in (str(event.seq), event.node):
-            return event.seq
+    named = [event.seq for event in events if step in (str(event.seq), event.node)]
+    if found := named or [event.seq for event in events if _node(step) == _node(event.node)]:
+        return found[-1]
     nodes = ", ".join(dict.fromkeys(event.node for event in events))
     raise NoSuchStep(
         f"The mission has no step {step!r}. Give a number from 1 to {len(events)}, "
         f"or one of: {nodes}."
     )
+
+
+def _node(name: str) -> str:
+    """A ledger may have a node under an earlier name than the one that is asked for, or a later."""
+    return GRAPH.addressed[name].name if name in GRAPH.addressed else name
 
 
 def _replayed(event: f.Event, fact: f.Decided, again: Recomputed | None) -> Replayed:

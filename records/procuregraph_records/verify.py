@@ -11,6 +11,7 @@ from procuregraph_records.review import Review
 from procuregraph_shared.contracts import facts as f
 from procuregraph_shared.contracts.outcomes import Quality
 from procuregraph_shared.contracts.receipt import Receipt, Totals, is_signed
+from procuregraph_shared.reading.summary import summarise
 
 
 class Report(BaseModel):
@@ -68,15 +69,17 @@ def verify(content: bytes, public_key: str | None = None, result: bytes | None =
 def _check_events(receipt: Receipt, events: list[f.Event], report: Report) -> None:
     review = Review(receipt.software)
     recomputed = Counter(again.rule for event in events if (again := review.read(event)))
-    evidence = review.evidence
+    work = review.evidence.work
     report.problems += review.problems
     report.unknown_rules = review.unknown_rules
     report.recomputed, report.totals = dict(recomputed), review.money.totals()
-    report.provider, report.quality = evidence.winner, evidence.quality
-    if evidence.end:
-        report.status = evidence.end.status
+    report.provider, report.quality = work.winner, work.quality
+    if work.end:
+        report.status = work.end.status
     else:
         report.problems.append("the ledger stops before the mission's end")
+    if not report.problems:
+        report.provider = summarise(receipt.mission_id, events).provider
     for total, amount in report.totals:
         if (stated := getattr(receipt.totals, total)) != amount:
             report.problems.append(f"its total says ${stated} {total}, and its events ${amount}")

@@ -24,16 +24,18 @@ _FLOW = [
     Node("discover_providers", "evidence", "evidence", m.Proceed,
          ("plan_evidence",), leased=True, model="provider_scout"),
     Node("plan_evidence", "evidence", "evidence", m.Proceed,
-         ("assess_evidence_quorum", "select_provider", "close_mission")),
+         ("plan_next_order", "select_provider", "close_mission")),
+    Node("plan_next_order", "evidence", "evidence", m.PlanOrder,
+         ("run_audition", "select_provider", "assess_answers", "parse_provider_response",
+          "verify_outcome", "wind_up"),
+         formerly=("grade_audition", "assess_evidence_quorum")),
     Node("run_audition", "evidence", "evidence", m.RunAudition,
          ("authorize_and_reserve",), independent=True),
-    Node("grade_audition", "evidence", "evidence", m.GradeAudition,
-         ("assess_evidence_quorum",), independent=True),
-    Node("assess_evidence_quorum", "evidence", "evidence", m.Proceed,
-         ("run_audition", "select_provider", "close_mission")),
+    Node("assess_answers", "verifier", "evidence", m.Proceed,
+         ("plan_next_order",)),
 
     Node("select_provider", "evidence", "selection", m.Proceed,
-         ("propose_payment", "close_mission")),
+         ("propose_payment", "parse_provider_response", "wind_up", "close_mission")),
     Node("propose_payment", "evidence", "selection", m.Propose,
          ("authorize_and_reserve",)),
 
@@ -42,7 +44,7 @@ _FLOW = [
     Node("escalate", "policy", "payment", m.AwaitApproval,
          ("authorize_and_reserve", "policy_block"), tells=("announce_approval",)),
     Node("policy_block", "policy", "payment", m.Block,
-         ("grade_audition", "verify_outcome", "close_mission"), obeys=Obeys.NOTHING),
+         ("plan_next_order",), obeys=Obeys.NOTHING),
     # From here a reservation is open, and only retire_credential can give it back.
     Node("prepare_rail", "saga", "payment", m.WorkTranche,
          ("execute_payment", "reconcile_rail_status"), obeys=Obeys.PAUSE, leased=True),
@@ -57,8 +59,7 @@ _FLOW = [
     Node("check_tranche", "verifier", "payment", m.CheckTranche,
          ("prepare_rail", "retire_credential"), obeys=Obeys.PAUSE),
     Node("retire_credential", "saga", "payment", m.Retire,
-         ("grade_audition", "parse_provider_response", "close_mission"), tells=("review_payment",),
-         obeys=Obeys.NOTHING, leased=True),
+         ("plan_next_order",), tells=("review_payment",), obeys=Obeys.NOTHING, leased=True),
 
     Node("parse_provider_response", "verifier", "verification", m.Proceed,
          ("record_injection_flag",), tells=("screen_replies", *PLUGIN_NODES)),
@@ -68,20 +69,23 @@ _FLOW = [
          ("propose_payment_attack", "verify_outcome")),
     Node("propose_payment_attack", "evidence", "attack", m.Proceed,
          ("authorize_and_reserve",)),
+    # Work that was bought gets its verdict and its refund claims, however the mission ends.
+    Node("wind_up", "verifier", "verification", Exit,
+         ("verify_outcome", "close_mission"), obeys=Obeys.NOTHING),
     Node("verify_outcome", "verifier", "verification", m.Proceed,
-         ("close_mission", "remediate_outcome"), tells=("explain_verdict",)),
+         ("close_mission", "remediate_outcome"), tells=("explain_verdict",), obeys=Obeys.PAUSE),
     Node("remediate_outcome", "verifier", "verification", m.Proceed,
-         ("close_mission",)),
+         ("close_mission",), obeys=Obeys.PAUSE),
 
-    Node("close_mission", "policy", "close", Exit, tells=("narrate", "consider_fallback"),
+    Node("close_mission", "policy", "close", Exit, tells=("narrate", "wake_dependents"),
          obeys=Obeys.NOTHING, formerly=("reconcile",)),
 ]
 
 _ASIDE = [
     Node("narrate", "narrator", "aside", m.Proceed, tells=("retell_story",),
          obeys=Obeys.NOTHING, aside=True, standby=True),
-    Node("consider_fallback", "mandate", "aside", m.Proceed, tells=("narrate",),
-         obeys=Obeys.NOTHING, aside=True),
+    Node("wake_dependents", "mandate", "aside", m.Proceed, tells=("narrate",),
+         obeys=Obeys.NOTHING, aside=True, formerly=("consider_fallback",)),
     Node("announce_approval", "policy", "aside", m.AnnounceApproval,
          obeys=Obeys.NOTHING, aside=True, leased=True),
     Node("review_payment", "saga", "aside", m.ReviewPayment,
@@ -117,8 +121,8 @@ _ASIDE = [
 _LOOPS = [
     Loop("await_dependencies", ("await_dependencies",), 10_000),
     Loop("plan_evidence", ("plan_evidence",), 1_000),
-    Loop("assess_evidence_quorum", ("run_audition", "select_provider"), 5_000),
     Loop("demo_attack_gate", ("propose_payment_attack",), 1),
+    Loop("plan_next_order", ("run_audition", "select_provider", "assess_answers"), 5_000),
     Loop("escalate", ("escalate", "authorize_and_reserve"), 1_000),
     Loop("check_tranche", ("prepare_rail",), 10_000),
     Loop("reconcile_rail_status",
@@ -133,11 +137,11 @@ _LOOPS = [
 
 STAGE_MOVES = {
     "mandate": {"evidence", "close"},
-    "evidence": {"payment", "selection", "close"},
-    "selection": {"payment", "close"},
-    "payment": {"evidence", "verification", "close"},
+    "evidence": {"payment", "selection", "verification", "close"},
+    "selection": {"payment", "verification", "close"},
+    "payment": {"evidence"},
     "verification": {"attack", "close"},
-    "attack": {"payment", "close"},
+    "attack": {"payment"},
 }
 """The stages that a mission may go on to from each stage. The audit rejects every other move."""
 
@@ -147,6 +151,7 @@ GRAPH = Topology(
     start="compile_mandate",
     exit="close_mission",
     gateway="gateway",
+    on_halt="wind_up",
     loops=_LOOPS,
     extensions=plugins.extensions(),
 )

@@ -5,8 +5,8 @@ from random import Random
 import pytest
 
 from benchmarks.banking77 import read
-from procuregraph_gateway.likeness import unlike_warnings
 from procuregraph_sandbox import tickets
+from procuregraph_shared.domain.likeness import unlike_warnings
 
 BANKING77 = os.environ.get("PROCUREGRAPH_BANKING77")
 TICKETS = [text for text, _ in tickets.generate(2400, seed=5)]

@@ -8,11 +8,11 @@ from procuregraph_evidence.decisions.selection import select
 from procuregraph_shared.contracts import facts as f
 from procuregraph_shared.contracts.outcomes import Plan
 from procuregraph_shared.runtime.ledger import event_body, first_hash, next_hash
-from tests.support.contests import contest, standing
+from tests.support.contests import contender, contest
 
 ID, THEN = uuid4(), datetime(2026, 1, 1, tzinfo=UTC)
 CONDITIONS = {"task": "1", "answer_key": "2"}
-GOOD = standing("a", "0.001", 58, 60)
+GOOD = contender("a", "0.001", 58, 60)
 ROWS = dict.fromkeys(["work_rows", "audition_rows", "check_rows", "example_rows"], 100)
 PLANNED = f.EvidencePlanned(
     plan=Plan(quotes=[], left_out={}, warnings=[], **ROWS), conditions=CONDITIONS
@@ -73,7 +73,7 @@ def test_the_ledger_must_itself_name_the_same_conditions():
 def test_evidence_must_cover_every_offer_and_settle_the_new_mandate():
     check_complete(contest(GOOD), ["a"])
     with pytest.raises(NotReusable, match="did not measure b"):
-        check_complete(contest(GOOD, standing("b", "0.0001", failure="timeout")), ["a", "b"])
+        check_complete(contest(GOOD, contender("b", "0.0001", failure="timeout")), ["a", "b"])
     for terms in {"target_bp": 9500}, {"compare_only": True}:
         with pytest.raises(NotReusable, match="too few rows"):
             check_complete(contest(GOOD, **terms), ["a"])

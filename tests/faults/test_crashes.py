@@ -66,7 +66,8 @@ def test_the_matrix_lacks_no_crash_point():
 def test_the_tour_lacks_no_node():
     flow = {node.name for node in GRAPH.nodes.values() if not node.aside}
     # These run only with a model or with `--after`, and before any money is allocated.
-    assert set(tour.STOPS) == flow - {"interpret_brief", "await_dependencies"}
+    flow -= {"interpret_brief", "await_dependencies"}
+    assert flow - set(tour.STOPS) == {"assess_answers", "wind_up"}  # See test_between_orders.py.
 
 
 async def test_one_mission_survives_a_kill_at_every_point_of_the_payment_path(sagaless, processes):

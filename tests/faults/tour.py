@@ -1,4 +1,4 @@
-"""One small paying mission that passes every node of the flow, in a known order.
+"""One small paying mission that passes every node of one purchase, in a known order.
 
 Its seller answers each paid call only when it is sent again, which brings in recovery. Its
 purchase needs approval, it simulates the attack, and its seller gets worse after the audition, so
@@ -17,12 +17,12 @@ _BEFORE_THE_PURCHASE = [
     "fund_mission",
     "discover_providers",
     "plan_evidence",
-    "assess_evidence_quorum",
+    "plan_next_order",
     "run_audition",
     "authorize_and_reserve",
     *_PAYING,
     "retire_credential",
-    "grade_audition",
+    "plan_next_order",
     "select_provider",
 ]
 _FROM_THE_PURCHASE = [
@@ -32,12 +32,14 @@ _FROM_THE_PURCHASE = [
     *_PAYING,
     "check_tranche",
     "retire_credential",
+    "plan_next_order",
     "parse_provider_response",
     "record_injection_flag",
     "demo_attack_gate",
     "propose_payment_attack",
     "authorize_and_reserve",
     "policy_block",
+    "plan_next_order",
     "verify_outcome",
     "remediate_outcome",
     "close_mission",

@@ -1,17 +1,11 @@
-"""A failed purchase, made good by one follow-on mission within the same budget."""
+"""A failed purchase, made good by a further order in the same mission."""
 
-import csv
-import io
-from uuid import UUID, uuid4
+from collections import Counter
 
-import asyncpg
 import pytest
 
 from procuregraph_shared.domain.money import DOLLAR, parse_dollars
-from procuregraph_shared.graph import GRAPH
-from procuregraph_shared.reading.lookups import events_of
-from procuregraph_shared.reading.summary import summarise
-from tests.support.databases import url_as
+from tests.support.results import assert_counts_are_the_files, details, share_right
 from tests.support.vendors import LARGE, SENTENCE, add_metered, receipt_problems, requests_to, spent
 
 FALLBACK = {"options": {"fallback": True}}
@@ -19,96 +13,118 @@ SMALL = "Label these tickets, at least 70% right, for under $20"
 DIES_AFTER_AUDITIONS = {"after": 2, "fault": "down"}
 
 
-async def own_labels(product, id):
-    reply = await product.request("GET", f"/api/missions/{id}/result", params={"merged": False})
-    rows = csv.DictReader(io.StringIO(reply.text))
-    return {row["text"]: row["label"] for row in rows if row["label"]}
-
-
-async def test_the_runner_up_finishes_the_file_within_the_one_budget(product):
-    await add_metered(product, "fadewell", "0.001", degrades_after=400)
+async def test_the_runner_up_finishes_the_file_with_one_total_and_one_verdict(product):
+    await product.add_vendor("fadewell", {"degrades_after": 500}, price="0.001")
     await add_metered(product, "steady", "0.002", record=True)
-    id = await product.start(f"{SENTENCE} within 2 hours", tags=["q4"], **LARGE, **FALLBACK)
+    id = await product.start(SENTENCE, **LARGE, **FALLBACK)
     streamed = await product.events(id)
-    first = await product.mission(id)
-    second = await product.ended(first["follow_on"])
+    mission = await product.mission(id)
 
-    assert (first["status"], first["reason"]) == ("failed", "quality_dropped")
-    assert (streamed[-1]["type"], streamed[-1]["data"]["follow_on"]) == (
-        "fallback.decided",
-        second["id"],
+    assert (mission["status"], mission["stopped"], mission["follow_on"]) == (
+        "completed",
+        None,
+        None,
     )
-    assert (second["status"], second["provider"], second["follows"]) == ("completed", "steady", id)
-    assert parse_dollars(second["budget"]) == 20 * DOLLAR - spent(first)
-    assert (second["deadline"], second["tags"]) == (first["deadline"], ["q4"])
-    assert await product.available() == 20 * DOLLAR - spent(first, second)
-    await product.assert_money_is_right(first, second)
+    assert streamed[-1]["type"] == "mission.ended"
+    assert len((await product.call("GET", "/api/missions"))["items"]) == 1
+    assert "fadewell fell short (quality_dropped), and steady was chosen" in mission["fallback"]
+    assert await product.available() == 20 * DOLLAR - spent(mission)
+    await product.assert_money_is_right(mission)
+    assert await receipt_problems(product, mission) == []
 
-    merged = await product.result(id)
-    assert merged == await product.result(second["id"])
-    assert list(merged) == list(product.truth) and all(merged.values())
-    assert sum(merged[text] == label for text, label in product.truth.items()) > 0.9 * len(merged)
-    before, after = await own_labels(product, id), await own_labels(product, second["id"])
-    assert merged == before | after and len(after) < len(merged)
-    assert any(after.get(text, label) != label for text, label in before.items())
-    assert [first["tranches"][place]["suspect"] for place in (0, -1)] == [False, True]
+    rows = await assert_counts_are_the_files(product, mission)
+    assert mission["rows"] == {"filled": 600, "blank": 0, "doubtful": 0}
+    assert [source["source"] for source in mission["sources"]] == ["steady", "fadewell"]
+    assert mission["provider"] == "steady"
+    (verdict,) = await product.facts(id, "outcome.verified")
+    assert (verdict.quality.n, verdict.quality.passed) == (400, True)
+    assert share_right(product, rows) > 0.9
 
-    assert (second["quality"]["n"], second["items"]) == (400, 400 + len(after))
-    requests = requests_to(product, "steady")
-    answered = {example["text"] for body in requests for example in body["examples"]}
-    assert not answered & {item["text"] for body in requests for item in body["items"]}
+    # The runner-up gets the rows that are not kept, and the check rows that were among them.
+    sent = Counter(
+        item["text"] for body in requests_to(product, "steady") for item in body["items"]
+    )
+    assert set(sent.values()) == {1}
+    assert sent.keys() & product.truth == {r["text"] for r in rows if r["label_source"] == "steady"}
+    kept = [t for t in mission["tranches"] if t["provider"] == "fadewell" and not t["suspect"]]
+    again = [t for t in mission["tranches"] if t["provider"] == "steady"]
+    assert sum(t["n"] for t in kept + again) == 400
+    assert sum(t["correct"] for t in kept + again) == verdict.quality.correct
 
-    assert await receipt_problems(product, first) == await receipt_problems(product, second) == []
-    events = await events_of(product.db, UUID(id))
-    for length in range(1, len(events) + 1):
-        seen = summarise(UUID(id), events[:length])
-        assert seen.follow_on or (seen.ended_at is None and seen.status in ("created", "running"))
+    (claim,) = await product.cases()
+    assert (claim["provider"], claim["code"]) == ("fadewell", "quality_dropped")
+    assert claim["amount"] == mission["sources"][1]["cost"]
+    records = {each["provider"]: each for each in await product.call("GET", "/api/track-record")}
+    assert [(records[p]["purchases"], records[p]["passed"]) for p in ("fadewell", "steady")] == [
+        (1, 0),
+        (1, 1),
+    ]
 
 
-async def test_a_follow_on_cannot_itself_fall_back(product):
+async def test_each_provider_that_fails_gives_way_to_the_next_after_more_auditions(product):
     await add_metered(product, "first", "0.001", **DIES_AFTER_AUDITIONS)
-    await add_metered(product, "second", "0.002", after=3, fault="down")
+    await add_metered(product, "second", "0.002", **DIES_AFTER_AUDITIONS)
     await add_metered(product, "third", "0.003")
-    first = await product.buy(SMALL, **FALLBACK)
-    second = await product.ended(first["follow_on"])
+    mission = await product.buy(SMALL, **FALLBACK)
 
-    assert [each["reason"] for each in (first, second)] == ["provider_unavailable"] * 2
-    assert (second["provider"], second["follow_on"]) == ("second", None)
-    assert len((await product.call("GET", "/api/missions"))["items"]) == 2
-
-    # PostgreSQL holds the mandate service to one follow-on, and to the money that was left.
-    mandate = await asyncpg.connect(url_as(product.database_url, GRAPH.role("mandate")))
-    for mission, budget, error in [
-        (second, "1", "no_follow_on_allowed"),
-        (first, "20", "exceeds_unspent_budget"),
-        (first, "1", "missions_follows_key"),
-    ]:
-        with pytest.raises(asyncpg.PostgresError, match=error):
-            query = "SELECT gateway.open_follow_on($1, $2, $3, '{0}', '', '', '')"
-            await mandate.execute(query, mission["id"], uuid4(), f'{{"budget": "{budget}"}}')
-    await mandate.close()
+    assert (mission["status"], mission["provider"]) == ("completed", "third")
+    orders = [(f.provider, f.purpose) for f in await product.facts(mission["id"], "funds.reserved")]
+    assert orders[-5:] == [
+        ("first", "purchase"),
+        ("second", "audition"),
+        ("second", "purchase"),
+        ("third", "audition"),
+        ("third", "purchase"),
+    ]
+    assert await receipt_problems(product, mission) == []
+    await product.assert_money_is_right(mission)
 
 
-async def test_a_follow_on_passes_policy_like_any_other_mission(product):
-    await add_metered(product, "first", "0.001", **DIES_AFTER_AUDITIONS)
-    await add_metered(product, "second", "0.002")
-    await product.set_policy('[approvals]\nthreshold = "0.45"\n')
+async def waiting_for_a_second_purchase(product):
+    await add_metered(product, "first", "0.001", after=4, fault="down")
+    await add_metered(product, "second", "0.004")
+    await product.set_policy('[approvals]\nthreshold = "0.90"\n')
     key = await product.create_agent("bot", "20")
-    first = await product.buy(SMALL, key=key, work=200, **FALLBACK)
-    second = await product.until(first["follow_on"], lambda mission: mission["approvals"])
-    assert (second["agent"], second["status"]) == ("bot", "waiting")
-    assert second["approvals"][0]["purpose"] == "purchase"
+    id = await product.start(SMALL, key=key, work=200, **FALLBACK)
+    mission = await product.until(id, lambda mission: mission["approvals"])
+    assert [(each["provider"], each["purpose"]) for each in mission["approvals"]] == [
+        ("second", "purchase")
+    ]
+    return mission
 
 
 @pytest.mark.parametrize(
-    ("strength", "budget", "why"),
-    [("weak", "20", "no other provider passed"), ("best", "1.95", "60 rows need $1.60")],
+    ("control", "ending"),
+    [
+        ("approve", ("completed", None)),
+        ("reject", ("failed", "provider_unavailable")),
+        ("cancel", ("cancelled", "cancelled")),
+    ],
 )
+async def test_a_further_order_passes_policy_and_the_file_is_judged_whatever_comes_of_it(
+    product, control, ending
+):
+    waiting = await waiting_for_a_second_purchase(product)
+    await assert_counts_are_the_files(product, waiting)
+    names = ("mission_id", "proposal_id", "version", "digest")
+    decision = {name: waiting["approvals"][0][name] for name in names}
+    await product.call("POST", f"/api/missions/{waiting['id']}/{control}", decision)
+    mission = await product.ended(waiting["id"])
+
+    assert (mission["status"], mission["reason"]) == ending
+    assert mission["quality"]["passed"] == (control == "approve") == (not mission["rows"]["blank"])
+    assert mission["delivered"]["n"] > 0
+    assert await receipt_problems(product, mission) == []
+
+
+@pytest.mark.parametrize(("strength", "budget"), [("weak", "20"), ("best", "1.95")])
 async def test_without_a_runner_up_or_the_money_for_it_the_mission_says_so(
-    product, strength, budget, why
+    product, strength, budget
 ):
     await add_metered(product, "first", "0.001", **DIES_AFTER_AUDITIONS)
     await add_metered(product, "second", "0.01", strength)
     mission = await product.buy(SMALL, budget=budget, **FALLBACK)
-    assert (mission["status"], mission["follow_on"]) == ("failed", None)
-    assert why in mission["fallback"]
+    assert (mission["status"], mission["reason"]) == ("failed", "provider_unavailable")
+    assert "no other provider passed its audition within what is left" in mission["fallback"]
+    assert parse_dollars(mission["spent"]) <= parse_dollars(budget) // 2
+    assert {row["label_standing"] for row in await details(product, mission)} == {"missing"}

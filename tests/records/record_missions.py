@@ -1,6 +1,6 @@
 """Runs real missions on generated tickets, and saves their receipts for the replay tests.
 
-    .venv/bin/pytest tests/records/record_missions.py
+    .venv/bin/pytest tests/records/record_missions.py -k NAME
 
 `make test` does not collect this file. Once a version is released, its recordings are what users
 hold: if new code cannot replay them, mend the code and keep them.
@@ -55,11 +55,9 @@ async def test_card(cards, product):
     await save(product, "card", await product.buy(), "completed")
 
 
-async def test_stop_loss_with_fallback(product):
+async def test_two_orders(product):
     await add_metered(product, "fadewell", "0.001", degrades_after=150)
     await add_metered(product, "steady", "0.002")
-    first = await product.buy(known=600, work=120, options={"fallback": True})
-    assert first["reason"] == "quality_dropped"
-    second = await product.ended(first["follow_on"])
-    await save(product, "stop-loss", first, "failed")
-    await save(product, "follow-on", second, "completed")
+    mission = await product.buy(known=600, work=120, options={"fallback": True})
+    assert len(mission["sources"]) == 2
+    await save(product, "two-orders", mission, "completed")

@@ -10,7 +10,7 @@ from procuregraph_shared.runtime.actor import Actor
 from procuregraph_shared.runtime.envelope import Envelope
 from procuregraph_shared.runtime.ledger import Fact
 from procuregraph_shared.runtime.store import Delivery
-from procuregraph_shared.runtime.topology import Exit, Message, Node, Obeys, Topology
+from procuregraph_shared.runtime.topology import Exit, Loop, Message, Node, Obeys, Topology
 from tests.support.waiting import eventually, running
 
 
@@ -36,6 +36,7 @@ TOY = Topology(
     start="first",
     exit="end",
     gateway="gateway",
+    loops=[Loop("first", ("first",), 3)],
 )
 DONE = send("end", Exit(reason="done"))
 HOUR = timedelta(hours=1)

@@ -16,8 +16,15 @@ def test_the_graph_passes_its_audit():
     assert list(problems(GRAPH)) == []
 
 
+@pytest.mark.parametrize("sender", ["plan_next_order", "check_tranche", "reconcile_rail_status"])
+def test_without_one_of_its_bounds_the_graph_fails_its_audit(sender):
+    graph = changed(None)
+    del graph.loops[sender]
+    assert any("nothing bounds the cycle" in found for found in problems(graph))
+
+
 def test_the_digest_is_pinned():
-    assert GRAPH.digest == "7941130713d041d4", (
+    assert GRAPH.digest == "0ec6c15d7540800d", (
         "if missions in flight survive the change, pin the new digest"
     )
 
@@ -52,6 +59,10 @@ def test_any_change_to_a_node_changes_the_digest(graph):
         (
             changed("fund_mission", goes_to=("discover_providers", "prepare_rail")),
             "fund_mission → prepare_rail makes the illegal stage move mandate → payment",
+        ),
+        (
+            changed("execute_payment", goes_to=("confirm_settlement", "prepare_rail")),
+            "nothing bounds the cycle execute_payment → prepare_rail → execute_payment",
         ),
         (changed("interpret_brief", leased=False), "must be leased"),
         (changed("verify_outcome", model="outcome_verifier", leased=True), "must be aside"),

@@ -1,6 +1,6 @@
 """Builds the inputs of the evidence service's decisions."""
 
-from procuregraph_evidence.decisions.contest import Contest, Standing, ladder
+from procuregraph_evidence.decisions.contest import Contender, Contest, ladder
 from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.domain.money import DOLLAR
 
@@ -12,11 +12,11 @@ def offer(name, price="0.001", **terms):
     return Offer(provider=name, price_per_item=price, **usual | terms)
 
 
-def standing(name, price, correct=0, n=0, **more):
+def contender(name, price, correct=0, n=0, **more):
     terms = offer(name, price)
     cost, rounds = terms.price(JOB_ITEMS), ladder(400).index(n) + 1 if n else 0
     usual = {"cost": cost, "exposure": cost, "rounds": rounds}
-    return Standing(offer=terms, n=n, correct=correct, **usual | more)
+    return Contender(offer=terms, n=n, correct=correct, **usual | more)
 
 
 def contest(*standings, **changes):

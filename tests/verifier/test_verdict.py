@@ -1,9 +1,12 @@
+from uuid import uuid4
+
 import pytest
 
-from procuregraph_shared.contracts.outcomes import Tally
+from procuregraph_shared.contracts.outcomes import Purchase, Tally
 from procuregraph_verifier.decisions.mistakes import count_mistakes
+from procuregraph_verifier.decisions.remedy import Outcome, Shortfall, first_remedy, remedies
 from procuregraph_verifier.decisions.stop_loss import Progress, should_stop
-from procuregraph_verifier.decisions.verdict import Delivery, Shortfall, judge, remedy
+from procuregraph_verifier.decisions.verdict import Delivery, judge
 
 
 def verdict(correct, *, labelled=400, work=1000, conclusive=False):
@@ -66,7 +69,23 @@ def test_nothing_delivered_is_a_conclusive_failure():
     ],
 )
 def test_a_refund_is_claimed_only_for_work_that_is_surely_bad(quality, stop, expected):
-    assert remedy(Shortfall(quality=quality, stop=stop)) == expected
+    assert first_remedy(Shortfall(quality=quality, stop=stop)) == expected
+    assert (
+        remedies(Outcome(quality=quality, purchases=[purchase(quality.correct, stop)]))[:2]
+        == expected
+    )
+
+
+def purchase(correct, stop=None, n=400):
+    return Purchase(order_id=uuid4(), provider="p", stop=stop, checks=Tally(n=n, correct=correct))
+
+
+def test_each_order_answers_for_its_own_work_whatever_the_verdict_on_the_file():
+    poor, good = purchase(40, "quality_dropped", n=80), purchase(300, n=320)
+    made_good = remedies(Outcome(quality=verdict(380), purchases=[poor, good]))
+    assert made_good == ("claim_refund", "quality_dropped", [poor.order_id])
+    spoilt_by_carried_work = remedies(Outcome(quality=verdict(300), purchases=[good]))
+    assert spoilt_by_carried_work == ("keep_result", "quality_below_target", [])
 
 
 def test_a_good_start_does_not_hide_a_fall():

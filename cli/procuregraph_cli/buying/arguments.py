@@ -1,9 +1,11 @@
-"""The flags that `buy` and `compare` share, and what can be checked of them without a server."""
+"""The flags that `buy`, `compare` and `retry` share, and the checks that need no server."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
+from uuid import UUID
 
 import click
 
@@ -34,10 +36,17 @@ column_options = _together(
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
 )
 
-buying_options = _together(
-    click.argument("sentence"),
-    click.option("--data", type=options.FILE, required=True,
-                 help="The rows to label: CSV, TSV, JSON Lines, xlsx or Parquet."),
+data_option = partial(click.option, "--data", type=options.FILE,
+                      help="The rows to label: CSV, TSV, JSON Lines, xlsx or Parquet.")
+out_option = partial(click.option, "--out", type=options.NEW_FILE,
+                     help="Where to write --data with its labels.")
+
+details_option = click.option("--details/--no-details", default=None,
+                              help="Add each row's source, confidence and standing.")
+fallback_option = click.option("--fallback/--no-fallback",
+                               help="If a provider falls short, buy the rest from another.")
+
+term_options = _together(
     click.option("--answer-key", type=options.FILE,
                  help="Rows with known labels. Labelled rows of --data count too."),
     column_options,
@@ -54,7 +63,7 @@ buying_options = _together(
                  help="How long it may take, like 2h."),
     click.option("--goal", type=click.Choice(["cheapest", "best", "fastest"]), default="cheapest",
                  show_default=True, help="Which to choose of those likely to pass."),
-    click.option("--conclusive", is_flag=True,
+    click.option("--conclusive/--no-conclusive",
                  help="Require the whole 95% interval to reach the target."),
     click.option("--reuse-prior", is_flag=True,
                  help="Reuse the last 24 hours' auditions for the same task."),
@@ -72,14 +81,16 @@ buying_options = _together(
     yes_option,
     json_option,
 )
+buying_options = _together(click.argument("sentence"), data_option(required=True), term_options)
 # fmt: on
 
 
 @dataclass(frozen=True)
 class Arguments:
     sentence: str
-    data: Path
-    answer_key: Path | None
+    data: Path | UUID
+    """A file, or the id of one that the server has. So too `answer_key`."""
+    answer_key: Path | UUID | None
     terms: Terms
     out: Path | None = None
     providers: Path | None = None
@@ -88,22 +99,22 @@ class Arguments:
 
 def read_arguments(
     sentence: str,
-    data: Path,
-    answer_key: Path | None,
-    instructions: Path | None,
-    providers: Path | None,
-    policy: Path | None,
+    data: Path | UUID,
+    answer_key: Path | UUID | None = None,
+    instructions: Path | None = None,
+    providers: Path | None = None,
+    policy: Path | None = None,
     out: Path | None = None,
     **terms: Any,
 ) -> Arguments:
     if not sentence.strip():
         raise BadInput("Say what to buy, like 'Label these tickets, 85% right, under $20'.")
-    head = files.check_input(data)
-    if answer_key:
-        files.check_input(answer_key)
+    inputs = [file for file in (data, answer_key) if isinstance(file, Path)]
+    heads = list(map(files.check_input, inputs))
     if out:
-        files.check_output(out, [data, answer_key, instructions, providers, policy])
-        files.check_format(out, data.name, head)
+        files.check_output(out, [*inputs, instructions, providers, policy])
+    if out and isinstance(data, Path):
+        files.check_format(out, data.name, heads[0])
     if instructions:
         terms["instructions"] = _read_instructions(instructions)
     check_settings(providers, policy)

@@ -31,7 +31,7 @@ _WAITING = 3
 def follow(
     connection: Connection, mission_id: UUID, begin: Callable[[], object] = lambda: None
 ) -> list[Mission]:
-    """The mission and its follow-on, if it has one. An interruption pauses whichever is running."""
+    """The mission, or both of a stored pair. An interruption pauses whichever is running."""
     client = connection.client
     try:
         try:
@@ -117,9 +117,10 @@ def conclude(
     missions: list[Mission],
     out: Path | None,
     as_json: bool,
+    details: bool | None = None,
 ) -> NoReturn:
     """Report, save what was delivered, and exit with the mission's status."""
-    tell(connection, missions, out, as_json)
+    tell(connection, missions, out, as_json, details=details)
     raise click.exceptions.Exit(exit_status(missions[-1]))
 
 
@@ -133,6 +134,7 @@ def tell(
     out: Path | None,
     as_json: bool,
     *,
+    details: bool | None = None,
     closing: Iterable[tuple[str, object]] = (),
 ) -> None:
     first, last = missions[0], missions[-1]
@@ -143,11 +145,10 @@ def tell(
     try:
         # Saved first, so that a closed terminal or pipe cannot cost the user the result.
         if out:
-            lines.append(("Output", _save(connection, missions, out)))
+            lines.append(("Output", _save(connection, missions, out, details)))
     finally:
         if as_json:
-            both = {"first_mission": first.model_dump(mode="json"), "total_spent": f"{total:f}"}
-            show_json(last.model_dump(mode="json") | ({} if last is first else both))
+            show_json(_document(first, last, total))
         for mission in missions:
             events = connection.client.events(mission.id, follow=False)
             show(*report(mission, events), "", stderr=as_json)
@@ -156,13 +157,22 @@ def tell(
     show(*next_steps(connection, last, out), stderr=as_json)
 
 
-def _save(connection: Connection, missions: list[Mission], out: Path) -> str:
+def _document(first: Mission, last: Mission, total: Decimal) -> dict[str, Any]:
+    document = last.model_dump(mode="json")
+    if first.fallback:
+        document["total_spent"] = f"{total:f}"
+    if last is not first:
+        document["first_mission"] = first.model_dump(mode="json")
+    return document
+
+
+def _save(connection: Connection, missions: list[Mission], out: Path, details: bool | None) -> str:
     last = missions[-1]
-    if not any(mission.items_labelled for mission in missions):
+    if not any(mission.has_answers for mission in missions):
         return f"no label was delivered, so {out} was not written"
     remedy = f"The labels are safe: {command(connection, 'result', last.id)} --out FILE"
     try:
-        result = connection.client.result(last.id)
+        result = connection.client.result(last.id, details=details)
     except ProcureGraphError as error:
         raise Failed(f"{plain(error)} {remedy}") from None
     files.save(out, result.content, remedy)
@@ -179,7 +189,9 @@ def next_steps(connection: Connection, mission: Mission, out: Path | None) -> li
     """Whole commands, each on one line so that it can be copied."""
     fetch = {"Fetch": command(connection, "result", mission.id, out or Path("FILE"))}
     if mission.ended_at:
-        steps = fetch if mission.items_labelled and not (out or mission.rows_deleted) else {}
+        steps = fetch if mission.has_answers and not (out or mission.rows_deleted) else {}
+        if _is_unfinished(mission):
+            steps |= {"Retry": command(connection, "retry", mission.id, out or Path("FILE"))}
     elif mission.status == "created":
         return ["It was never started, so nothing was sent or spent."]
     else:
@@ -193,6 +205,14 @@ def next_steps(connection: Connection, mission: Mission, out: Path | None) -> li
             }
         steps |= {"Cancel": command(connection, "cancel", mission.id), **fetch}
     return [f"{name:<9}  {line}" for name, line in steps.items()]
+
+
+def _is_unfinished(mission: Mission) -> bool:
+    has_gaps = mission.rows and (mission.rows.blank or mission.rows.doubtful)
+    is_short = has_gaps or mission.status != "completed"
+    return bool(
+        mission.has_answers and is_short and not (mission.rows_deleted or mission.follow_on)
+    )
 
 
 def command(connection: Connection, verb: str, mission_id: UUID, out: Path | None = None) -> str:

@@ -1,8 +1,11 @@
-"""From an order to a running mission."""
+"""From a command's arguments to a running mission."""
 
 from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import NoReturn
 
-from procuregraph import Client, Mission, Preview, Terms
+from procuregraph import ApiError, Client, Mission, Preview, Terms
 from procuregraph_cli import options
 from procuregraph_cli.buying.arguments import Arguments
 from procuregraph_cli.buying.following import conclude, follow
@@ -13,49 +16,81 @@ from procuregraph_cli.views.preview import describe
 from procuregraph_cli.views.words import usd
 
 
-def purchase(arguments: Arguments, sandbox: bool, yes: bool, as_json: bool) -> None:
+def purchase(arguments: Arguments, sandbox: bool, yes: bool, as_json: bool) -> NoReturn:
     if not yes:
         require_terminal()
     # Until the answer is yes, no earlier mission is set going either.
-    with connect(sandbox, paying=yes) as connection, ExitStack() as held:
+    with connect(sandbox, paying=yes) as connection:
         if connection.stack and not arguments.providers:
-            configure(connection.stack)
-        for line in install(connection.client, arguments.providers, arguments.policy):
-            show(line, stderr=True)
+            arguments = _bound(arguments, configure(connection.stack).catalogue)
+        purchase_on(connection, arguments, yes, as_json)
 
+
+def purchase_on(connection: Connection, arguments: Arguments, yes: bool, as_json: bool) -> NoReturn:
+    installed = install(connection.client, arguments.providers, arguments.policy)
+    for line in installed.lines:
+        show(line, stderr=True)
+    arguments = _bound(arguments, installed.catalogue)
+
+    with ExitStack() as held:
         # Nobody approves their own request, so the local agent asks and the owner sponsors.
         buyer, sponsor = connection.client, False
         if connection.stack and connection.is_owner and not arguments.terms.get("agent"):
             buyer = held.enter_context(Client(buyer.url, connection.stack.agent_key))
             sponsor = True
         mission = agree(connection, buyer, arguments, yes)
-        missions = follow(
-            connection, mission.id, lambda: connection.client.run(mission.id, sponsor=sponsor)
-        )
-        conclude(connection, missions, arguments.out, as_json)
+    if mission.status != "created":
+        joining = f"Joining mission {mission.id}, which the same command began."
+        show(f"{joining} Nothing is bought twice.", "", stderr=True)
+    missions = follow(connection, mission.id, lambda: _go_on(connection.client, mission, sponsor))
+    conclude(connection, missions, arguments.out, as_json, arguments.terms.get("details"))
 
 
 def agree(connection: Connection, buyer: Client, arguments: Arguments, yes: bool) -> Mission:
-    """Show the terms, ask, and create a mission that is bound to them."""
+    """Show the terms, ask, and create a mission that is bound to them, or find its twin."""
     after = [options.mission_id(buyer, str(each)) for each in arguments.terms.get("after", ())]
     terms = arguments.terms | Terms(after=after)
     with activity("Reading the files"):
-        data = buyer.upload(arguments.data)
-        answer_key = arguments.answer_key and buyer.upload(arguments.answer_key)
-        preview = buyer.preview(arguments.sentence, data, answer_key, **terms)
+        data, key = arguments.data, arguments.answer_key
+        data = buyer.upload(data).id if isinstance(data, Path) else data
+        key = buyer.upload(key).id if isinstance(key, Path) else key
+        preview = buyer.preview(arguments.sentence, data, key, **terms)
     show(*describe(preview, arguments.out, connection.sandbox), "", stderr=True)
     if not yes:
         confirm(f"Send rows to these providers and spend up to {usd(preview.budget)}?")
         show("", stderr=True)
     connection.start_paying()
-    return buyer.create(arguments.sentence, data, answer_key, **terms | _confirmed(preview))
+    return buyer.create(arguments.sentence, data, key, join=True, **terms | _confirmed(preview))
+
+
+def _bound(arguments: Arguments, catalogue: str | None) -> Arguments:
+    """Another command may install its own catalogue at any moment, even before the preview."""
+    return (
+        replace(arguments, terms=arguments.terms | {"catalogue": catalogue})
+        if catalogue
+        else arguments
+    )
 
 
 def _confirmed(preview: Preview) -> Terms:
-    return {
+    confirmed: Terms = {
         "budget": preview.budget,
         "quality_bp": preview.quality_bp,
         "deadline_seconds": preview.deadline_seconds,
-        "providers": [quote.provider for quote in preview.quotes],
+        "catalogue": preview.catalogue,
         "examples": preview.example_rows,
     }
+    if preview.quotes:
+        confirmed["providers"] = [quote.provider for quote in preview.quotes]
+    return confirmed
+
+
+def _go_on(client: Client, mission: Mission, sponsor: bool) -> None:
+    try:
+        if mission.status == "created":
+            client.run(mission.id, sponsor=sponsor)
+        elif mission.status == "paused":
+            client.resume(mission.id)
+    except ApiError as error:
+        if error.code not in ("already_running", "already_ending"):  # Its twin got there first.
+            raise

@@ -2,15 +2,21 @@ from typing import Any
 
 import click
 
-from procuregraph_cli.buying.arguments import buying_options, read_arguments
+from procuregraph_cli.buying.arguments import (
+    buying_options,
+    details_option,
+    fallback_option,
+    out_option,
+    read_arguments,
+)
 from procuregraph_cli.buying.purchase import purchase
-from procuregraph_cli.options import NEW_FILE
 
 
 @click.command("buy")
-@click.option("--out", type=NEW_FILE, required=True, help="Where to write --data with its labels.")
+@out_option(required=True)
 @buying_options
-@click.option("--fallback", is_flag=True, help="If quality falls, buy the rest from the runner-up.")
+@fallback_option
+@details_option
 def command(sandbox: bool, yes: bool, as_json: bool, **flags: Any) -> None:
     """Audition providers on known rows, buy labels from the best fit, and check the work.
 

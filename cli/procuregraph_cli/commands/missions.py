@@ -13,12 +13,15 @@ import click
 from procuregraph import Approval, Event, Mission
 from procuregraph_cli import files, options
 from procuregraph_cli.buying import following
+from procuregraph_cli.buying.arguments import details_option
 from procuregraph_cli.buying.cancelling import cancel_mission
 from procuregraph_cli.commands import BadInput, json_option, sandbox_option, yes_option
 from procuregraph_cli.connection import Connection, connect
 from procuregraph_cli.terminal import activity, answer, confirm, show, show_json, table
 from procuregraph_cli.views.report import decision, status
 from procuregraph_cli.views.words import moment, share, usd
+
+_MODULES = ("replay", "retry")
 
 id_argument = click.argument("id")
 out_option = click.option(
@@ -29,19 +32,19 @@ proposal_option = click.option(
 )
 
 
-class _WithReplay(click.Group):
+class _WithModules(click.Group):
     """Replay loads every service's rules, which the other commands should not wait for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted({*self.commands, "replay"})
+        return sorted({*self.commands, *_MODULES})
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name == "replay" and cmd_name not in self.commands:
-            self.add_command(import_module("procuregraph_cli.commands.replay").command)
+        if cmd_name in _MODULES and cmd_name not in self.commands:
+            self.add_command(import_module(f"procuregraph_cli.commands.{cmd_name}").command)
         return super().get_command(ctx, cmd_name)
 
 
-@click.group("missions", cls=_WithReplay)
+@click.group("missions", cls=_WithModules)
 def command() -> None:
     """Inspect and control missions. ID is a mission's id, or the start of it."""
 
@@ -57,20 +60,22 @@ def list_missions(limit: int | None, sandbox: bool, as_json: bool) -> None:
     if as_json:
         show_json([mission.model_dump(mode="json") for mission in missions])
     elif missions:
-        headers = ["Id", "Created", "Agent", "Status", "Provider", ">Quality", ">Spent"]
+        headers = ["Id", "Created", "Agent", "Status", "Provider", ">Filled", ">Quality", ">Spent"]
         show(table(headers, map(_row, missions)))
     else:
         show("No missions yet." + " Those of the practice market need --sandbox." * (not sandbox))
 
 
 def _row(mission: Mission) -> list[object]:
+    rows, quality = mission.rows, mission.delivered or mission.quality
     return [
         str(mission.id)[:8],
         moment(mission.created_at),
         mission.agent,
         status(mission),
         mission.provider or "",
-        share(mission.quality.measured_bp) if mission.quality else "",
+        f"{rows.filled:,}/{rows.filled + rows.blank:,}" if rows else "",
+        share(quality.measured_bp) if quality else "",
         usd(mission.spent),
     ]
 
@@ -128,15 +133,18 @@ def _told(event: Event) -> str:
 @command.command()
 @id_argument
 @click.option("--out", type=options.NEW_FILE, help="Write it here, and not to standard output.")
+@details_option
 @sandbox_option
-def result(id: str, out: Path | None, sandbox: bool) -> None:
+def result(id: str, out: Path | None, details: bool | None, sandbox: bool) -> None:
     """Fetch the data with every label delivered so far, in any state of the mission."""
     if out:
         files.check_output(out)
     elif sys.stdout.isatty():
         raise BadInput("Name a file with --out, or redirect the output.")
     with connect(sandbox) as connection:
-        fetched = connection.client.result(options.mission_id(connection.client, id))
+        fetched = connection.client.result(
+            options.mission_id(connection.client, id), details=details
+        )
     if out:
         files.check_format(out, fetched.name, fetched.content)
         files.save(out, fetched.content)
@@ -278,7 +286,7 @@ def _find(connection: Connection, id: str) -> Mission:
 
 
 def _find_latest(connection: Connection, id: str) -> Mission:
-    """Controls go to a follow-on, since that is what may still be spending."""
+    """Of a stored pair, controls go to the follow-on, since that is what may still be spending."""
     mission = _find(connection, id)
     return connection.client.mission(mission.follow_on) if mission.follow_on else mission
 

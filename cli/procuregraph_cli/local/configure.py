@@ -1,6 +1,8 @@
 """Installs a catalogue and a policy."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from procuregraph import ApiError, Client, ProcureGraphError
 from procuregraph_cli.commands import BadInput, Failed
@@ -20,29 +22,37 @@ def check_settings(providers: Path | None, policy: Path | None) -> None:
             raise BadInput(f"{file}: {error}") from None
 
 
-def configure(stack: Stack, providers: Path | None = None, policy: Path | None = None) -> None:
+class Installed(NamedTuple):
+    catalogue: str | None = None
+    """The id of the catalogue, if one was installed. A mission that names it gets no other."""
+    lines: Sequence[str] = ()
+    """What was replaced, in words."""
+
+
+def configure(stack: Stack, providers: Path | None = None, policy: Path | None = None) -> Installed:
     """Without `providers`, the sandbox gets its own vendors, unless a running `up` has chosen."""
     if not providers and not stack.kept_by_up:
         providers = stack.catalogue
-    if providers or policy:
-        with Client(stack.gateway_url, stack.owner_key) as owner:
-            install(owner, providers, policy)
+    if not (providers or policy):
+        return Installed()
+    with Client(stack.gateway_url, stack.owner_key) as owner:
+        return install(owner, providers, policy)
 
 
-def install(client: Client, providers: Path | None, policy: Path | None) -> list[str]:
-    """Says what it replaced."""
-    done = []
+def install(client: Client, providers: Path | None, policy: Path | None) -> Installed:
+    catalogue, lines = None, []
     for route, name, file in (("providers", "catalogue", providers), ("policy", "policy", policy)):
         if not file:
             continue
         try:
             toml = {"Content-Type": "application/toml"}
-            client.request("PUT", f"/api/{route}", content=_read(file), headers=toml)
+            reply = client.request("PUT", f"/api/{route}", content=_read(file), headers=toml)
         except ProcureGraphError as error:
             refused = isinstance(error, ApiError) and error.status < 500
             raise (BadInput if refused else Failed)(f"{file} was not installed. {error}") from None
-        done.append(f"{file} is now the {name} at {client.url}.")
-    return done
+        catalogue = reply.headers.get("Catalogue", catalogue)
+        lines.append(f"{file} is now the {name} at {client.url}.")
+    return Installed(catalogue, lines)
 
 
 def _read(file: Path) -> bytes:

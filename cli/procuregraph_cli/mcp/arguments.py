@@ -45,16 +45,42 @@ class MissionArguments(BaseModel):
     reuse_prior: bool = False
     """Skip auditions if the same ones were held in the last 24 hours."""
     fallback: bool = False
-    """If the purchase fails, buy the rest from the runner-up, within the same budget."""
+    """If a provider falls short, buy the rest from another, within the same budget."""
     tags: list[str] = []
+    catalogue: str | None = None
+    """From preview_order. The purchase is refused if the providers have changed since."""
 
     def terms(self) -> Terms:
-        named = self.model_dump(exclude={"task", "data", "answer_key", "quality_percent"})
+        # The terms make the idempotency key, which a newer field must not change while unused.
+        unused = set() if self.catalogue else {"catalogue"}
+        named = self.model_dump(exclude={"task", "data", "answer_key", "quality_percent", *unused})
         return cast(Terms, named | {"quality_bp": int(self.quality_percent * 100)})
+
+
+class Changes(BaseModel):
+    """What a retry does otherwise than the mission that it goes on from."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    budget: str | None = None
+    """The most that the retry may spend, in dollars. By default, what was left unspent."""
+    quality_percent: Decimal | None = Field(None, gt=1, le=100, decimal_places=2)
+    deadline_seconds: int | None = None
+    instructions: str | None = None
+    providers: list[str] | None = None
+    goal: Literal["cheapest", "best", "fastest"] | None = None
+    fallback: bool | None = None
+
+    def terms(self) -> Terms:
+        named = self.model_dump(exclude={"quality_percent"}, exclude_none=True)
+        if self.quality_percent:
+            named["quality_bp"] = int(self.quality_percent * 100)
+        return cast(Terms, named)
 
 
 def without_flags(message: str) -> str:
     """Messages name the command line's flags. An agent knows them as an order's fields."""
+    message = message.replace("`missions retry`", "retry_mission")
     return re.sub(
         r"(?<= )--([a-z-]+)",
         lambda flag: _FIELDS.get(flag[1], flag[1].replace("-", "_")),

@@ -6,7 +6,7 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from procuregraph import Mission
-from procuregraph.models import Audition, Quality, Status
+from procuregraph.models import Audition, Quality, Rows, Score, Source, Status
 from procuregraph_cli.mcp.arguments import without_flags
 from procuregraph_cli.views.reasons import explain
 from procuregraph_cli.views.words import usd
@@ -31,9 +31,15 @@ class Report(BaseModel):
     budget: Decimal | None
     spent: Decimal
     reserved: Decimal
-    items: int
+    rows: Rows | None = Field(description="The rows of the file. Tell your person these.")
+    sources: list[Source]
+    items: int = Field(description="The different texts ordered, hidden checks included.")
     items_labelled: int
-    quality: Quality | None = Field(description="In basis points: 8500 is 85%.")
+    quality: Quality | None = Field(
+        description="Of the whole file, where a blank row is wrong. In basis points: 8500 is 85%."
+    )
+    delivered: Score | None = Field(description="The quality of the rows that have a label.")
+    fallback: str | None
     auditions: list[Audition]
     follows: UUID | None
     warnings: list[str]
@@ -65,12 +71,11 @@ def _next_step(mission: Mission, link: str) -> str:
             return "It is still running. Call follow_mission."
         case "waiting" | "paused":
             return f"It waits for a person. Give your person this link: {link}"
-        case "completed" if mission.items:
+        case "completed" if mission.has_answers:
             return "Call fetch_result to save the labelled file."
         case "completed":
             return "The comparison is in auditions, best first. Nothing more was bought."
-    kept = " fetch_result saves what was delivered." if mission.items_labelled else ""
-    return (
-        f"{without_flags(explain(mission.reason or mission.status))}{kept} "
-        "To try the same request again, pass a higher attempt."
-    )
+    advice = without_flags(explain(mission.reason or mission.status))
+    if mission.has_answers:
+        return f"{advice} fetch_result saves what was delivered, and retry_mission buys the rest."
+    return f"{advice} To try the same request again, pass a higher attempt."

@@ -23,6 +23,7 @@ _HINTS = {
     "preview_order": _READS,
     "compare_providers": _CHANGES,
     "buy_labels": _CHANGES,
+    "retry_mission": _CHANGES,
     "follow_mission": _READS,
     "list_missions": _READS,
     "cancel_mission": _CHANGES,

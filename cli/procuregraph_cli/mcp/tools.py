@@ -11,7 +11,7 @@ from pydantic import Field
 from procuregraph import ApiError, AsyncClient, Dataset, Preview
 from procuregraph.files import write_atomically
 from procuregraph_cli.commands import BadInput
-from procuregraph_cli.mcp.arguments import MissionArguments
+from procuregraph_cli.mcp.arguments import Changes, MissionArguments
 from procuregraph_cli.mcp.folders import Folders
 from procuregraph_cli.mcp.reports import Budget, Report, Saved, report
 from procuregraph_shared.runtime.ledger import digest
@@ -19,6 +19,7 @@ from procuregraph_shared.runtime.ledger import digest
 WAIT_SECONDS = 40  # Many hosts give a tool call a minute.
 
 Wait = Annotated[int, Field(ge=0, le=600, description="How long to wait for the mission to end.")]
+Details = Annotated[bool, Field(description="Add each row's source, confidence and standing.")]
 Attempt = Annotated[
     int, Field(ge=1, description="Raise it to pay for the same request a second time.")
 ]
@@ -61,6 +62,25 @@ class Tools:
         mission_id = await self._start(order, attempt, compare_only=False)
         return await self.follow_mission(mission_id, wait_seconds)
 
+    async def retry_mission(
+        self,
+        mission_id: UUID,
+        changes: Changes | None = None,
+        attempt: Attempt = 1,
+        wait_seconds: Wait = WAIT_SECONDS,
+    ) -> Report:
+        """Go on from an ended mission. Pays only for rows that are missing or doubtful.
+
+        Repeating the call joins the same new mission, and pays nothing more.
+        """
+        changed = changes.terms() if changes else {}
+        task, data, key, terms = await self._client.retry_request(mission_id)
+        once = digest([mission_id, changed, attempt])
+        mission = await self._client.create(
+            task, data, key, idempotency_key=once, **terms | changed
+        )
+        return await self.follow_mission(await self._run(mission.id), wait_seconds)
+
     async def follow_mission(self, mission_id: UUID, wait_seconds: Wait = WAIT_SECONDS) -> Report:
         """The mission, once it has ended or needs a person, or when the wait is over."""
         with suppress(TimeoutError):
@@ -81,10 +101,12 @@ class Tools:
         await self._client.cancel(mission_id)
         return await self.follow_mission(mission_id)
 
-    async def fetch_result(self, mission_id: UUID, out: str, overwrite: bool = False) -> Saved:
+    async def fetch_result(
+        self, mission_id: UUID, out: str, overwrite: bool = False, details: Details = False
+    ) -> Saved:
         """Save the data file, with the labels delivered so far. `out` keeps that file's suffix."""
         path = self._folders.to_write(out, overwrite)
-        result = await self._client.result(mission_id)
+        result = await self._client.result(mission_id, details=details or None)
         if path.suffix.lower() != (suffix := Path(result.name).suffix.lower()):
             raise BadInput(f"The result has the format of {result.name}. End out with {suffix!r}.")
         await asyncio.to_thread(write_atomically, path, result.content)
@@ -103,9 +125,12 @@ class Tools:
         # An agent repeats a call that timed out, so the request itself is the idempotency key.
         once = digest([order.task, data.id, key and key.id, terms, attempt])
         mission = await self._client.create(order.task, data, key, idempotency_key=once, **terms)
+        return await self._run(mission.id)
+
+    async def _run(self, mission_id: UUID) -> UUID:
         try:
-            await self._client.run(mission.id)
+            await self._client.run(mission_id)
         except ApiError as error:
             if error.code != "already_running":
                 raise
-        return mission.id
+        return mission_id

@@ -19,12 +19,15 @@ def describe(preview: Preview, out: Path | None, play_money: bool) -> list[Table
         (quote.provider, quote.rail, usd(quote.audition_cost_max), usd(quote.cost))
         for quote in sorted(preview.quotes, key=lambda quote: quote.cost)
     ]
-    return [
-        fields(_mandate(preview, out, play_money)),
-        "",
+    recipients: list[Table | Text | str] = [
         text("These providers may receive rows", "bold"),
         table(["Provider", "Paid by", ">Audition, at most", ">Whole job"], quotes),
         "",
+    ]
+    return [
+        fields(_mandate(preview, out, play_money)),
+        "",
+        *(recipients if quotes else []),
         fields(_outlook(preview)),
     ]
 
@@ -38,15 +41,14 @@ def _mandate(preview: Preview, out: Path | None, play_money: bool) -> Iterator[t
     if preview.deadline_seconds:
         yield "Deadline", f"{span(preview.deadline_seconds)} from the start"
     if not options["compare_only"]:
-        fallback = ", then the runner-up if it falls short" * options["fallback"]
+        fallback = ", then another if it falls short" * options["fallback"]
         yield "Choice", f"the {_GOALS[options['goal']]} that is likely to pass{fallback}"
     if options["reuse_prior"]:
         yield "Auditions", "skipped if there are recent ones for the same task"
     texts = ", ".join(f'"{name}"' for name in work.text_columns)
     answers = count(work.labels, "label") if work.labels else "free-text answers"
     yield "Columns", f'text from {texts}; {answers} in "{work.label_column}"'
-    filled = f"; {work.filled_from_key:,} more are filled from the key" * bool(work.filled_from_key)
-    yield "Work", f"{count(work.work_rows, 'different text')} to label{filled}"
+    yield "Work", _work(preview)
     yield (
         "Known",
         f"{count(work.known_rows, 'row')}: {preview.audition_rows} for auditions, "
@@ -57,15 +59,38 @@ def _mandate(preview: Preview, out: Path | None, play_money: bool) -> Iterator[t
         yield "Output", f"{out}{', which will be replaced' * out.exists()}"
 
 
+def _work(preview: Preview) -> str:
+    work = preview.workload
+    rows = work.rows_to_label or work.work_rows
+    parts = [f"{count(rows, 'row')} to label"]
+    if work.work_rows < rows:
+        parts[0] += f", with {count(work.work_rows, 'different text')}"
+    if work.filled_from_key:
+        parts.append(f"{work.filled_from_key:,} more are filled from the key")
+    if preview.rows_to_buy is not None and preview.rows_to_buy < rows:
+        kept = f"{rows - preview.rows_to_buy:,} keep their earlier answer"
+        parts.append(f"{kept}, and {preview.rows_to_buy:,} are missing or doubtful")
+    return "; ".join(parts)
+
+
 def _outlook(preview: Preview) -> Iterator[tuple[str, object]]:
-    auditions = min(preview.budget, sum(quote.audition_cost_max for quote in preview.quotes))
-    low, high = (pick(quote.cost for quote in preview.quotes) for pick in (min, max))
-    job = usd(low) if low == high else f"{usd(low)} to {usd(high)}"
-    if preview.options["compare_only"]:
-        yield "Projected", f"up to {usd(auditions)} for auditions, and nothing more"
-    else:
-        yield "Projected", f"{job} for the job, and up to {usd(auditions)} for auditions"
+    yield "Projected", _projection(preview)
     for provider, why in preview.left_out.items():
         yield "Left out", f"{provider} ({spaced(why)})"
     for warning in preview.warnings:
         yield "Warning", text(warning, "yellow")
+    if preview.unfinished:
+        twice = "The same command joins it. One with other terms buys them a second time."
+        at_work = f"Mission {str(preview.unfinished)[:8]} has not finished with these rows."
+        yield "Warning", text(f"{at_work} {twice}", "yellow")
+
+
+def _projection(preview: Preview) -> str:
+    if not preview.quotes:
+        return "nothing: the file only gets its verdict under these terms"
+    auditions = min(preview.budget, sum(quote.audition_cost_max for quote in preview.quotes))
+    low, high = (pick(quote.cost for quote in preview.quotes) for pick in (min, max))
+    job = usd(low) if low == high else f"{usd(low)} to {usd(high)}"
+    if preview.options["compare_only"]:
+        return f"up to {usd(auditions)} for auditions, and nothing more"
+    return f"{job} for the job, and up to {usd(auditions)} for auditions"

@@ -11,7 +11,7 @@ from rich.spinner import Spinner
 from procuregraph import Mission
 from procuregraph_cli.terminal import console, show, text
 from procuregraph_cli.views.report import auditions
-from procuregraph_cli.views.words import usd
+from procuregraph_cli.views.words import filled, usd
 
 
 @contextmanager
@@ -40,9 +40,15 @@ def _picture(mission: Mission, spinner: Spinner) -> Group:
         doing = _awaited(mission)
     if mission.items:
         doing = _delivery(mission)
-        parts += [ProgressBar(mission.items, mission.items_labelled, width=60), ""]
+        parts += [_bar(mission), ""]
     spinner.update(text=text(f"{doing}; {usd(mission.spent)} spent"))
     return Group(*parts, spinner, text("Ctrl-C pauses the mission.", "dim"))
+
+
+def _bar(mission: Mission) -> ProgressBar:
+    if rows := mission.rows:
+        return ProgressBar(rows.filled + rows.blank, rows.filled - rows.doubtful, width=60)
+    return ProgressBar(mission.items, mission.items_labelled, width=60)
 
 
 def _lines(mission: Mission) -> Iterator[str]:
@@ -53,13 +59,16 @@ def _lines(mission: Mission) -> Iterator[str]:
         if audition.n:
             yield f"Audition: {audition.provider} has {audition.correct} of {audition.n} right"
     if mission.items:
-        yield f"Buying {mission.items:,} labels from {mission.provider}, hidden checks included"
+        yield "Buying the work, with hidden checks among it"
     for tranche in mission.tranches:
-        yield f"Tranche {tranche.tranche}: {tranche.correct} of {tranche.n} hidden rows right"
+        checks = f"{tranche.correct} of {tranche.n} hidden rows right"
+        yield f"Tranche {tranche.tranche}: {checks}, from {tranche.provider or mission.provider}"
+    if mission.fallback and not mission.ended_at:
+        yield f"Fallback: {mission.fallback}"
 
 
 def _delivery(mission: Mission) -> str:
-    line = f"{mission.provider} has labelled {mission.items_labelled:,} of {mission.items:,} rows"
+    line = filled(mission.rows) if mission.rows else f"Buying from {mission.provider}"
     if checked := sum(tranche.n for tranche in mission.tranches):
         line += f"; {sum(tranche.correct for tranche in mission.tranches)}/{checked} checks right"
     return line

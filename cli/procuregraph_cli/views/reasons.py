@@ -22,8 +22,8 @@ _REASONS = {
     "dependency_failed": "A mission that it waited for did not complete, so nothing was spent.",
     "restored": "A backup was restored, and it has paid nothing since. An admin can resume it.",
     "restored_may_have_paid": (
-        "A backup was restored, and going on could repeat later payments. Cancel it, fetch what "
-        "was delivered, and buy the rest as a new mission."
+        "A backup was restored, and going on could repeat later payments. Cancel it, and buy "
+        "the rest with `missions retry`."
     ),
     "cancelled": "The mission was cancelled.",
     "deadline_exceeded": "The deadline passed. Allow more time with --deadline.",
@@ -39,15 +39,15 @@ _REASONS = {
         "known rows or providers."
     ),
     "quality_below_target": (
-        "The work missed the target. Look it over before using it, or buy again with --goal best."
+        "The work missed the target. `missions retry --goal best` buys its doubtful rows again."
     ),
     "quality_inconclusive": (
         "The work measured at the target, but its interval reaches below it. Add known rows, or "
         "leave out --conclusive."
     ),
     "quality_dropped": (
-        "The provider's quality fell, so the purchase was stopped. With --fallback, the rest is "
-        "bought from the runner-up."
+        "The provider's quality fell, so the purchase was stopped. `missions retry` buys the "
+        "missing and doubtful rows, and --fallback does so in the same mission."
     ),
     # Policy
     "approval_needed": "A payment waits for approval.",
@@ -61,7 +61,7 @@ _REASONS = {
     "task_link_missing": _FORGED,
     "price_mismatch": _FORGED,
     "exceeds_envelope": "The payment is more than is left of the budget. Raise it with --budget.",
-    "payment_cap_exceeded": "The payment is over the cap for one payment. " + _CAP,
+    "payment_cap_exceeded": "The mission's payments to this payee would pass their cap. " + _CAP,
     "mission_cap_exceeded": "The payment would pass the cap for one mission. " + _CAP,
     "agent_cap_exceeded": "The payment would pass the agent's rolling cap. " + _CAP,
     "organisation_cap_exceeded": "The payment would pass the organisation's rolling cap. " + _CAP,
@@ -99,13 +99,14 @@ _REASONS = {
     "busy": "The provider stayed busy. Lower its concurrency in the catalogue, or try later.",
     "timeout": "The provider did not answer in time. Lower its max_batch, or try later.",
     "connection_lost": "The connection to the provider broke. " + _LATER,
-    "interrupted": "A call was cut off by a restart. Run the command again.",
+    "interrupted": "A call was cut off by a restart. Go on with `missions retry`.",
+    "request_changed": "A call could not be resent as it was paid for. Use `missions retry`.",
     "server_error": "The provider failed with an error of its own. " + _LATER,
     "malformed_reply": "The provider's reply held no usable labels. " + _ENTRY,
     "reply_too_large": "The provider's reply was too large. Lower its max_batch in the catalogue.",
 }
 
-LOST_ON_MERIT = ("below_target", "over_budget", "too_slow", "not_auditioned")
+LOST_ON_MERIT = ("below_target", "over_budget", "too_slow", "not_auditioned", "work_in_doubt")
 """An offer that lost for one of these needs no remedy."""
 
 

@@ -8,10 +8,10 @@ from itertools import chain
 from rich.table import Table
 from rich.text import Text
 
-from procuregraph.models import Approval, Audition, Event, Mission, Payment, Quality
+from procuregraph.models import Approval, Audition, Event, Mission, Payment, Quality, Score
 from procuregraph_cli.terminal import fields, table, text
 from procuregraph_cli.views.reasons import LOST_ON_MERIT, explain
-from procuregraph_cli.views.words import count, interval, moment, share, spaced, span, usd
+from procuregraph_cli.views.words import count, filled, interval, moment, share, spaced, span, usd
 from procuregraph_shared.domain.grading import percent
 
 Lines = Iterator[tuple[str, object]]
@@ -61,7 +61,8 @@ def auditions(mission: Mission, comparing: bool = False) -> Table:
 
 
 def _outcome(mission: Mission, audition: Audition, comparing: bool) -> Text:
-    if audition.provider == mission.provider:
+    has_worked = any(each.provider == audition.provider for each in mission.tranches)
+    if audition.provider == mission.provider or has_worked:
         return text("first choice" if comparing else "chosen", "green")
     if audition.rejected in LOST_ON_MERIT:
         return text(spaced(audition.rejected), "dim")
@@ -71,6 +72,8 @@ def _outcome(mission: Mission, audition: Audition, comparing: bool) -> Text:
 
 
 def _evidence(mission: Mission, comparing: bool) -> Lines:
+    if mission.retries:
+        yield "Retry of", mission.retries
     if mission.reuse:
         yield "Reuse", mission.reuse
     for audition in mission.auditions:
@@ -80,12 +83,10 @@ def _evidence(mission: Mission, comparing: bool) -> Lines:
             yield "Duration", f"about {span(audition.projected_seconds)} at {audition.provider}"
     if mission.why:
         yield "Choice", f"{mission.provider or 'nobody'}: {mission.why}"
-    if quality := mission.quality:
-        yield "Quality", _verdict(quality)
-        yield (
-            "Quality",
-            f"{quality.correct} of {quality.n} hidden rows right; 95% interval {interval(quality)}",
-        )
+    if mission.fallback:
+        yield "Fallback", mission.fallback
+    yield from _file(mission)
+    yield from _quality(mission)
     if weakest := mission.weakest_labels[:_MISTAKES_SHOWN]:
         yield "Weakest", ", ".join(f"{each.label} ({each.correct}/{each.n})" for each in weakest)
     for mix in mission.confusions[:_MISTAKES_SHOWN]:
@@ -94,8 +95,33 @@ def _evidence(mission: Mission, comparing: bool) -> Lines:
             yield "Mistakes", f"{mix.expected} {given}, {mix.count} times"
     if mission.stopped and mission.stopped != mission.reason:
         yield "Stopped", f"early ({mission.stopped}). {explain(mission.stopped)}"
-    if mission.fallback:
-        yield "Fallback", mission.fallback
+
+
+def _file(mission: Mission) -> Lines:
+    if mission.rows and (mission.items or mission.has_answers):
+        yield "Rows", filled(mission.rows)
+        for each in mission.sources if len(mission.sources) > 1 else ():
+            cost = f", for {usd(each.cost)}" if each.cost else ""
+            origin = "had a known label" if each.source == "known" else f"from {each.source}"
+            yield "Rows", f"{each.rows:,} {origin}{cost}"
+
+
+def _quality(mission: Mission) -> Lines:
+    """How good the labels are is one thing, and how many came is another."""
+    quality, delivered = mission.quality, mission.delivered
+    if delivered and (quality is None or quality.measured_bp != delivered.measured_bp):
+        figure = (share(delivered.measured_bp), "bold")
+        yield "Quality", Text.assemble(figure, " of the delivered labels are right")
+        yield "Quality", _grounds(delivered)
+        if quality:
+            yield "Whole file", Text.assemble(_verdict(quality), ", as blank rows count as wrong")
+    elif quality:
+        yield "Quality", _verdict(quality)
+        yield "Quality", _grounds(quality)
+
+
+def _grounds(score: Score) -> str:
+    return f"{score.correct} of {score.n} hidden rows right; 95% interval {interval(score)}"
 
 
 def _verdict(quality: Quality) -> Text:

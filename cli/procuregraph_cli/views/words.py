@@ -3,7 +3,7 @@
 from datetime import datetime
 from decimal import Decimal
 
-from procuregraph.models import Score
+from procuregraph.models import Rows, Score
 from procuregraph_shared.domain import grading
 
 
@@ -24,6 +24,12 @@ def interval(score: Score | grading.Score) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def filled(rows: Rows) -> str:
+    gaps = {"blank": rows.blank, "doubtful": rows.doubtful}
+    rest = "".join(f", {number:,} {state}" for state, number in gaps.items() if number)
+    return f"{rows.filled:,} of {count(rows.filled + rows.blank, 'row')} labelled{rest}"
 
 
 def span(seconds: int) -> str:

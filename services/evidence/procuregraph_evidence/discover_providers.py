@@ -16,10 +16,10 @@ DOCUMENTS_MAX = 8
 
 async def discover_providers(step: Step[Proceed]) -> Effects:
     mandate = await mandate_of(step)
-    (workload_id,) = await step.reads.row(
-        "SELECT workload_id FROM gateway.briefs WHERE mission_id = $1", step.run_id
+    workload_id, catalogue = await step.reads.row(
+        "SELECT workload_id, catalogue FROM gateway.briefs WHERE mission_id = $1", step.run_id
     )
-    found = await survey(step.reads, mandate, previewing=False)
+    found = await survey(step.reads, mandate, catalogue, previewing=False)
     # The scout's one question is whether a provider labels text.
     is_scouting = is_on("provider_scout") and mandate.work == LABELS
     scouted = await _scout(step, found) if is_scouting else NOTHING

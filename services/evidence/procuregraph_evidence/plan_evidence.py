@@ -1,44 +1,55 @@
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from typing import Any
+from uuid import UUID
 
 from procuregraph_evidence.decisions.planning import NoPlan
-from procuregraph_evidence.decisions.reuse import NotReusable, check_complete
-from procuregraph_evidence.prior_evidence import conditions_of, find_prior
-from procuregraph_evidence.queries import contest_from, known_rows, market_of, split_and_plan
+from procuregraph_evidence.decisions.reuse import NotReusable, check_complete, passed_over
+from procuregraph_evidence.planning import Carried, known_rows, split_and_plan
+from procuregraph_evidence.prior_evidence import conditions_of, find_earlier, find_prior
+from procuregraph_evidence.queries import Planned, contest_from, market_of, progress_of
 from procuregraph_shared.contracts.facts import EvidencePlanned, ReuseDeclined
-from procuregraph_shared.contracts.messages import Proceed
-from procuregraph_shared.contracts.outcomes import Grade
+from procuregraph_shared.contracts.messages import PlanOrder, Proceed
 from procuregraph_shared.procedures import evidence_db
+from procuregraph_shared.reading.answers import sheet_of
 from procuregraph_shared.reading.lookups import mandate_of
 from procuregraph_shared.runtime import Effects, Step, insert, record, send
 from procuregraph_shared.runtime.topology import Exit
 
+_BRIEF = "SELECT workload_id, work_rows, retries FROM gateway.briefs WHERE mission_id = $1"
+_CARRIED_CHECKS = "SELECT row_ids FROM verifier.retry_checks WHERE mission_id = $1"
+
 
 async def plan_evidence(step: Step[Proceed]) -> Effects:
     mandate, market = await mandate_of(step), await market_of(step)
-    workload_id, work_rows = await step.reads.row(
-        "SELECT workload_id, work_rows FROM gateway.briefs WHERE mission_id = $1", step.run_id
-    )
+    workload_id, work_rows, earlier = await step.reads.row(_BRIEF, step.run_id)
     known = await known_rows(step.db, workload_id)
+    carried = await _carried(step, workload_id) if earlier else None
     try:
-        split, plan = await split_and_plan(step, known, work_rows, mandate, market)
+        split, plan = await split_and_plan(step, known, work_rows, mandate, market, carried)
     except NoPlan as refusal:
         return send("close_mission", Exit(reason=refusal.reason, detail=refusal.detail))
 
     conditions = await conditions_of(step, mandate, known, split)
-    reused: list[Grade] = []
-    onward = send("assess_evidence_quorum", Proceed())
-    if mandate.options.reuse_prior:
-        try:
-            prior = await find_prior(step, conditions)
-            contest = await contest_from(step, market.offers, plan, prior.grades)
-            check_complete(contest, (quote.provider for quote in plan.quotes))
-            reused, onward = prior.grades, record(prior) + send("select_provider", Proceed())
-        except NotReusable as why:
-            onward += record(ReuseDeclined(why=str(why)))
+    planned = Planned({offer.provider: offer for offer in market.offers}, plan, split.auditions, [])
+    onward = send("plan_next_order", PlanOrder())
+    try:
+        if carried and plan.need.work_rows:
+            planned, onward = await _with_earlier_auditions(
+                step, planned, conditions, earlier, carried
+            )
+        elif mandate.options.reuse_prior and plan.need.work_rows:
+            planned, onward = await _with_prior_auditions(step, planned, conditions)
+    except NotReusable as why:
+        onward += record(ReuseDeclined(why=str(why)))
 
-    stored = {"plan": plan, "conditions": conditions, "reused": reused, **asdict(split)}
-    planned = (
-        record(EvidencePlanned(plan=plan, conditions=conditions))
+    stored = {
+        "plan": planned.plan,
+        "conditions": conditions,
+        "reused": planned.reused,
+        **asdict(split),
+    }
+    effects = (
+        record(EvidencePlanned(plan=planned.plan, conditions=conditions))
         + insert(
             "evidence.splits", {"mission_id": step.run_id, "workload_id": workload_id, **stored}
         )
@@ -46,4 +57,33 @@ async def plan_evidence(step: Step[Proceed]) -> Effects:
         + onward
     )
     # Each refusal means that more rows have got their role for good, so this cannot go on.
-    return planned.if_refused(lambda _: send("plan_evidence", Proceed()))
+    return effects.if_refused(lambda _: send("plan_evidence", Proceed()))
+
+
+async def _carried(step: Step[Any], workload_id: UUID) -> Carried:
+    check_ids = await step.reads.value(_CARRIED_CHECKS, step.run_id)
+    return Carried(await sheet_of(step.db, workload_id, step.run_id), set(check_ids))
+
+
+async def _with_prior_auditions(
+    step: Step[Any], planned: Planned, conditions: dict[str, str]
+) -> tuple[Planned, Effects]:
+    """`reuse_prior` takes the auditions of any recent mission, but only if they settle this one."""
+    prior = await find_prior(step, conditions)
+    planned = replace(planned, reused=prior.grades)
+    contest = await contest_from(step, await progress_of(step, planned))
+    check_complete(contest, (quote.provider for quote in planned.plan.quotes))
+    return planned, record(prior) + send("select_provider", Proceed())
+
+
+async def _with_earlier_auditions(
+    step: Step[Any], planned: Planned, conditions: dict[str, str], earlier: UUID, carried: Carried
+) -> tuple[Planned, Effects]:
+    """A retry takes what still holds of its earlier mission's auditions, and goes on from there."""
+    doubted = {o.source for o in set(carried.sheet.origins) if o and o.doubtful}
+    reused = await find_earlier(step, earlier, conditions, doubted)
+    planned = replace(planned, reused=reused.grades)
+    contest = await contest_from(step, await progress_of(step, planned))
+    left_out = planned.plan.left_out | passed_over(contest, doubted)
+    planned = replace(planned, plan=planned.plan.model_copy(update={"left_out": left_out}))
+    return planned, record(reused) + send("plan_next_order", PlanOrder())

@@ -1,22 +1,34 @@
 from procuregraph_evidence.decisions.planning import NoPlan
-from procuregraph_evidence.queries import known_rows, split_and_plan
+from procuregraph_evidence.planning import Carried, known_rows, split_and_plan
 from procuregraph_evidence.survey import offers_from, survey
 from procuregraph_shared.contracts.facts import PreviewReady, PreviewRefused, ProvidersDiscovered
 from procuregraph_shared.contracts.messages import PreviewPlan
+from procuregraph_shared.contracts.outcomes import Filled
+from procuregraph_shared.reading.answers import sheet_for_retry
 from procuregraph_shared.runtime import Effects, Step, record
 
 
 async def preview_plan(step: Step[PreviewPlan]) -> Effects:
     mandate, id = step.message.mandate, step.message.workload_id
-    found = await survey(step.reads, mandate, previewing=True)
+    found = await survey(step.reads, mandate, step.message.catalogue, previewing=True)
     offers = await offers_from(step, found.providers, mandate, id)
     market = ProvidersDiscovered(offers=offers, left_out=found.left_out, warnings=found.warnings)
     (work_rows,) = await step.reads.row(
         "SELECT work_rows FROM gateway.workload_sizes WHERE id = $1", id
     )
-    known = await known_rows(step.db, id)
+    known, carried = await known_rows(step.db, id), await _carried(step)
     try:
-        _, plan = await split_and_plan(step, known, work_rows, mandate, market)
+        _, plan = await split_and_plan(step, known, work_rows, mandate, market, carried)
     except NoPlan as refusal:
         return record(PreviewRefused(reason=refusal.reason, detail=refusal.detail))
-    return record(PreviewReady(mandate=mandate, plan=plan))
+    filled = Filled.of(carried.sheet.filled() if carried else {})
+    return record(PreviewReady(mandate=mandate, plan=plan, carried=filled))
+
+
+async def _carried(step: Step[PreviewPlan]) -> Carried | None:
+    id, earlier = step.message.workload_id, step.message.retries
+    if earlier is None:
+        return None
+    sheet = await sheet_for_retry(step.db, id, earlier, step.message.mandate.quality_bp)
+    check_ids = await step.db.fetchval("SELECT verifier.carriable_checks($1, $2)", earlier, id)
+    return Carried(sheet, set(check_ids))

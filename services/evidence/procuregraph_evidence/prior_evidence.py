@@ -1,8 +1,9 @@
-"""Finds auditions that a mission with `reuse_prior` may use in place of its own."""
+"""Finds auditions that a retry, or a mission with `reuse_prior`, may use in place of its own."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Any
+from uuid import UUID
 
 from procuregraph_evidence.decisions.reuse import (
     AGE_MAX,
@@ -10,6 +11,7 @@ from procuregraph_evidence.decisions.reuse import (
     NotReusable,
     differences,
     digest_conditions,
+    lasting_evidence,
     proven_evidence,
 )
 from procuregraph_evidence.decisions.split import KnownRow, Split
@@ -40,6 +42,11 @@ _DISAPPOINTED = """
     WHERE conditions->>'agent' = $1::jsonb->>'agent' AND conditions = $1 AND planned_at >= $2
         AND (SELECT true FROM runtime.ledger WHERE run_id = split.mission_id AND type = $3 LIMIT 1)
     ORDER BY planned_at LIMIT 1
+"""
+
+_UNCHANGED = """
+    SELECT provider FROM evidence.offers ours JOIN evidence.offers theirs USING (provider, entry)
+    WHERE ours.mission_id = $1 AND theirs.mission_id = $2
 """
 
 # One statement, so that the events and their head are of one moment.
@@ -74,6 +81,18 @@ async def find_prior(step: Step[Any], conditions: Mapping[str, str]) -> Evidence
         _DISAPPOINTED, conditions, found["planned_at"], OutcomeRemediated.type
     ):
         raise NotReusable(f"the purchase in mission {failed} did not bear the auditions out")
+    return proven_evidence(id, *await _ledger(step, id), conditions, step.now)
+
+
+async def find_earlier(
+    step: Step[Any], earlier: UUID, conditions: Mapping[str, str], doubted: set[str]
+) -> EvidenceReused:
+    """Raises `NotReusable`, saying why."""
+    unchanged = set(await step.reads.values(_UNCHANGED, step.run_id, earlier))
+    ledger, head = await _ledger(step, earlier)
+    return lasting_evidence(earlier, ledger, head, conditions, unchanged - doubted, step.now)
+
+
+async def _ledger(step: Step[Any], id: UUID) -> tuple[list[Link], bytes]:
     rows = await step.db.fetch(_LEDGER, id)
-    ledger = [Link(row["seq"], row["body"], row["hash"]) for row in rows]
-    return proven_evidence(id, ledger, rows[-1]["last_hash"], conditions, step.now)
+    return [Link(row["seq"], row["body"], row["hash"]) for row in rows], rows[-1]["last_hash"]

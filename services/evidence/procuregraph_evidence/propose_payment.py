@@ -1,34 +1,59 @@
 import asyncio
 from collections import Counter
+from collections.abc import Sequence
 from random import Random
 
-from procuregraph_evidence.decisions.calls import purchase_calls
-from procuregraph_evidence.proposing import propose
-from procuregraph_evidence.queries import contest_of, offer_of
+from procuregraph_evidence.decisions.calls import PlannedCall, purchase_calls
+from procuregraph_evidence.proposing import place_order
+from procuregraph_evidence.queries import contest_from, offer_of, progress_of
 from procuregraph_shared.contracts.messages import Propose
-from procuregraph_shared.reading.lookups import work_ids_of
+from procuregraph_shared.domain.answers import AnswerSheet
+from procuregraph_shared.reading.answers import sheet_of
+from procuregraph_shared.reading.lookups import work_of
 from procuregraph_shared.runtime import Effects, Step
 
 _PURCHASE = """
-    SELECT split.checks, secret.key, audition_pool + purchase_pool AS funds
-    FROM evidence.splits split, evidence.secret, policy.mission_states books
+    SELECT split.checks, secret.key, funds,
+        (SELECT coalesce(max(number), 0) + 1 FROM evidence.orders WHERE mission_id = $1)
+    FROM evidence.splits split, evidence.secret, policy.mission_funds books
     WHERE split.mission_id = $1 AND books.id = $1
 """
 
 
 async def propose_payment(step: Step[Propose]) -> Effects:
+    """Orders every row that is blank or doubtful, check rows and work rows alike."""
     offer = await offer_of(step, step.message.provider)
-    row = await step.reads.row(_PURCHASE, step.run_id)
-    random = Random(row["key"] + step.run_id.bytes)
-    work = await work_ids_of(step)
-    calls = await asyncio.to_thread(purchase_calls, work, row["checks"], offer.max_batch, random)
+    check_ids, key, funds, number = await step.reads.row(_PURCHASE, step.run_id)
+    workload_id, work_ids = await work_of(step)
+    sheet = await sheet_of(step.db, workload_id, step.run_id)
+    random = Random(key + step.run_id.bytes + bytes(number - 1))
+    calls = await asyncio.to_thread(_calls, sheet, work_ids, check_ids, offer.max_batch, random)
     sizes = Counter(len(call.row_ids) for call in calls)
     exposure = offer.exposure(sizes)
     wanted = exposure + offer.spare(sizes)
     if offer.tokens:
         # Every call's bound added up is several times the cost, and would run into caps.
-        (standing,) = (s for s in (await contest_of(step)).standings if s.offer == offer)
-        margin = standing.cost // 2 + offer.room_to_ask_again(sizes)
-        wanted = min(wanted, standing.exposure + margin)
-    amount = max(exposure, min(wanted, row["funds"]))
-    return await propose(step, "purchase", offer, calls, amount=amount, ceiling=amount)
+        contest = await contest_from(step, await progress_of(step))
+        (contender,) = (each for each in contest.standings if each.offer == offer)
+        margin = contender.cost // 2 + offer.room_to_ask_again(sizes)
+        wanted = min(wanted, contender.exposure + margin)
+    amount = max(exposure, min(wanted, funds))
+    return await place_order(
+        step, "purchase", offer, calls, amount=amount, ceiling=amount, number=number
+    )
+
+
+def _calls(
+    sheet: AnswerSheet,
+    work_ids: Sequence[int],
+    check_ids: Sequence[int],
+    max_batch: int,
+    random: Random,
+) -> list[PlannedCall]:
+    calls = purchase_calls(
+        sheet.open_among(work_ids), sheet.open_among(check_ids), max_batch, random
+    )
+    return [
+        call._replace(fills=[0 if sheet.values[id] else sheet.file_rows(id) for id in call.row_ids])
+        for call in calls
+    ]

@@ -1,4 +1,4 @@
-"""What auditions and purchases share: a stored call plan, and a proposal to policy."""
+"""Places an order: stores its terms and its calls, and proposes it to policy."""
 
 from typing import Any
 from uuid import uuid4
@@ -13,7 +13,7 @@ from procuregraph_shared.reading.lookups import mandate_of
 from procuregraph_shared.runtime import Effects, Step, insert, record, send
 
 
-async def propose(
+async def place_order(
     step: Step[Any],
     purpose: Purpose,
     offer: Offer,
@@ -22,6 +22,7 @@ async def propose(
     amount: Micros,
     ceiling: Micros,
     version: int = 1,
+    number: int | None = None,
 ) -> Effects:
     proposal = Proposal(
         id=uuid4(),
@@ -37,15 +38,20 @@ async def propose(
         amount=amount,
         ceiling=ceiling,
     )
-    stored = proposal.model_dump(include={"id", "provider", "purpose", "version"})
+    order = proposal.model_dump(include={"id", "provider", "purpose", "version"}) | {
+        "mission_id": step.run_id,
+        "number": number,
+        "offer": offer,
+        "is_trial": purpose == "audition" and offer.has_trial,
+        "is_hurried": purpose == "audition",
+        "is_checked": purpose == "purchase",
+    }
     planned = (
-        {"proposal_id": proposal.id, "number": number, **call._asdict()}
-        for number, call in enumerate(calls, 1)
+        {"proposal_id": proposal.id, "number": place, **call._asdict()}
+        for place, call in enumerate(calls, 1)
     )
     return (
-        insert("evidence.proposals", {"mission_id": step.run_id, **stored})
-        + insert("evidence.calls", *planned)
-        + to_policy(proposal)
+        insert("evidence.orders", order) + insert("evidence.calls", *planned) + to_policy(proposal)
     )
 
 

@@ -1,23 +1,21 @@
 """Reads that several of this service's nodes make."""
 
-import asyncio
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from procuregraph_evidence.decisions.contenders import contender_of
 from procuregraph_evidence.decisions.contest import Contest, aim_bp
-from procuregraph_evidence.decisions.planning import examples_wanted, make_plan
-from procuregraph_evidence.decisions.split import KnownRow, Split, split_rows
-from procuregraph_evidence.decisions.standings import standing_of
-from procuregraph_shared.contracts.facts import ProvidersDiscovered
-from procuregraph_shared.contracts.mandate import Mandate
+from procuregraph_shared.contracts.facts import AnswersAssessed, ProvidersDiscovered
 from procuregraph_shared.contracts.offers import Offer
-from procuregraph_shared.contracts.outcomes import Grade, Plan
+from procuregraph_shared.contracts.outcomes import Grade, Need, Plan
 from procuregraph_shared.contracts.policy import SelectionSettings
+from procuregraph_shared.domain.money import Micros
 from procuregraph_shared.reading.lookups import mandate_of
-from procuregraph_shared.runtime import Database, GroupRead, Step
+from procuregraph_shared.runtime import GroupRead, Step
 from procuregraph_shared.runtime.caching import cached
 
 _PLANNED = """
@@ -26,10 +24,16 @@ _PLANNED = """
     FROM evidence.splits WHERE mission_id = $1
 """
 _PROGRESS = """
-    SELECT audition_pool, purchase_pool, deadline, (SELECT settings FROM policy.selection),
+    SELECT audition_funds, funds, deadline, (SELECT settings FROM policy.selection),
         ARRAY(SELECT g.grade FROM evidence.grades g
-            JOIN evidence.proposals p ON p.id = g.proposal_id WHERE p.mission_id = $1)
-    FROM policy.mission_states JOIN runtime.run_states USING (id) WHERE id = $1
+            JOIN evidence.orders o ON o.id = g.proposal_id WHERE o.mission_id = $1),
+        ARRAY(SELECT ROW(provider, ruled_out) FROM evidence.orders
+            WHERE mission_id = $1 AND ruled_out IS NOT NULL ORDER BY number)
+    FROM policy.mission_funds JOIN runtime.run_states USING (id) WHERE id = $1
+"""
+_REST = """
+    SELECT body::jsonb #> '{data,rest}' FROM runtime.ledger WHERE run_id = $1 AND type = $2
+    ORDER BY seq DESC LIMIT 1
 """
 
 
@@ -64,51 +68,56 @@ async def offer_of(step: Step[Any], provider: str) -> Offer:
     return (await planned_for(step.reads, step.run_id)).offers[provider]
 
 
-async def known_rows(db: Database, workload_id: UUID) -> list[KnownRow]:
-    rows = await db.fetch(
-        "SELECT id, label, fingerprint, role FROM gateway.answers"
-        " LEFT JOIN evidence.roles USING (fingerprint) WHERE workload_id = $1",
-        workload_id,
-    )
-    return [KnownRow(*row) for row in rows]
+@dataclass(frozen=True)
+class Progress:
+    """All that the next order is decided from."""
+
+    planned: Planned
+    need: Need
+    grades: list[Grade]
+    ruled_out: dict[str, str]
+    """The providers whose purchase fell short, oldest first, with how."""
+    audition_funds: Micros
+    funds: Micros
+    deadline: datetime | None
+    settings: SelectionSettings
 
 
-async def split_and_plan(
-    step: Step[Any],
-    known: list[KnownRow],
-    work_rows: int,
-    mandate: Mandate,
-    market: ProvidersDiscovered,
-) -> tuple[Split, Plan]:
-    """Raises `NoPlan` if the mission cannot go ahead."""
-    (key,) = await step.reads.row("SELECT key FROM evidence.secret")
-    split = await asyncio.to_thread(split_rows, known, examples_wanted(mandate, market.offers), key)
-    return split, make_plan(
-        mandate, market.offers, work_rows, split, market.left_out, market.warnings
-    )
-
-
-async def contest_of(step: Step[Any]) -> Contest:
-    planned = await planned_for(step.reads, step.run_id)
-    return await contest_from(step, planned.offers.values(), planned.plan, planned.reused)
-
-
-async def contest_from(
-    step: Step[Any], offers: Iterable[Offer], plan: Plan, reused: list[Grade]
-) -> Contest:
-    mandate = await mandate_of(step)
-    audition_pool, purchase_pool, deadline, settings, own = await step.reads.row(
+async def progress_of(step: Step[Any], planned: Planned | None = None) -> Progress:
+    """`planned` is for a plan that is not stored yet."""
+    planned = planned or await planned_for(step.reads, step.run_id)
+    audition_funds, funds, deadline, settings, grades, ruled_out = await step.reads.row(
         _PROGRESS, step.run_id
     )
-    grades = reused or [Grade.model_validate(grade) for grade in own]
+    need = planned.plan.need
+    if ruled_out:
+        need = Need.model_validate(await step.reads.value(_REST, step.run_id, AnswersAssessed.type))
+    return Progress(
+        planned,
+        need,
+        [*planned.reused, *map(Grade.model_validate, grades)],
+        dict(ruled_out),
+        audition_funds,
+        funds,
+        deadline,
+        SelectionSettings.model_validate(settings),
+    )
+
+
+async def contest_from(step: Step[Any], progress: Progress) -> Contest:
+    mandate, plan, deadline = await mandate_of(step), progress.planned.plan, progress.deadline
+    left_out = plan.left_out | progress.ruled_out
     return Contest(
         goal=mandate.options.goal,
         compare_only=mandate.options.compare_only,
         target_bp=aim_bp(mandate, plan.check_rows) or mandate.quality_bp,
         audition_rows=plan.audition_rows,
-        audition_funds=audition_pool,
-        funds=audition_pool + purchase_pool,
+        audition_funds=progress.audition_funds,
+        funds=progress.funds,
         seconds_left=int((deadline - step.now).total_seconds()) if deadline else None,
-        standings=[standing_of(offer, plan, grades) for offer in offers],
-        settings=SelectionSettings.model_validate(settings),
+        standings=[
+            contender_of(offer, progress.need, progress.grades, left_out)
+            for offer in progress.planned.offers.values()
+        ],
+        settings=progress.settings,
     )

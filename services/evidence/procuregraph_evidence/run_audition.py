@@ -1,6 +1,6 @@
 from procuregraph_evidence.decisions.calls import audition_calls
 from procuregraph_evidence.decisions.contest import round_reservation, round_sizes
-from procuregraph_evidence.proposing import propose
+from procuregraph_evidence.proposing import place_order
 from procuregraph_evidence.queries import planned_for
 from procuregraph_shared.contracts.messages import RunAudition
 from procuregraph_shared.runtime import Effects, Step
@@ -11,7 +11,7 @@ async def run_audition(step: Step[RunAudition]) -> Effects:
     planned = await planned_for(step.reads, step.run_id)
     offer, pool = planned.offers[audition.provider], planned.audition_ids
     rows = list(pool[audition.start : audition.end])
-    return await propose(
+    return await place_order(
         step,
         "audition",
         offer.for_auditions(),

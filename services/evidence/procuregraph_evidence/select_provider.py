@@ -1,5 +1,6 @@
 from procuregraph_evidence.decisions.selection import RULE, select
-from procuregraph_evidence.queries import contest_of
+from procuregraph_evidence.ending import end_buying
+from procuregraph_evidence.queries import contest_from, progress_of
 from procuregraph_shared.contracts.facts import ProviderSelected
 from procuregraph_shared.contracts.messages import SUCCESS, Proceed, Propose
 from procuregraph_shared.runtime import Effects, Step, record, send
@@ -7,13 +8,15 @@ from procuregraph_shared.runtime.topology import Exit
 
 
 async def select_provider(step: Step[Proceed]) -> Effects:
-    contest = await contest_of(step)
+    progress = await progress_of(step)
+    contest = await contest_from(step, progress)
     selection = select(contest)
     decided = record(ProviderSelected(rule=RULE, inputs=contest.model_dump(), selection=selection))
     if contest.compare_only:
         return decided + send("close_mission", SUCCESS)
-    if selection.winner is None:
-        return decided + send(
-            "close_mission", Exit(reason="no_feasible_provider", detail=selection.why)
-        )
-    return decided + send("propose_payment", Propose(provider=selection.winner))
+    if selection.winner:
+        return decided + send("propose_payment", Propose(provider=selection.winner))
+    failure = Exit(reason="no_feasible_provider", detail=selection.why)
+    for provider, fault in progress.ruled_out.items():
+        failure = Exit(reason=fault, detail=f"{provider} delivered nothing")
+    return decided + await end_buying(step, failure)

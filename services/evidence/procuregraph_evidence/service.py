@@ -1,7 +1,6 @@
-from procuregraph_evidence.assess_evidence_quorum import assess_evidence_quorum
 from procuregraph_evidence.discover_providers import discover_providers
-from procuregraph_evidence.grade_audition import grade_audition
 from procuregraph_evidence.plan_evidence import plan_evidence
+from procuregraph_evidence.plan_next_order import plan_next_order
 from procuregraph_evidence.preview_plan import preview_plan
 from procuregraph_evidence.propose_payment import propose_payment
 from procuregraph_evidence.propose_payment_attack import propose_payment_attack
@@ -12,8 +11,7 @@ HANDLERS = (
     discover_providers,
     plan_evidence,
     run_audition,
-    grade_audition,
-    assess_evidence_quorum,
+    plan_next_order,
     select_provider,
     propose_payment,
     propose_payment_attack,

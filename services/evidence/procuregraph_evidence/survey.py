@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 from uuid import UUID
 
@@ -19,8 +20,8 @@ from procuregraph_shared.graders import LABELS
 from procuregraph_shared.runtime import GroupRead, Step
 
 _CATALOGUE = """
-    SELECT ARRAY(SELECT entry FROM evidence.providers ORDER BY id),
-        ARRAY(SELECT entry FROM evidence.bazaars ORDER BY id)
+    SELECT entries, bazaars FROM evidence.catalogue_states
+    WHERE id = coalesce($1, (SELECT id FROM evidence.installed_catalogue))
 """
 _SIZES = """
     WITH sizes AS (SELECT known, bytes FROM gateway.text_sizes WHERE workload_id = $1)
@@ -41,10 +42,12 @@ class Survey:
     warnings: list[str] = field(default_factory=list)
 
 
-async def survey(reads: GroupRead, mandate: Mandate, *, previewing: bool) -> Survey:
+async def survey(
+    reads: GroupRead, mandate: Mandate, catalogue_id: str | None, *, previewing: bool
+) -> Survey:
     """A mission takes only the listings that it names, so none gets rows unseen."""
-    entries, bazaar_entries = await reads.row(_CATALOGUE)
-    catalogue = [Provider.model_validate(entry) for entry in entries]
+    entries, bazaar_entries = await reads.row(_CATALOGUE, catalogue_id)
+    catalogue = [Provider.model_validate(entry) for entry in sorted(entries, key=itemgetter("id"))]
     named = mandate.options.providers
     chosen = [each for each in catalogue if named is None or each.id in named]
     strangers = set(named or ()) - {each.id for each in catalogue}
@@ -52,7 +55,7 @@ async def survey(reads: GroupRead, mandate: Mandate, *, previewing: bool) -> Sur
     parts = [_priced([each for each in chosen if each.id not in unfit])]
     if mandate.work != LABELS:
         bazaar_entries = []  # Only listings for labelling are understood.
-    for bazaar in map(Bazaar.model_validate, bazaar_entries):
+    for bazaar in map(Bazaar.model_validate, sorted(bazaar_entries, key=itemgetter("id"))):
         wanted = set(filter(bazaar.could_list, strangers))
         if wanted or (previewing and named is None):
             parts.append(_browse(bazaar, wanted, catalogue))

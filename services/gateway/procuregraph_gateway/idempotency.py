@@ -16,6 +16,8 @@ from procuregraph_shared.runtime.ledger import digest
 
 IdempotencyKey = Annotated[str, Header(pattern=r"^[\x20-\x7e]{1,255}$")]
 
+_NEWER_FIELDS = ("catalogue", "retries", "details")
+
 
 @dataclass(frozen=True)
 class Attempt:
@@ -25,7 +27,10 @@ class Attempt:
 
     @classmethod
     def of(cls, caller: Caller, idempotency_key: str, route: str, body: BaseModel) -> "Attempt":
-        return cls(caller.id, idempotency_key, digest([route, body.model_dump(mode="json")]))
+        # A request that uses nothing newer keeps the digest that format 1 stored for it.
+        unused = {name for name in _NEWER_FIELDS if not getattr(body, name, None)}
+        stated = body.model_dump(mode="json", exclude=unused)
+        return cls(caller.id, idempotency_key, digest([route, stated]))
 
     @property
     def id(self) -> UUID:

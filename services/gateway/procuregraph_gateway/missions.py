@@ -14,7 +14,7 @@ _OBSTACLES = """
     SELECT all_paused AND halt IS NULL AS stopped,
         (SELECT min(node || ': ' || error) FROM runtime.pending
             WHERE run_id = $1 AND parked_at IS NOT NULL
-                AND (NOT aside OR node = 'consider_fallback')) AS parked
+                AND (NOT aside OR node IN ('wake_dependents', 'consider_fallback'))) AS parked
     FROM runtime.run_states WHERE id = $1
 """
 
@@ -46,7 +46,8 @@ def admission(mission_id: UUID, sponsor: str | None = None) -> Effects:
     return sql(
         """
         WITH admitted AS (
-            UPDATE gateway.missions SET admitted = true, sponsor = $1->>'sponsor'
+            UPDATE gateway.missions SET admitted = true, sponsor = $1->>'sponsor',
+                catalogue = coalesce(catalogue, (SELECT id FROM evidence.installed_catalogue))
             WHERE id = ($1->>'id')::uuid AND NOT admitted RETURNING id
         ) SELECT runtime.refuse('already_running') WHERE NOT EXISTS (SELECT FROM admitted)
         """,

@@ -1,7 +1,6 @@
 """Turns uploaded files into stored rows, once for each way of reading them."""
 
 import asyncio
-import hashlib
 from collections.abc import AsyncIterator
 from functools import partial
 from itertools import chain
@@ -14,25 +13,17 @@ from procuregraph_gateway import tables
 from procuregraph_gateway.auth import Caller
 from procuregraph_gateway.datasets import check_dataset, load_dataset
 from procuregraph_gateway.gateway import Gateway
-from procuregraph_gateway.likeness import unlike_warnings
-from procuregraph_gateway.problems import Problem
 from procuregraph_shared import plugins
 from procuregraph_shared.contracts.base import Contract, Name
-from procuregraph_shared.domain.grading import label_key
+from procuregraph_shared.domain.likeness import unlike_warnings
+from procuregraph_shared.domain.work import fingerprint
 from procuregraph_shared.graders import LABELS, grader_for
-from procuregraph_shared.reading.lookups import delivered_labels
 from procuregraph_shared.runtime import Database
 from procuregraph_shared.runtime.ledger import digest
 
 ROWS_IN_A_TURN = 1000
 NO_NUL = r"^[^\x00]*$"
 Short = Annotated[str, Field(min_length=1, max_length=200, pattern=NO_NUL)]
-
-_LINKED = """
-    SELECT id FROM gateway.missions
-    WHERE $1 IN (id, follows) OR id = (SELECT follows FROM gateway.missions WHERE id = $1)
-    ORDER BY number
-"""
 
 
 class Reading(Contract):
@@ -69,6 +60,10 @@ class Workload(Contract):
     work_rows: int
     known_rows: int
     filled_from_key: int
+    rows_known: int
+    """Rows of the data file that have a label, or get one from the key."""
+    rows_to_label: int
+    """Its other rows that have text. `work_rows` counts their different texts."""
     warnings: list[str]
 
 
@@ -78,14 +73,15 @@ async def workload_for(gateway: Gateway, caller: Caller, source: Source) -> Work
     if source.answer_key:
         await check_dataset(db, caller, source.answer_key)
     id = UUID(digest(source.model_dump(mode="json", include=set(Source.model_fields)))[:32])
-    if stored := await db.fetchval("SELECT reading FROM gateway.workloads WHERE id = $1", id):
+    stored = await db.fetchval("SELECT reading FROM gateway.workloads WHERE id = $1", id)
+    if stored and "rows_to_label" in stored:  # One of format 1 is read again, to be counted.
         return Workload.model_validate(stored)
     async with gateway.files.turn():
         return await _read_and_store(db, id, source, data_sha256)
 
 
 async def _read_and_store(db: Database, id: UUID, source: Source, data_sha256: str) -> Workload:
-    data, answer_key = await _files(db, source.data, source.answer_key)
+    data, answer_key = await files_of(db, source.data, source.answer_key)
     columns = source.columns(free_text=not grader_for(source.work).closed)
     read = await asyncio.to_thread(tables.read_workload, data, answer_key, columns)
     unlike = await asyncio.to_thread(unlike_warnings, [text for text, _ in read.known], read.work)
@@ -99,11 +95,14 @@ async def _read_and_store(db: Database, id: UUID, source: Source, data_sha256: s
         work_rows=len(read.work),
         known_rows=len(read.known),
         filled_from_key=read.filled_from_key,
+        rows_known=read.labelled_rows + read.filled_from_key,
+        rows_to_label=sum(read.repeats),
         warnings=read.warnings + unlike,
     )
+    repeats = list(read.repeats) if workload.rows_to_label > workload.work_rows else None
     async with db.acquire() as connection, connection.transaction():
         is_first = await connection.fetchval(
-            "INSERT INTO gateway.workloads VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
+            "INSERT INTO gateway.workloads VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"
             " ON CONFLICT DO NOTHING RETURNING true",
             id,
             source.data,
@@ -114,60 +113,27 @@ async def _read_and_store(db: Database, id: UUID, source: Source, data_sha256: s
             workload.work_rows,
             workload.known_rows,
             workload,
+            repeats,
         )
         if is_first:
             rows = _rows(id, read)
             await connection.copy_records_to_table("rows", schema_name="gateway", records=rows)
+        else:
+            counting = "UPDATE gateway.workloads SET reading = $2, repeats = $3 WHERE id = $1"
+            await connection.execute(counting, id, workload, repeats)
     return workload
 
 
-async def result_file(db: Database, mission_id: UUID, *, merged: bool = True) -> tables.Filled:
-    """The mission's data file, with every label that is known or has been delivered filled in.
-
-    Merged, it is the same for a mission and its follow-on, whose labels replace the first's.
-    """
-    stored = await db.fetchrow(
-        "SELECT data_id, answer_key_id, columns, labels, work_rows FROM gateway.workloads"
-        " WHERE id = (SELECT workload_id FROM gateway.missions WHERE id = $1)",
-        mission_id,
-    )
-    if stored is None:
-        raise Problem(410, "rows_deleted", "An admin has deleted this mission's rows.")
-    data, answer_key = await _files(db, stored["data_id"], stored["answer_key_id"])
-    answers: dict[int, str] = {}
-    for id in await linked_missions(db, mission_id) if merged else [mission_id]:
-        answers |= await delivered_labels(db, id)
-    for check_row in [row for row in answers if row >= stored["work_rows"]]:
-        del answers[check_row]
-    columns = Reading.model_validate(stored["columns"]).columns(free_text=not stored["labels"])
-    return await asyncio.to_thread(tables.fill, data, answer_key, columns, answers)
-
-
-async def result_sha256(gateway: Gateway, mission_id: UUID) -> str:
-    query = "SELECT max(result_sha256) FROM gateway.missions WHERE id = ANY($1)"
-    if kept := await gateway.db.fetchval(query, await linked_missions(gateway.db, mission_id)):
-        return str(kept)
-    async with gateway.files.turn():
-        result = await result_file(gateway.db, mission_id)
-        return await asyncio.to_thread(result.content.sha256)
-
-
-async def linked_missions(db: Database, mission_id: UUID) -> list[UUID]:
-    """A mission and its follow-on, given either."""
-    return [id for (id,) in await db.fetch(_LINKED, mission_id)]
-
-
-async def _files(
+async def files_of(
     db: Database, data_id: UUID, answer_key_id: UUID | None
 ) -> tuple[tables.File, tables.File | None]:
     data = await load_dataset(db, data_id)
     return data, await load_dataset(db, answer_key_id) if answer_key_id else None
 
 
-async def _rows(id: UUID, read: tables.Workload) -> AsyncIterator[tuple[object, ...]]:
+async def _rows(id: UUID, read: tables.Contents) -> AsyncIterator[tuple[object, ...]]:
     work = ((text, None) for text in read.work)
     for number, (text, label) in enumerate(chain(work, read.known)):
-        fingerprint = hashlib.sha256(label_key(text).encode()).digest() if label else None
-        yield id, number, text, label, fingerprint
+        yield id, number, text, label, fingerprint(text) if label else None
         if number % ROWS_IN_A_TURN == 0:
             await asyncio.sleep(0)  # Or a large copy would hold up every other request.

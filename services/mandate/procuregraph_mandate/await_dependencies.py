@@ -1,21 +1,14 @@
 from datetime import timedelta
-from uuid import UUID
 
 from procuregraph_shared.contracts.facts import DependenciesChecked
 from procuregraph_shared.contracts.messages import Proceed
 from procuregraph_shared.reading.lookups import events_of
 from procuregraph_shared.reading.summary import summarise
-from procuregraph_shared.runtime import Effects, Step, record, send, sql
+from procuregraph_shared.runtime import Effects, Step, record, send
 from procuregraph_shared.runtime.topology import Exit
 
 LOOK_AGAIN = timedelta(days=1)
 """Each dependency ends this wait as it ends, and so do a cancellation and the deadline."""
-
-_WAKE = """
-    SELECT runtime.hasten(mission_id, 'await_dependencies') FROM (
-        SELECT mission_id FROM gateway.waits WHERE waits_for = ($1->>'ended')::uuid ORDER BY 1
-    ) dependents
-"""
 
 
 async def await_dependencies(step: Step[Proceed]) -> Effects:
@@ -33,7 +26,3 @@ async def await_dependencies(step: Step[Proceed]) -> Effects:
     if waiting_for:
         return checked + send("await_dependencies", Proceed(), after=LOOK_AGAIN)
     return checked + send("fund_mission", Proceed())
-
-
-def wake_dependents(ended: UUID) -> Effects:
-    return sql(_WAKE, ended=ended)

@@ -3,7 +3,7 @@ from procuregraph_mandate.decisions.sentence import Unclear
 from procuregraph_mandate.interpreting import a_model_may_help, interpret
 from procuregraph_shared.contracts.facts import PreviewRefused
 from procuregraph_shared.contracts.mandate import Mandate
-from procuregraph_shared.contracts.messages import PreviewMandate, PreviewPlan
+from procuregraph_shared.contracts.messages import Previewed, PreviewMandate, PreviewPlan
 from procuregraph_shared.runtime import Effects, Step, record, send
 
 
@@ -24,4 +24,5 @@ async def interpret_preview(step: Step[PreviewMandate]) -> Effects:
 def _answer(step: Step[PreviewMandate], reading: Mandate | Unclear) -> Effects:
     if isinstance(reading, Unclear):
         return record(PreviewRefused(reason="mandate_unclear", detail=str(reading)))
-    return send("preview_plan", PreviewPlan(workload_id=step.message.workload_id, mandate=reading))
+    previewed = step.message.model_dump(include=set(Previewed.model_fields))
+    return send("preview_plan", PreviewPlan(mandate=reading, **previewed))

@@ -6,7 +6,7 @@ from procuregraph_shared.runtime import Effects, Step, insert, send
 
 
 async def narrate(step: Step[Proceed]) -> Effects:
-    """A follow-on is decided after the end, so a mission may be narrated more than once."""
+    """A follow-on of format 1 is decided after the end, so a mission may be narrated twice."""
     query = "SELECT coalesce(max(seq), 0) FROM narrator.lines WHERE mission_id = $1"
     told = await step.reads.value(query, step.run_id)
     events = await events_of(step.db, step.run_id, after=told)

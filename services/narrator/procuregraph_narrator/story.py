@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from procuregraph_shared.contracts import facts as f
+from procuregraph_shared.contracts.outcomes import FileRows, NextOrder
 from procuregraph_shared.domain.grading import percent
 from procuregraph_shared.domain.money import Micros, format_dollars
 from procuregraph_shared.runtime.ledger import Fact
@@ -21,10 +22,19 @@ def _words(code: str) -> str:
     return code.replace("_", " ")
 
 
+def _sentence(phrase: str) -> str:
+    return f"{phrase[0].upper()}{phrase[1:]}."
+
+
 def _of_people(fact: Fact) -> str | None:
     match fact:
         case f.MissionCreated(follows=UUID() as first):
             return f"This mission buys {fact.work_rows:,} rows that mission {first} left in doubt."
+        case f.MissionCreated(file_rows=FileRows() as rows):
+            carried = sum(rows.carried.by_source.values())
+            earlier = f" Mission {fact.retries} has answered {carried:,}." * bool(fact.retries)
+            brought = f"{rows.unlabelled:,} rows to label and {fact.known_rows:,} known"
+            return f"{fact.by} brought {brought}.{earlier}"
         case f.MissionCreated():
             return (
                 f"{fact.by} brought {fact.work_rows:,} rows to label and {fact.known_rows:,} known."
@@ -118,8 +128,15 @@ def _of_evidence(fact: Fact) -> str | None:
             return f"The weakest label had {weakest.correct} of {weakest.n} hidden rows right."
         case f.MistakesCounted():
             return "No delivered hidden row was wrong."
-        case f.FallbackDecided(fallback=fallback):
-            return f"{fallback.why[0].upper()}{fallback.why[1:]}."
+        case f.NextOrderDecided(next_order=NextOrder(go_on=True, why=why)):
+            return f"{why}, so another provider is sought for the rest."
+        case f.NextOrderDecided():
+            return _sentence(fact.next_order.why)
+        case f.FallbackDecided():
+            return _sentence(fact.fallback.why)
+        case f.AnswersAssessed(filled=filled):
+            bought = sum(filled.by_source.values())
+            return f"{bought:,} rows have a bought answer, and {filled.doubtful:,} are doubtful."
         case f.OutcomeRemediated():
             claim = ", and a refund is claimed" if fact.remedy == "claim_refund" else ""
             return f"What was delivered is kept{claim} ({_words(fact.reason)})."
@@ -171,13 +188,12 @@ def _of_models(fact: Fact) -> str | None:
 def _of_rails(fact: Fact) -> str | None:
     match fact:
         case f.CallSent():
-            return (
-                f"Call {fact.number} {'went again' if fact.resent else 'began'}: {fact.items} rows."
-            )
+            verb = "went again" if fact.resent else "began"
+            return f"Call {fact.number} {verb}: {fact.items} items."
         case f.CallEnded(failure=str(failure)):
             return f"A call brought nothing ({_words(failure)})."
         case f.CallEnded():
-            return f"A call brought {fact.answered} labels in {fact.latency_ms:,} ms."
+            return f"A call brought {fact.answered} answers in {fact.latency_ms:,} ms."
         case f.PaymentOpened():
             return f"A payment of {_usd(fact.amount)} to {fact.payee} was stored, ready to send."
         case f.PaymentFound():

@@ -7,6 +7,7 @@ from procuregraph_shared.contracts.facts import FundsReserved, PolicyDecided
 from procuregraph_shared.contracts.messages import Authorize, AwaitApproval, Block, WorkTranche
 from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.contracts.policy import Caps, Policy, Proposal
+from procuregraph_shared.domain.money import Micros
 from procuregraph_shared.procedures import policy_db
 from procuregraph_shared.runtime import Effects, Step, record, send
 
@@ -15,8 +16,8 @@ _FINDINGS = """
         mandate.terms AS mandate, run.deadline, mission.revoked AS grant_revoked,
         agent.frozen_because IS NOT NULL AS agent_frozen,
         books.spent + books.reserved AS mission_committed,
-        books.audition_pool + CASE $4 WHEN 'audition' THEN 0 ELSE books.purchase_pool END
-            AS available,
+        CASE $4 WHEN 'audition' THEN left_over.audition_funds ELSE left_over.funds END AS available,
+        books.audition_pool, to_payee.*,
         policy.used(mission.agent, hours) AS agent_used,
         policy.used('', hours) AS organisation_used,
         (SELECT offer FROM evidence.mission_offers WHERE mission_id = $1 AND provider = $3)
@@ -33,10 +34,14 @@ _FINDINGS = """
         ) AS approved
     FROM policy.missions mission JOIN policy.agents agent ON agent.name = mission.agent,
         policy.mission_states books, mandate.current mandate, gateway.briefs brief,
-        runtime.run_states run, policy.current,
+        runtime.run_states run, policy.mission_funds left_over, policy.current, (
+            SELECT coalesce(sum(amount), 0)::bigint AS payee_committed,
+                coalesce(sum(amount) FILTER (WHERE digest = $5), 0)::bigint AS plan_committed
+            FROM policy.commitments WHERE mission_id = $1 AND lower(payee) = lower($7)
+        ) to_payee,
         coalesce((current.settings->'caps'->'window_hours')::bigint, $6) hours
     WHERE mission.id = $1 AND books.id = $1 AND mandate.mission_id = $1 AND brief.mission_id = $1
-        AND run.id = $1
+        AND run.id = $1 AND left_over.id = $1
 """
 _DEFAULT_CAPS = Caps()
 _read_policy = lru_cache(maxsize=1)(Policy.model_validate_json)
@@ -45,7 +50,7 @@ _read_policy = lru_cache(maxsize=1)(Policy.model_validate_json)
 async def authorize_and_reserve(step: Step[Authorize]) -> Effects:
     """The gate. Every call that sends rows to a provider passes here, free ones included."""
     proposal = step.message.proposal
-    policy_version, situation = await _situation(step, proposal)
+    policy_version, audition_pool, situation = await _situation(step, proposal)
     situation = with_objections(situation)
     decision = evaluate(situation)
     decided = record(
@@ -68,11 +73,15 @@ async def authorize_and_reserve(step: Step[Authorize]) -> Effects:
     if decision.verdict != "allow":
         return block(decision.codes, security=decision.verdict == "security_block")
     reserved = _reserve(step, proposal, situation.policy)
+    if proposal.purpose == "audition" and proposal.amount > audition_pool:
+        reserved = (
+            policy_db.refill_auditions(mission_id=step.run_id, amount=proposal.amount) + reserved
+        )
     return (decided + reserved).if_refused(lambda code: block([code]))
 
 
-async def _situation(step: Step[Authorize], proposal: Proposal) -> tuple[int, Situation]:
-    """With the version of the policy in it. One statement reads it all, at one moment."""
+async def _situation(step: Step[Authorize], proposal: Proposal) -> tuple[int, Micros, Situation]:
+    """After the policy's version and the audition pool. One statement reads it all at once."""
     row = await step.reads.row(
         _FINDINGS,
         step.run_id,
@@ -81,6 +90,7 @@ async def _situation(step: Step[Authorize], proposal: Proposal) -> tuple[int, Si
         proposal.purpose,
         proposal.digest,
         _DEFAULT_CAPS.window_hours,
+        proposal.payee,
     )
     found: dict[str, Any] = dict(row)
     version, policy = found.pop("version"), _read_policy(found.pop("settings"))
@@ -88,7 +98,8 @@ async def _situation(step: Step[Authorize], proposal: Proposal) -> tuple[int, Si
     if offer and proposal.purpose == "audition":
         offer = offer.for_auditions()
     found["offer"] = offer
-    return version, Situation(**found, proposal=proposal, policy=policy, now=step.now)
+    pool = found.pop("audition_pool")
+    return version, pool, Situation(**found, proposal=proposal, policy=policy, now=step.now)
 
 
 def _reserve(step: Step[Authorize], proposal: Proposal, policy: Policy) -> Effects:

@@ -26,5 +26,5 @@ async def close_mission(step: Step[Exit]) -> Effects:
         record(MissionEnded.model_validate(ended))
         + policy_db.close_mission(mission_id=step.run_id)
         + send("narrate", Proceed())
-        + send("consider_fallback", Proceed())
+        + send("wake_dependents", Proceed())
     )

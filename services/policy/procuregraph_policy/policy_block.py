@@ -1,10 +1,9 @@
 from procuregraph_shared.contracts.facts import ProposalBlocked
-from procuregraph_shared.contracts.messages import Block, GradeAudition, Proceed
+from procuregraph_shared.contracts.messages import Block, PlanOrder
 from procuregraph_shared.domain.money import format_dollars
 from procuregraph_shared.procedures import policy_db
 from procuregraph_shared.procedures.cases import open_case
 from procuregraph_shared.runtime import Effects, Step, record, send
-from procuregraph_shared.runtime.topology import Exit
 
 
 async def policy_block(step: Step[Block]) -> Effects:
@@ -29,14 +28,11 @@ async def policy_block(step: Step[Block]) -> Effects:
             amount=proposal.amount,
         )
 
-    if proposal.purpose == "attack":
-        return effects + send("verify_outcome", Proceed())
-    if proposal.purpose == "audition" and not block.security:
-        unavailable = GradeAudition(proposal_id=proposal.id, failure=block.codes[0])
-        return effects + send("grade_audition", unavailable)
     detail = (
         f"${format_dollars(proposal.amount)} to {proposal.provider} was not allowed: "
         + ", ".join(block.codes)
     )
-    reason = "security_block" if block.security else block.codes[0]
-    return effects + send("close_mission", Exit(reason=reason, detail=detail))
+    stop = "security_block" if block.security else block.codes[0]
+    return effects + send(
+        "plan_next_order", PlanOrder(order_id=proposal.id, stop=stop, detail=detail)
+    )

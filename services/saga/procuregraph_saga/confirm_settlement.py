@@ -11,13 +11,12 @@ async def confirm_settlement(outside: Outside, step: Step[WorkTranche]) -> Effec
     order = await order_of(step.reads, message.reservation_id)
     tranche = await tranche_of(step.reads, order, message.tranche)
     recovery, booked = await review_tranche(outside, step, order, tranche)
-    complete = tranche.is_complete
+    complete, last = tranche.is_complete, message.tranche == order.tranches
     if not recovery.settled:
         onward = send("reconcile_rail_status", message)
-    elif complete and order.purpose == "audition":
+    elif complete and last and not order.is_checked:
         onward = send("retire_credential", Retire(reservation_id=order.id, stop=None))
     else:
-        last = message.tranche == order.tranches
         onward = send(
             "check_tranche",
             CheckTranche(

@@ -1,6 +1,7 @@
 """Loads the saga's records."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from itertools import starmap
 from typing import LiteralString
 from uuid import UUID
@@ -14,8 +15,9 @@ from procuregraph_shared.runtime.caching import cached
 
 _ORDER = """
     SELECT r.id, r.mission_id, r.purpose, o.entry AS provider, o.offer, r.rail, r.payee, r.network,
-        r.asset, r.amount, r.authorization_seconds, plan.items, plan.tranches
-    FROM policy.reservation_states r JOIN evidence.mission_offers o USING (mission_id, provider),
+        r.asset, r.amount, r.authorization_seconds, plan.items, plan.tranches,
+        o.is_trial, o.is_hurried, o.is_checked
+    FROM policy.reservation_states r JOIN evidence.order_terms o USING (id),
         (SELECT sum(items) AS items, max(tranche) AS tranches FROM evidence.planned_calls
             WHERE proposal_id = $1) plan
     WHERE r.id = $1
@@ -62,13 +64,28 @@ class Tranche:
         """Every planned call has brought a reply."""
         return all(ask.part > 1 for ask in self.unanswered)
 
+    @property
+    def is_in_doubt(self) -> bool:
+        """A call's fate is unsettled, or a payment is not as it was authorised."""
+        return any(call.state in ("sent", "failed") for call in self.calls) or any(
+            payment.mismatch for payment in self.payments
+        )
+
+    def next_attempt(self, ask: Ask) -> int:
+        """A call that was abandoned without a failure has used up no try."""
+        earlier = self._latest.get((ask.number, ask.part))
+        return earlier.attempt + (earlier.failure is not None) if earlier else 1
+
+    @cached_property
+    def _latest(self) -> dict[tuple[int, int], Call]:
+        return {(call.number, call.part): call for call in self.calls}
+
 
 @cached
 async def order_of(reads: GroupRead, reservation_id: UUID) -> Order:
     row = dict(await reads.row(_ORDER, reservation_id))
     provider, offer = Provider.model_validate(row.pop("provider")), Offer(**row.pop("offer"))
-    audition = row["purpose"] == "audition"
-    return Order(provider=provider, offer=offer.for_auditions() if audition else offer, **row)
+    return Order(provider=provider, offer=offer, **row)
 
 
 async def payments(db: Database, condition: LiteralString, *arguments: object) -> list[Payment]:

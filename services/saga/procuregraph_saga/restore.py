@@ -33,7 +33,8 @@ _PAUSE = "UPDATE runtime.runs SET paused = true WHERE id = ($1->>'id')::uuid"
 # A paused mission gets no follow-on, which might be one that has run and paid already.
 _NO_FOLLOW_ONS = """
     UPDATE runtime.runs SET paused = true
-    WHERE id IN (SELECT run_id FROM runtime.pending WHERE node = 'consider_fallback')
+    WHERE id IN (SELECT run_id FROM runtime.pending
+        WHERE node IN ('wake_dependents', 'consider_fallback'))
 """
 _UNDER_WAY = """
     mission_id = $1 AND reservation_id NOT IN (SELECT reservation_id FROM saga.retirements)

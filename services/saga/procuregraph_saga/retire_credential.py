@@ -7,10 +7,9 @@ from procuregraph_saga.outside import Outside
 from procuregraph_saga.rails.rail import RailError
 from procuregraph_saga.settlement import observe
 from procuregraph_shared.contracts.facts import ReservationRetired
-from procuregraph_shared.contracts.messages import GradeAudition, Proceed, Retire
+from procuregraph_shared.contracts.messages import PlanOrder, Retire
 from procuregraph_shared.procedures import saga_db
 from procuregraph_shared.runtime import Effects, Step, record, send
-from procuregraph_shared.runtime.topology import Exit
 
 
 async def retire_credential(outside: Outside, step: Step[Retire]) -> Effects:
@@ -29,19 +28,5 @@ async def retire_credential(outside: Outside, step: Step[Retire]) -> Effects:
     effects += await keep_cases(step, order, payments)
     for payment in payments:
         effects += next_review(rail, payment, step.now)
-
-    if order.purpose == "audition":
-        effects += send("grade_audition", GradeAudition(proposal_id=order.id, failure=stop))
-    elif stop and not await _delivered_anything(step):
-        detail = f"{order.provider.id} delivered nothing"
-        effects += send("close_mission", Exit(reason=stop, detail=detail))
-    else:
-        effects += send("parse_provider_response", Proceed())
+    effects += send("plan_next_order", PlanOrder(order_id=order.id, stop=stop))
     return effects.if_refused(lambda _: send("retire_credential", step.message))
-
-
-async def _delivered_anything(step: Step[Retire]) -> bool:
-    query = (
-        "SELECT EXISTS (SELECT FROM saga.calls WHERE reservation_id = $1 AND state = 'delivered')"
-    )
-    return bool(await step.db.fetchval(query, step.message.reservation_id))

@@ -41,7 +41,7 @@ async def review_tranche(
     payments, booked = await observe(rail, order, tranche.payments)
     circumstances = Circumstances(
         now=step.now,
-        audition=order.purpose == "audition",
+        hurried=order.is_hurried,
         can_resend=rail.can_resend,
         proof_wait=outside.proof_wait,
         stop=step.message.stop or step.halt,

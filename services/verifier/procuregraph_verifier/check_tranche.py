@@ -8,13 +8,13 @@ from procuregraph_verifier.decisions.stop_loss import RULE, Progress, should_sto
 
 _CHECKS = """
     SELECT ROW(given.answer, known.label)
-    FROM verifier.results result, unnest(result.row_ids, result.answers) given (id, answer),
+    FROM saga.deliveries d, unnest(d.row_ids, d.answers) given (id, answer),
         evidence.check_rows checks, gateway.answers known
-    WHERE result.mission_id = $1 AND result.tranche = $2 AND checks.mission_id = $1
+    WHERE d.reservation_id = $2 AND d.tranche = $3 AND checks.mission_id = $1
         AND given.id = ANY(checks.row_ids)
         AND known.workload_id = checks.workload_id AND known.id = given.id
 """
-_EARLIER = "SELECT ROW(n, correct) FROM verifier.tranches WHERE mission_id = $1 ORDER BY tranche"
+_EARLIER = "SELECT ROW(n, correct) FROM verifier.tranches WHERE order_id = $1 ORDER BY tranche"
 
 
 async def check_tranche(step: Step[CheckTranche]) -> Effects:
@@ -33,14 +33,15 @@ async def check_tranche(step: Step[CheckTranche]) -> Effects:
 
 async def _grade(step: Step[CheckTranche]) -> tuple[Effects, bool]:
     tranche, mandate = step.message.tranche, await mandate_of(step)
-    checks = await step.reads.values(_CHECKS, step.run_id, tranche)
+    order_id = step.message.reservation_id
+    checks = await step.reads.values(_CHECKS, step.run_id, order_id, tranche)
     tally = Tally(n=len(checks), correct=count_right(mandate.work, checks))
-    earlier = await step.reads.values(_EARLIER, step.run_id)
+    earlier = await step.reads.values(_EARLIER, order_id)
     progress = Progress(
         target_bp=mandate.quality_bp,
         tranches=[*(Tally(n=n, correct=correct) for n, correct in earlier), tally],
     )
     fallen = should_stop(progress)
-    result = {"tranche": tranche, **tally.model_dump()}
+    result = {"order_id": order_id, "tranche": tranche, **tally.model_dump()}
     fact = TrancheChecked(rule=RULE, inputs=progress.model_dump(), stop=fallen, **result)
     return record(fact) + insert("verifier.tranches", {"mission_id": step.run_id, **result}), fallen

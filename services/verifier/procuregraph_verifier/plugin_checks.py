@@ -12,7 +12,9 @@ from threading import Thread
 from procuregraph_shared import plugins
 from procuregraph_shared.contracts.facts import WorkFlagged
 from procuregraph_shared.contracts.messages import Proceed
-from procuregraph_shared.reading.lookups import delivered_labels, mandate_of, work_ids_of
+from procuregraph_shared.contracts.outcomes import Filled
+from procuregraph_shared.reading.answers import sheet_of
+from procuregraph_shared.reading.lookups import mandate_of, work_of
 from procuregraph_shared.runtime import NOTHING, Effects, Handler, Step, record
 
 log = logging.getLogger(__name__)
@@ -25,6 +27,7 @@ FLAGS_MAX = 10
 class Delivered:
     work: str
     provider: str
+    """The one that answered most rows."""
     answers: list[str | None] = field(repr=False)
     """For each different text that was bought, in the file's order."""
 
@@ -50,11 +53,11 @@ def handler_for(node: str, name: str) -> Handler:
 
 
 async def _delivered(step: Step[Proceed]) -> Delivered:
-    query = "SELECT provider FROM saga.purchases WHERE mission_id = $1"
-    (provider,) = await step.reads.row(query, step.run_id)
-    given = await delivered_labels(step.db, step.run_id)
-    answers = [given.get(row) for row in await work_ids_of(step)]
-    return Delivered((await mandate_of(step)).work, provider, answers)
+    workload_id, work_ids = await work_of(step)
+    sheet = await sheet_of(step.db, workload_id, step.run_id)
+    rows = Filled.of(await asyncio.to_thread(sheet.filled)).by_source
+    provider = max(rows, key=rows.__getitem__, default="")
+    return Delivered((await mandate_of(step)).work, provider, [sheet.values[r] for r in work_ids])
 
 
 def _begin(check: Check, delivered: Delivered) -> Future[list[str]]:

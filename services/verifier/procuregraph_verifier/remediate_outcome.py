@@ -1,40 +1,55 @@
 from procuregraph_shared.contracts.facts import OutcomeRemediated
-from procuregraph_shared.contracts.messages import Proceed
+from procuregraph_shared.contracts.messages import SUCCESS, Proceed
 from procuregraph_shared.domain.grading import percent
 from procuregraph_shared.procedures.cases import open_case
 from procuregraph_shared.runtime import Effects, Step, record, send
 from procuregraph_shared.runtime.topology import Exit
-from procuregraph_verifier.decisions.verdict import REMEDY_RULE, Shortfall, remedy
+from procuregraph_verifier.decisions.remedy import RULE, Outcome, remedies
+from procuregraph_verifier.queries import purchases_of
+
+_VERDICT_AND_SPENDING = """
+    SELECT quality,
+        ARRAY(SELECT ROW(reservation_id, spent) FROM saga.purchases WHERE mission_id = $1)
+    FROM verifier.verdicts WHERE mission_id = $1
+"""
 
 
 async def remediate_outcome(step: Step[Proceed]) -> Effects:
-    purchase = await step.reads.row(
-        "SELECT * FROM saga.purchases JOIN verifier.verdicts USING (mission_id)"
-        " WHERE mission_id = $1",
-        step.run_id,
-    )
-    shortfall = Shortfall(quality=purchase["quality"], stop=purchase["stop"])
-    action, reason = remedy(shortfall)
+    """Poor work is claimed for even where a later order has made the file good."""
+    quality, spending = await step.reads.row(_VERDICT_AND_SPENDING, step.run_id)
+    outcome, spent = Outcome(quality=quality, purchases=await purchases_of(step)), dict(spending)
+    remedy, reason, claims = remedies(outcome)
     effects = record(
         OutcomeRemediated(
-            rule=REMEDY_RULE, inputs=shortfall.model_dump(), remedy=action, reason=reason
+            rule=RULE, inputs=outcome.model_dump(), remedy=remedy, reason=reason, claims=claims
         )
     )
-    if action == "claim_refund" and purchase["spent"] > 0:
-        effects += open_case(
-            "refund_claim",
-            reason,
-            mission_id=step.run_id,
-            subject=purchase["reservation_id"],
-            provider=purchase["provider"],
-            amount=purchase["spent"],
+    for purchase in outcome.purchases:
+        code = purchase.poor_work(outcome.quality.target_bp)
+        if code and spent[purchase.order_id] > 0:
+            effects += open_case(
+                "refund_claim",
+                code,
+                mission_id=step.run_id,
+                subject=purchase.order_id,
+                provider=purchase.provider,
+                amount=spent[purchase.order_id],
+            )
+    ending = Exit(reason=step.halt) if step.halt else _ending(outcome, reason)
+    return effects + send("close_mission", ending)
+
+
+def _ending(outcome: Outcome, reason: str) -> Exit:
+    quality, purchases = outcome.quality, outcome.purchases
+    if quality.passed:
+        return SUCCESS
+    if purchases and purchases[-1].stop:
+        return Exit(
+            reason=reason, detail=f"the purchase from {purchases[-1].provider} stopped early"
         )
-    quality = shortfall.quality
+    interval = f"{percent(quality.low_bp)} to {percent(quality.high_bp)}"
     detail = (
-        f"the purchase from {purchase['provider']} stopped early"
-        if shortfall.stop
-        else f"{purchase['provider']}'s work measured {percent(quality.measured_bp)} "
-        f"({percent(quality.low_bp)} to {percent(quality.high_bp)}) "
+        f"the work measured {percent(quality.measured_bp)} ({interval}) "
         f"against a target of {percent(quality.target_bp)}"
     )
-    return effects + send("close_mission", Exit(reason=reason, detail=detail))
+    return Exit(reason=reason, detail=detail)

@@ -9,7 +9,7 @@ from procuregraph_shared.runtime import NOTHING, Effects, Step, record
 
 PROVIDERS_MAX = 10
 
-# The provider of the purchase is read first, then those that said most.
+# The providers of purchases are read first, then those that said most.
 _REMARKS = """
     SELECT provider, left(string_agg(DISTINCT text, E'\\n'), $2) AS reply
     FROM saga.untrusted_text WHERE mission_id = $1 GROUP BY provider

@@ -1,4 +1,5 @@
 from procuregraph_shared.graph import PLUGIN_NODES
+from procuregraph_verifier.assess_answers import assess_answers
 from procuregraph_verifier.check_tranche import check_tranche
 from procuregraph_verifier.demo_attack_gate import demo_attack_gate
 from procuregraph_verifier.explain_verdict import explain_verdict
@@ -8,9 +9,12 @@ from procuregraph_verifier.record_injection_flag import record_injection_flag
 from procuregraph_verifier.remediate_outcome import remediate_outcome
 from procuregraph_verifier.screen_replies import screen_replies
 from procuregraph_verifier.verify_outcome import verify_outcome
+from procuregraph_verifier.wind_up import wind_up
 
 HANDLERS = (
     check_tranche,
+    assess_answers,
+    wind_up,
     parse_provider_response,
     record_injection_flag,
     demo_attack_gate,

@@ -14,14 +14,20 @@ from procuregraph_shared.contracts.outcomes import (
     CaseKind,
     Confusion,
     Fallback,
+    FileRows,
+    Filled,
     Grade,
     LabelTally,
+    Need,
+    NextOrder,
     Plan,
     Quality,
     Round,
     Selection,
+    Trust,
 )
 from procuregraph_shared.contracts.policy import Decision, Proposal, Purpose
+from procuregraph_shared.domain.grading import Score
 from procuregraph_shared.domain.money import Micros
 from procuregraph_shared.runtime.ledger import Fact
 
@@ -50,8 +56,12 @@ class MissionCreated(ByPerson):
     known_rows: int
     warnings: list[str]
     follows: UUID | None = None
-    """The mission whose failed purchase this one makes good."""
+    """For a follow-on of format 1: the mission whose failed purchase it makes good."""
     after: list[UUID] = []
+    retries: UUID | None = None
+    """The mission whose answers this one starts from."""
+    file_rows: FileRows | None = None
+    """Format 1 did not count them."""
 
 
 class MissionAdmitted(ByPerson):
@@ -118,7 +128,7 @@ class MissionEnded(Fact):
 
 
 class FallbackDecided(Decided):
-    """Follows the end of every mission whose mandate allows a fallback."""
+    """In format 1, it follows the end of every mission whose mandate allows a fallback."""
 
     type = "fallback.decided"
     fallback: Fallback
@@ -184,6 +194,14 @@ class AuditionGraded(Fact):
 class ProviderSelected(Decided):
     type = "provider.selected"
     selection: Selection
+
+
+class NextOrderDecided(Decided):
+    """Follows each purchase."""
+
+    type = "next_order.decided"
+    order_id: UUID
+    next_order: NextOrder
 
 
 # Policy
@@ -314,6 +332,8 @@ class CallEnded(Fact):
     input_tokens: int = 0
     """As the provider reported them, like `output_tokens`."""
     output_tokens: int = 0
+    filled: int = 0
+    """The rows of the user's file that were blank until this call."""
 
 
 class CardChanged(Fact):
@@ -337,6 +357,8 @@ class TrancheChecked(Decided):
     n: int
     correct: int
     stop: bool
+    order_id: UUID | None = None
+    """None in format 1, where a mission has one purchase."""
 
 
 class ReservationRetired(Fact):
@@ -364,6 +386,17 @@ class WorkFlagged(Fact):
     flags: list[str]
 
 
+class AnswersAssessed(Decided):
+    """Comes before a further purchase, and before the verdict."""
+
+    type = "answers.assessed"
+    trust: list[Trust]
+    delivered: Score
+    """On the check rows that have an answer, however many have none."""
+    filled: Filled
+    rest: Need
+
+
 class OutcomeVerified(Decided):
     type = "outcome.verified"
     quality: Quality
@@ -383,6 +416,8 @@ class OutcomeRemediated(Decided):
     type = "outcome.remediated"
     remedy: Literal["claim_refund", "keep_result"]
     reason: str
+    claims: list[UUID] = []
+    """The orders for which a refund is claimed. Format 1 has only the one."""
 
 
 # Models
@@ -444,6 +479,7 @@ class PreviewReady(Fact):
     type = "preview.ready"
     mandate: Mandate
     plan: Plan
+    carried: Filled = Filled()
 
 
 class PreviewRefused(Fact):

@@ -27,7 +27,7 @@ class Options(Contract):
     reuse_prior: bool = False
     """Skip auditions if the same ones were held in the last 24 hours."""
     fallback: bool = False
-    """If the purchase fails, buy what is missing or suspect from the runner-up, in one budget."""
+    """If a purchase fails, buy what is missing or doubtful from another provider, in one budget."""
     attack: bool = False
     """After the purchase, simulate a compromised agent, to show that policy blocks it."""
 

@@ -3,6 +3,8 @@
 from typing import Literal
 from uuid import UUID
 
+from pydantic import AliasChoices, Field
+
 from procuregraph_shared.contracts.mandate import Brief, Mandate
 from procuregraph_shared.contracts.policy import Proposal
 from procuregraph_shared.contracts.prompts import EvalLimits, RoleName
@@ -24,9 +26,13 @@ class RunAudition(Message):
     end: int
 
 
-class GradeAudition(Message):
-    proposal_id: UUID
-    failure: str | None
+class PlanOrder(Message):
+    """With the order that has just ended, if one has. Format 1 had other names for its fields."""
+
+    order_id: UUID | None = Field(None, validation_alias=AliasChoices("order_id", "proposal_id"))
+    stop: str | None = Field(None, validation_alias=AliasChoices("stop", "failure"))
+    """Why it ended early, or was never paid for."""
+    detail: str | None = None
 
 
 class Propose(Message):
@@ -115,13 +121,17 @@ class EvaluatePrompt(Message):
     limits: EvalLimits
 
 
-class PreviewMandate(Message):
+class Previewed(Message):
     workload_id: UUID
+    catalogue: str | None = None
+    retries: UUID | None = None
+
+
+class PreviewMandate(Previewed):
     brief: Brief
     agent: str | None = None
     """Whose prompt reads the brief, if a model has to."""
 
 
-class PreviewPlan(Message):
-    workload_id: UUID
+class PreviewPlan(Previewed):
     mandate: Mandate

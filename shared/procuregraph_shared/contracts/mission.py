@@ -37,8 +37,27 @@ class Audition(BaseModel):
 
 class Tranche(Score):
     tranche: int
+    """Counted through all of the mission's purchases."""
+    provider: str | None = None
     suspect: bool = False
-    """A follow-on mission buys its rows again."""
+    """Its answers are doubtful, so a fallback or a retry buys its rows again."""
+
+
+class Rows(BaseModel):
+    """The rows of the user's file that have text. Hidden check rows are not among them."""
+
+    filled: int
+    blank: int
+    doubtful: int
+    """These are among the filled."""
+
+
+class Source(BaseModel):
+    source: str
+    """A provider, or `known`."""
+    rows: int
+    cost: ShownDollars
+    """What this mission paid it for the work. Auditions are apart."""
 
 
 class Payment(BaseModel):
@@ -114,6 +133,7 @@ class Mission(BaseModel):
     reason: str | None = None
     detail: str | None = None
     provider: str | None = None
+    """The one that answered most of the bought rows, or until then the one that was chosen."""
     why: str | None = None
     """Why that provider was chosen, or why none was."""
     agent: str
@@ -126,12 +146,18 @@ class Mission(BaseModel):
     budget: ShownDollars | None = None
     spent: ShownDollars = 0
     reserved: ShownDollars = 0
+    rows: Rows | None = None
+    """None for a mission from before these were counted."""
+    sources: list[Source] = []
     items: int = 0
-    """The rows in the purchase, check rows included."""
+    """The different texts in all its purchases, check rows included."""
     items_labelled: int = 0
     stopped: str | None = None
-    """Why the purchase ended before its last tranche. What came may still meet the target."""
+    """Why the last purchase ended early. What came may still meet the target."""
     quality: Quality | None = None
+    """The verdict on the whole file, in which a blank row counts as wrong."""
+    delivered: Score | None = None
+    """The quality of the rows that have an answer, however many have none."""
     tranches: list[Tranche] = []
     weakest_labels: list[LabelTally] = []
     confusions: list[Confusion] = []
@@ -139,10 +165,13 @@ class Mission(BaseModel):
     """The mission whose auditions these are, if not this one."""
     reuse: str | None = None
     """Under `reuse_prior`: what was reused, or why nothing was."""
+    retries: UUID | None = None
+    """The mission whose answers this one started from."""
     follows: UUID | None = None
+    """With `follow_on`, it links a pair from when a fallback was a mission of its own."""
     follow_on: UUID | None = None
     fallback: str | None = None
-    """Under `fallback`: what the follow-on buys, or why there is none."""
+    """Under `fallback`: what a further order buys, or why there is none."""
     auditions: list[Audition] = []
     payments: list[Payment] = []
     approvals: list[Approval] = []

@@ -1,9 +1,13 @@
 """What the services' decisions come out as."""
 
-from typing import Literal
+from collections import Counter
+from collections.abc import Mapping
+from typing import Literal, Self
+from uuid import UUID
 
 from procuregraph_shared.contracts.base import Contract
-from procuregraph_shared.domain.grading import Score
+from procuregraph_shared.domain.answers import Origin
+from procuregraph_shared.domain.grading import Score, score
 from procuregraph_shared.domain.money import Micros
 
 Basis = Literal["confirmed", "reported", "estimated"]
@@ -82,8 +86,77 @@ class Confusion(Contract):
     count: int
 
 
+class Need(Contract):
+    """The rows that are still to be bought: each different text once, and the checks among them."""
+
+    work_rows: int
+    check_rows: int
+
+
+class Purchase(Contract):
+    """How an order for work went."""
+
+    order_id: UUID
+    provider: str
+    stop: str | None
+    """Why it ended early, if it did."""
+    checks: Tally
+    """Of its whole tranches. A check row without an answer counts as wrong."""
+
+    def poor_work(self, target_bp: int) -> str | None:
+        """Set only if the check rows leave no real doubt that it was below the target."""
+        if self.stop:
+            return self.stop if self.stop == "quality_dropped" else None
+        is_poor = score(self.checks.correct, self.checks.n).high_bp < target_bp
+        return "quality_below_target" if is_poor else None
+
+
+class NextOrder(Contract):
+    """What follows a purchase."""
+
+    go_on: bool
+    """Another provider is sought for the rows that are missing or doubtful."""
+    why: str
+
+
+class Trust(Contract):
+    """How far the answers of one order are trusted."""
+
+    order_id: UUID
+    tranches_kept: int | None
+    """The tranches after these are doubtful. None if the order is not in doubt."""
+    kept_bp: int | None
+    """The confidence in a kept answer, or None if no check row shows it. So too `doubtful_bp`."""
+    doubtful_bp: int | None
+
+
+class Filled(Contract):
+    """The rows of the user's file that have a bought answer."""
+
+    by_source: dict[str, int] = {}
+    doubtful: int = 0
+
+    @classmethod
+    def of(cls, counts: Mapping[Origin, int]) -> Self:
+        by_source = Counter[str]()
+        for origin, rows in counts.items():
+            by_source[origin.source] += rows
+        doubtful = sum(rows for origin, rows in counts.items() if origin.doubtful)
+        return cls(by_source=dict(by_source), doubtful=doubtful)
+
+
+class FileRows(Contract):
+    """The rows of the user's file that have text, as a mission finds them."""
+
+    known: int
+    """They have a label, or a known row has their text."""
+    unlabelled: int
+    carried: Filled = Filled()
+    """Those of the unlabelled that a retry starts with answers for."""
+
+
 class Fallback(Contract):
-    """What a follow-on mission is to buy, or why there is none."""
+    """What a follow-on mission of format 1 is to buy, or why there is none."""
 
     provider: str | None = None
     why: str
@@ -112,3 +185,9 @@ class Plan(Contract):
     left_out: dict[str, str]
     """Providers that will receive nothing, with the reason."""
     warnings: list[str]
+    rest: Need | None = None
+    """For a retry: what the earlier mission left to buy."""
+
+    @property
+    def need(self) -> Need:
+        return self.rest or Need(work_rows=self.work_rows, check_rows=self.check_rows)

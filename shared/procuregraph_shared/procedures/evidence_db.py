@@ -8,7 +8,9 @@ from procuregraph_shared.runtime import procedure
 
 
 @procedure("evidence")
-def replace_catalogue(*, entries: Sequence[Provider], bazaars: Sequence[Bazaar]) -> None: ...
+def install_catalogue(
+    *, id: str, entries: Sequence[Provider], bazaars: Sequence[Bazaar]
+) -> None: ...
 
 
 @procedure("evidence")

@@ -25,6 +25,11 @@ def allocate(
 
 
 @procedure("policy")
+def refill_auditions(*, mission_id: UUID, amount: Micros) -> None:
+    """Brings the audition pool up to `amount`, out of the purchase pool."""
+
+
+@procedure("policy")
 def reserve(
     *, terms: Mapping[str, object], agent_cap: Micros, organisation_cap: Micros, window_hours: int
 ) -> None:

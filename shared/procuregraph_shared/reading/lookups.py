@@ -1,7 +1,6 @@
 """Reads that several services make, of views that their owners grant."""
 
 from collections.abc import Sequence
-from sys import intern
 from typing import Any
 from uuid import UUID
 
@@ -21,11 +20,11 @@ async def _mandate(reads: GroupRead, mission_id: UUID) -> Mandate:
     return Mandate.model_validate(row["terms"])
 
 
-async def work_ids_of(step: Step[Any]) -> Sequence[int]:
-    """The rows that the mission buys labels for: all the work, unless it is a follow-on."""
-    query = "SELECT work_ids, work_rows FROM gateway.briefs WHERE mission_id = $1"
-    ids, count = await step.reads.row(query, step.run_id)
-    return ids or range(count)
+async def work_of(step: Step[Any]) -> tuple[UUID, Sequence[int]]:
+    """The mission's workload and its work rows: all of them, unless it is a stored follow-on."""
+    query = "SELECT workload_id, work_ids, work_rows FROM gateway.briefs WHERE mission_id = $1"
+    workload_id, ids, count = await step.reads.row(query, step.run_id)
+    return workload_id, ids or range(count)
 
 
 async def events_of(
@@ -35,15 +34,3 @@ async def events_of(
         "SELECT seq, body FROM runtime.ledger WHERE run_id = $1 AND seq > $2 ORDER BY 1 LIMIT $3"
     )
     return [read_event(*row) for row in await db.fetch(query, run_id, after, limit)]
-
-
-async def delivered_labels(db: Database, mission_id: UUID) -> dict[int, str]:
-    """The purchase's usable answers, by row id."""
-    delivered = {}
-    query = "SELECT row_ids, answers FROM verifier.results WHERE mission_id = $1"
-    async with db.acquire() as connection, connection.transaction():
-        async for row_ids, answers in connection.cursor(query, mission_id):
-            for row_id, answer in zip(row_ids, answers, strict=True):
-                if answer is not None:
-                    delivered[row_id] = intern(answer)  # A million rows share a few labels.
-    return delivered

@@ -13,11 +13,11 @@ from procuregraph_shared.contracts.mission import (
     Mission,
     Payment,
     Probe,
-    Tranche,
     Versions,
 )
-from procuregraph_shared.contracts.outcomes import Grade, Selection
+from procuregraph_shared.contracts.outcomes import FileRows, Grade, Ranked, Selection
 from procuregraph_shared.domain.grading import score
+from procuregraph_shared.reading.file_summary import FileReader
 
 
 def summarise(mission_id: UUID, events: Iterable[f.Event]) -> Mission:
@@ -33,8 +33,10 @@ def summarise(mission_id: UUID, events: Iterable[f.Event]) -> Mission:
             warnings=first.fact.warnings,
             follows=first.fact.follows,
             after=first.fact.after,
+            retries=first.fact.retries,
             versions=Versions(topology=[first.topology]),
-        )
+        ),
+        first.fact.file_rows,
     )
     for event in rest:
         reader.mission.versions.note(event)
@@ -42,13 +44,19 @@ def summarise(mission_id: UUID, events: Iterable[f.Event]) -> Mission:
         reader.read_evidence(event.fact)
         reader.read_outcome(event.fact)
         reader.read_money(event.fact)
+        reader.file.read(event.fact)
     return reader.finish()
 
 
 class _Reader:
-    def __init__(self, mission: Mission) -> None:
-        self.mission = mission
+    def __init__(self, mission: Mission, file_rows: FileRows | None) -> None:
+        self.mission, self.file = mission, FileReader(mission, file_rows)
         self.admitted = self.paused = self.may_fall_back = False
+        self.may_get_follow_on = file_rows is None
+        """Only a mission of format 1 can, and only if its purchase ended under that format."""
+        self.whys: dict[str | None, str] = {}
+        self.shortfall = ""
+        """Why another provider is being sought, if one is."""
         self.waiting_for: list[UUID] = []
         self.restored: str | None = None
         self.ending: tuple[f.MissionEnded, datetime] | None = None
@@ -121,39 +129,33 @@ class _Reader:
                 mission.reuse = f"auditioned as usual, because {why}"
             case f.ProviderSelected(selection=selection):
                 self._select(selection)
-            case f.PaymentProposed(proposal=proposal) if proposal.purpose == "purchase":
-                mission.items = proposal.items
+            case f.NextOrderDecided(next_order=next_order):
+                self.may_get_follow_on = False
+                if next_order.go_on:
+                    mission.fallback = self.shortfall = next_order.why
+                elif self.may_fall_back and not self.shortfall:
+                    mission.fallback = next_order.why
+            case f.AnswersAssessed(rest=rest) if mission.fallback == self.shortfall:
+                if not rest.work_rows:
+                    mission.fallback = f"{self.shortfall}, and left no row missing or doubtful"
 
     def read_outcome(self, fact: object) -> None:
         mission = self.mission
         match fact:
-            case f.TrancheChecked(tranche=tranche, correct=correct, n=n):
-                mission.tranches.append(Tranche(tranche=tranche, **score(correct, n).model_dump()))
             case f.InjectionFlagged(provider=provider, flags=flags):
                 mission.flags[provider] = sorted({*flags, *mission.flags.get(provider, ())})
             case f.WorkFlagged(check=check, flags=flags):
                 mission.warnings.append(f"The check {check} flagged the work: {', '.join(flags)}.")
-            case f.OutcomeVerified(quality=quality):
-                mission.quality = quality
-            case f.MistakesCounted(weakest_labels=weakest, confusions=confusions):
-                mission.weakest_labels, mission.confusions = weakest, confusions
             case f.FallbackDecided(fallback=fallback, follow_on=follow_on):
-                self.may_fall_back = False
+                self.may_get_follow_on = False
                 mission.follow_on, mission.fallback = follow_on, fallback.why
-                if follow_on:
-                    mission.tranches[fallback.tranches_kept :] = [
-                        each.model_copy(update={"suspect": True})
-                        for each in mission.tranches[fallback.tranches_kept :]
-                    ]
 
     def read_money(self, fact: object) -> None:
         match fact:
             case f.FundsReserved() as reserved:
                 self.reservations[reserved.reservation_id] = reserved
-            case f.ReservationRetired(reservation_id=reservation_id, stop=stop):
+            case f.ReservationRetired(reservation_id=reservation_id):
                 self.retired.add(reservation_id)
-                if stop and self.reservations[reservation_id].purpose == "purchase":
-                    self.mission.stopped = stop
             case f.PaymentOpened() as opened:
                 terms = self.reservations[opened.reservation_id].model_dump(exclude={"amount"})
                 payment = Payment(id=opened.payment_id, held=opened.held, **terms)
@@ -165,8 +167,6 @@ class _Reader:
                 payment.reference = booked.reference
             case f.CallEnded(failure=None) as call:
                 self.delivered |= {call.call_id, call.reservation_id}
-                if self.reservations[call.reservation_id].purpose == "purchase":
-                    self.mission.items_labelled += call.answered
             case f.CardProbed() as probed:
                 self.mission.probes.append(Probe(**probed.model_dump()))
 
@@ -189,8 +189,10 @@ class _Reader:
         mission.reserved += sum(unspent.values())
         mission.auditions = list(self.auditions.values())
         mission.approvals = list(self.approvals.values())
+        self.file.finish()
+        mission.why = self.whys.get(mission.provider, mission.why)
         # Nobody is shown an ending while a follow-on may still come of it.
-        if self.ending and not self.may_fall_back:
+        if self.ending and not (self.may_fall_back and self.may_get_follow_on and mission.items):
             ended, mission.ended_at = self.ending
             mission.status, mission.reason = ended.status, ended.reason
             mission.detail = ended.detail
@@ -219,19 +221,30 @@ class _Reader:
         )
 
     def _select(self, selection: Selection) -> None:
-        self.mission.provider, self.mission.why = selection.winner, selection.why
+        self.whys[selection.winner] = selection.why
         if selection.warning:
             self.mission.warnings.append(f"{selection.warning}.")
+        if self.shortfall:
+            self._select_again(selection)
+            return
+        self.mission.provider, self.mission.why = selection.winner, selection.why
         for ranked in selection.ranking:
-            self._update(
-                ranked.provider,
-                **ranked.score.model_dump(),
-                projected_cost=ranked.cost,
-                projected_seconds=ranked.seconds,
-                chance_bp=ranked.chance_bp,
-                rejected=ranked.rejected,
-            )
+            self._rank(ranked, projected_cost=ranked.cost, projected_seconds=ranked.seconds)
         self.auditions = {r.provider: self.auditions[r.provider] for r in selection.ranking}
+
+    def _select_again(self, selection: Selection) -> None:
+        """Its costs are of the rest alone, and a provider that fell short keeps its audition."""
+        sequel = "no other provider passed its audition within what is left of the budget and time"
+        if selection.winner:
+            sequel = f"{selection.winner} was chosen for the missing and doubtful rows"
+        self.mission.fallback = f"{self.shortfall}, and {sequel}"
+        for ranked in selection.ranking:
+            if ranked.provider not in self.file.providers.values():
+                self._rank(ranked)
+
+    def _rank(self, ranked: Ranked, **projections: object) -> None:
+        judged = {"chance_bp": ranked.chance_bp, "rejected": ranked.rejected}
+        self._update(ranked.provider, **ranked.score.model_dump(), **judged, **projections)
 
     def _audition(self, provider: str) -> Audition:
         return self.auditions.setdefault(provider, Audition(provider=provider))

@@ -16,6 +16,8 @@ TRANCHE_ITEMS_MIN = 50
 class PlannedCall(NamedTuple):
     tranche: int
     row_ids: list[int]
+    fills: list[int] | None = None
+    """For each row, how many blank rows of the user's file its answer would fill."""
 
 
 def audition_sizes(rows: int, max_batch: int) -> CallSizes:

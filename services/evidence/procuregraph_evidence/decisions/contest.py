@@ -12,7 +12,7 @@ RUNGS = (30, 60, 80, 100, 130, 160, 200, 250, 300)
 """How many rows an offer has seen after each round. A last round uses all the rest."""
 
 
-class Standing(Contract):
+class Contender(Contract):
     offer: Offer
     cost: Micros
     """Of the whole job."""
@@ -37,19 +37,19 @@ class Contest(Contract):
     funds: Micros
     """All that is left of the budget, the audition funds included."""
     seconds_left: int | None
-    standings: list[Standing]
+    standings: list[Contender]
     settings: SelectionSettings = SelectionSettings()
 
-    def chance_bp(self, standing: Standing) -> int:
-        return chance_of_meeting_bp(standing.correct, standing.n, self.target_bp)
+    def chance_bp(self, contender: Contender) -> int:
+        return chance_of_meeting_bp(contender.correct, contender.n, self.target_bp)
 
-    def obstacle(self, standing: Standing) -> str | None:
+    def obstacle(self, contender: Contender) -> str | None:
         """What rules an offer out, whatever its quality."""
-        if standing.failure:
-            return standing.failure
-        if standing.exposure > self.funds and not self.compare_only:
+        if contender.failure:
+            return contender.failure
+        if contender.exposure > self.funds and not self.compare_only:
             return "over_budget"
-        return None if self.has_time_for(standing.seconds or 0) else "too_slow"
+        return None if self.has_time_for(contender.seconds or 0) else "too_slow"
 
     def has_time_for(self, seconds: int) -> bool:
         return self.seconds_left is None or seconds <= self.seconds_left

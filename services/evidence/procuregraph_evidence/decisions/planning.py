@@ -7,7 +7,7 @@ from procuregraph_evidence.decisions.contest import aim_bp, round_cost_max, roun
 from procuregraph_evidence.decisions.split import Split
 from procuregraph_shared.contracts.mandate import Mandate
 from procuregraph_shared.contracts.offers import Offer
-from procuregraph_shared.contracts.outcomes import Plan, Quote
+from procuregraph_shared.contracts.outcomes import Need, Plan, Quote
 from procuregraph_shared.domain.grading import PERFECT_BP, percent, score
 from procuregraph_shared.domain.money import format_dollars
 
@@ -34,10 +34,13 @@ def make_plan(
     split: Split,
     without_offer: Mapping[str, str] = {},
     notices: Sequence[str] = (),
+    rest: Need | None = None,
 ) -> Plan:
     """`without_offer` and `notices` are what discovery left out, and what it has to say."""
-    _check_providers(mandate, offers, without_offer, notices)
     check_rows, audition_rows = len(split.checks), len(split.auditions)
+    need = rest or Need(work_rows=work_rows, check_rows=check_rows)
+    if need.work_rows:
+        _check_providers(mandate, offers, without_offer, notices)
     if min(audition_rows, check_rows) < GRADED_ROWS_MIN:
         raise NoPlan(
             "too_few_known_rows",
@@ -46,8 +49,8 @@ def make_plan(
         )
 
     quotes, left_out, exposures = [], dict(without_offer), []
-    for offer in offers:
-        sizes = purchase_sizes(work_rows, check_rows, offer.max_batch)
+    for offer in offers if need.work_rows else ():
+        sizes = purchase_sizes(need.work_rows, need.check_rows, offer.max_batch)
         exposures.append(offer.exposure(sizes))
         if exposures[-1] > mandate.budget and not mandate.options.compare_only:
             left_out[offer.provider] = "over_budget"
@@ -61,11 +64,12 @@ def make_plan(
                 audition_cost_max=auditions,
             )
         )
-    if not quotes:
+    if need.work_rows and not quotes:
         raise NoPlan(
             "budget_too_small",
-            f"the cheapest provider needs ${format_dollars(min(exposures))} for {work_rows:,} rows "
-            f"and {check_rows} check rows, and auditions come on top; raise the budget",
+            f"the cheapest provider needs ${format_dollars(min(exposures))} for "
+            f"{need.work_rows:,} different texts and {need.check_rows} check rows, and auditions "
+            "come on top; raise the budget",
         )
     return Plan(
         work_rows=work_rows,
@@ -75,6 +79,7 @@ def make_plan(
         quotes=quotes,
         left_out=left_out,
         warnings=[*notices, *_warnings(mandate, check_rows)],
+        rest=rest,
     )
 
 

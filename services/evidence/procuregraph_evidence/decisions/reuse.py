@@ -1,6 +1,6 @@
 """Decides whether an earlier mission's auditions can stand in for this one's."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 from uuid import UUID
@@ -10,6 +10,8 @@ from procuregraph_evidence.decisions.rounds import next_rounds
 from procuregraph_evidence.decisions.selection import select
 from procuregraph_evidence.decisions.split import KnownRow, Split
 from procuregraph_shared.contracts import facts as f
+from procuregraph_shared.contracts.outcomes import Grade
+from procuregraph_shared.domain.stops import PROVIDER_FAULTS
 from procuregraph_shared.runtime.ledger import digest, first_hash, next_hash
 
 AGE_MAX = timedelta(hours=24)
@@ -51,8 +53,7 @@ def proven_evidence(
     now: datetime,
 ) -> f.EvidenceReused:
     """The auditions that a mission measured itself, taken from its ledger and nowhere else."""
-    if not _is_intact(mission_id, ledger, head):
-        raise NotReusable(f"the ledger of mission {mission_id} does not match its hashes")
+    _check_intact(mission_id, ledger, head)
     measured_under: Mapping[str, str] = {}
     graded: list[tuple[datetime, f.AuditionGraded]] = []
     for link in ledger:
@@ -67,17 +68,71 @@ def proven_evidence(
     else:
         raise NotReusable(f"mission {mission_id} did not finish auditions of its own")
 
-    if changed := differences(conditions, measured_under):
+    grades = [(at, fact.grade()) for at, fact in graded]
+    return _reused(mission_id, link, grades, differences(conditions, measured_under), now)
+
+
+def lasting_evidence(
+    mission_id: UUID,
+    ledger: Sequence[Link],
+    head: bytes,
+    conditions: Mapping[str, str],
+    providers: Collection[str],
+    now: datetime,
+) -> f.EvidenceReused:
+    """What a mission knew of these providers, less those that have since let it down."""
+    _check_intact(mission_id, ledger, head)
+    changed, lasting = list[str](), set(providers)
+    grades: list[tuple[datetime, Grade]] = []
+    reserved: dict[UUID, str] = {}
+    for link in ledger:
+        event = f.read_event(link.seq, link.body)
+        match event.fact:
+            case f.EvidencePlanned(conditions=recorded):
+                changed = [name for name in differences(conditions, recorded) if name != "offers"]
+            case f.EvidenceReused() as reused:
+                grades += [(reused.measured_at, grade) for grade in reused.grades]
+            case f.AuditionGraded(failure=str(), provider=provider):
+                lasting.discard(provider)
+            case f.AuditionGraded() as graded:
+                grades.append((event.at, graded.grade()))
+            case f.FundsReserved(reservation_id=id, provider=provider):
+                reserved[id] = provider
+            case f.ReservationRetired(reservation_id=id, stop=stop) if stop in PROVIDER_FAULTS:
+                lasting.discard(reserved[id])
+    grades = [(at, grade) for at, grade in grades if grade.provider in lasting]
+    if not grades:
+        raise NotReusable(f"no audition of mission {mission_id} still holds")
+    return _reused(mission_id, ledger[-1], grades, changed, now)
+
+
+def passed_over(contest: Contest, doubted: Collection[str]) -> dict[str, str]:
+    """A provider would likely give its doubtful answers again, so it is only the last resort."""
+    offered = {contender.offer.provider for contender in contest.standings}
+    has_rival = select(contest).winner is not None
+    return (
+        dict.fromkeys(sorted(offered.intersection(doubted)), "work_in_doubt") if has_rival else {}
+    )
+
+
+def _reused(
+    mission_id: UUID,
+    last: Link,
+    grades: list[tuple[datetime, Grade]],
+    changed: list[str],
+    now: datetime,
+) -> f.EvidenceReused:
+    if changed:
         raise NotReusable(f"mission {mission_id} differs in its {', '.join(changed)}")
-    measured_at = min(at for at, _ in graded)
+    measured_at = min(at for at, _ in grades)
     if now - measured_at >= AGE_MAX:
         raise NotReusable(f"the auditions of mission {mission_id} are over 24 hours old")
     return f.EvidenceReused(
         mission_id=mission_id,
-        seq=link.seq,
-        hash=link.hash.hex(),
+        seq=last.seq,
+        hash=last.hash.hex(),
         measured_at=measured_at,
-        grades=[fact.grade() for _, fact in graded],
+        grades=[grade for _, grade in grades],
     )
 
 
@@ -90,6 +145,11 @@ def check_complete(contest: Contest, quoted: Iterable[str]) -> None:
     is_clear = selection.winner and not selection.warning and not contest.compare_only
     if next_rounds(contest) and not is_clear:
         raise NotReusable("the earlier auditions have too few rows to settle this mandate")
+
+
+def _check_intact(mission_id: UUID, ledger: Sequence[Link], head: bytes) -> None:
+    if not _is_intact(mission_id, ledger, head):
+        raise NotReusable(f"the ledger of mission {mission_id} does not match its hashes")
 
 
 def _is_intact(mission_id: UUID, ledger: Sequence[Link], head: bytes) -> bool:

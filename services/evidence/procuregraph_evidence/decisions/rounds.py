@@ -1,8 +1,8 @@
 """Decides who auditions next: everyone a little, then only offers that could still win."""
 
 from procuregraph_evidence.decisions.contest import (
+    Contender,
     Contest,
-    Standing,
     ladder,
     round_cost,
     round_reservation,
@@ -21,8 +21,8 @@ PROVEN_ROWS_MIN = 60
 def next_rounds(contest: Contest) -> list[Round]:
     """The auditions to run side by side now; none once the answer is clear."""
     running = sorted(
-        (standing for standing in contest.standings if _is_in_the_running(contest, standing)),
-        key=lambda standing: (standing.cost, standing.offer.provider),
+        (contender for contender in contest.standings if _is_in_the_running(contest, contender)),
+        key=lambda contender: (contender.cost, contender.offer.provider),
     )
     if contest.compare_only:
         return _affordable(contest, running)
@@ -34,72 +34,78 @@ def next_rounds(contest: Contest) -> list[Round]:
     return _further_rounds(contest, running, HOPELESS_BP)
 
 
-def _further_rounds(contest: Contest, running: list[Standing], floor_bp: int) -> list[Round]:
+def _further_rounds(contest: Contest, running: list[Contender], floor_bp: int) -> list[Round]:
     # No score makes a target of 100% likely, so a perfect one always stays in.
     hopeful = [s for s in running if s.n and (s.correct == s.n or contest.chance_bp(s) >= floor_bp)]
     if contest.goal == "best":
         return _affordable(contest, _could_be_best(contest, hopeful))
     if contest.goal == "fastest":
-        hopeful.sort(key=lambda standing: standing.seconds or 0)
-    for place, standing in enumerate(hopeful):
-        if _is_proven(contest, standing):
+        hopeful.sort(key=lambda contender: contender.seconds or 0)
+    for place, contender in enumerate(hopeful):
+        if _is_proven(contest, contender):
             break
-        rounds = _affordable(contest, [standing])
-        if rounds and _could_pay_off(contest, standing, rounds[0], hopeful[place + 1 :]):
+        rounds = _affordable(contest, [contender])
+        if rounds and _could_pay_off(contest, contender, rounds[0], hopeful[place + 1 :]):
             return rounds
-        if _is_adequate(contest, standing):
+        if _is_adequate(contest, contender):
             break
     return []
 
 
-def _is_in_the_running(contest: Contest, standing: Standing) -> bool:
+def _is_in_the_running(contest: Contest, contender: Contender) -> bool:
     """Small calls exaggerate slowness, so a seemingly slow offer gets to show larger ones."""
-    obstacle = contest.obstacle(standing)
-    return not obstacle or (obstacle == "too_slow" and contest.has_time_for(standing.seconds_least))
+    obstacle = contest.obstacle(contender)
+    return not obstacle or (
+        obstacle == "too_slow" and contest.has_time_for(contender.seconds_least)
+    )
 
 
-def _clears(contest: Contest, standing: Standing, chance_bp: int) -> bool:
-    return not contest.obstacle(standing) and contest.chance_bp(standing) >= chance_bp
+def _clears(contest: Contest, contender: Contender, chance_bp: int) -> bool:
+    return not contest.obstacle(contender) and contest.chance_bp(contender) >= chance_bp
 
 
-def _is_adequate(contest: Contest, standing: Standing) -> bool:
-    return _clears(contest, standing, contest.settings.adequate_bp)
+def _is_adequate(contest: Contest, contender: Contender) -> bool:
+    return _clears(contest, contender, contest.settings.adequate_bp)
 
 
-def _is_proven(contest: Contest, standing: Standing) -> bool:
-    return standing.n >= PROVEN_ROWS_MIN and _clears(contest, standing, contest.settings.proven_bp)
+def _is_proven(contest: Contest, contender: Contender) -> bool:
+    return contender.n >= PROVEN_ROWS_MIN and _clears(
+        contest, contender, contest.settings.proven_bp
+    )
 
 
 def _could_pay_off(
-    contest: Contest, standing: Standing, round: Round, dearer: list[Standing]
+    contest: Contest, contender: Contender, round: Round, dearer: list[Contender]
 ) -> bool:
     """Whether the rows past its first round cost less than it could save over the next offer."""
     rival = next((other for other in dearer if _is_adequate(contest, other)), None)
     if rival is None or contest.goal != "cheapest":
         return True
     further_rows = round.end - ladder(contest.audition_rows)[0]
-    return round_cost(standing.offer, further_rows) <= rival.cost - standing.cost
+    return round_cost(contender.offer, further_rows) <= rival.cost - contender.cost
 
 
-def _could_be_best(contest: Contest, hopeful: list[Standing]) -> list[Standing]:
-    scores = [score(standing.correct, standing.n) for standing in hopeful]
+def _could_be_best(contest: Contest, hopeful: list[Contender]) -> list[Contender]:
+    scores = [score(contender.correct, contender.n) for contender in hopeful]
     bar = max((each.low_bp for each in scores), default=0)
     rivals = [s for s, each in zip(hopeful, scores, strict=True) if each.high_bp >= bar]
     return [] if len(rivals) == 1 and _is_proven(contest, rivals[0]) else rivals
 
 
-def _affordable(contest: Contest, standings: list[Standing]) -> list[Round]:
+def _affordable(contest: Contest, contenders: list[Contender]) -> list[Round]:
     """Each offer's next round, as long as that leaves enough to buy the job from it."""
     rungs, rounds, reserved, spent = ladder(contest.audition_rows), [], 0, 0
-    for standing in standings:
-        if standing.rounds == len(rungs):
+    for contender in contenders:
+        if contender.rounds == len(rungs):
             continue
-        start, end = standing.n, rungs[standing.rounds]
-        reservation = round_reservation(standing.offer, end - start)
-        cost = round_cost(standing.offer, end - start)
-        job = 0 if contest.compare_only else standing.exposure
+        start, end = contender.n, rungs[contender.rounds]
+        reservation = round_reservation(contender.offer, end - start)
+        cost = round_cost(contender.offer, end - start)
+        job = 0 if contest.compare_only else contender.exposure
         if reserved + reservation <= contest.audition_funds and spent + cost + job <= contest.funds:
             reserved, spent = reserved + reservation, spent + cost
-            provider = standing.offer.provider
-            rounds.append(Round(provider=provider, round=standing.rounds + 1, start=start, end=end))
+            provider = contender.offer.provider
+            rounds.append(
+                Round(provider=provider, round=contender.rounds + 1, start=start, end=end)
+            )
     return rounds

@@ -1,6 +1,6 @@
 """Chooses the provider, and keeps every term of the choice."""
 
-from procuregraph_evidence.decisions.contest import Contest, Standing, ladder
+from procuregraph_evidence.decisions.contest import Contender, Contest, ladder
 from procuregraph_shared.contracts.outcomes import Ranked, Selection
 from procuregraph_shared.domain.grading import percent, score
 
@@ -11,7 +11,7 @@ _SUPERLATIVES = {"cheapest": "cheapest", "best": "most accurate", "fastest": "fa
 
 def select(contest: Contest) -> Selection:
     ranking = sorted(
-        (_judge(contest, standing) for standing in contest.standings),
+        (_judge(contest, contender) for contender in contest.standings),
         key=lambda ranked: _order(contest, ranked),
     )
     first, target = ranking[0], percent(contest.target_bp)
@@ -33,21 +33,21 @@ def select(contest: Contest) -> Selection:
     return Selection(winner=first.provider, why=why, warning=warning, ranking=ranking)
 
 
-def _judge(contest: Contest, standing: Standing) -> Ranked:
+def _judge(contest: Contest, contender: Contender) -> Ranked:
     # Auditions stop when they look good, so the interval allows for every round that might have.
     looks = 1 if contest.compare_only else len(ladder(contest.audition_rows))
-    measured = score(standing.correct, standing.n, looks=looks)
-    rejected = contest.obstacle(standing)
-    if not rejected and not standing.n:
+    measured = score(contender.correct, contender.n, looks=looks)
+    rejected = contest.obstacle(contender)
+    if not rejected and not contender.n:
         rejected = "not_auditioned"
     if not rejected and measured.measured_bp < contest.target_bp:
         rejected = "below_target"
     return Ranked(
-        provider=standing.offer.provider,
+        provider=contender.offer.provider,
         score=measured,
-        chance_bp=contest.chance_bp(standing) if standing.n else 0,
-        cost=standing.cost,
-        seconds=standing.seconds,
+        chance_bp=contest.chance_bp(contender) if contender.n else 0,
+        cost=contender.cost,
+        seconds=contender.seconds,
         rejected=rejected,
     )
 

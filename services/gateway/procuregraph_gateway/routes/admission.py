@@ -1,44 +1,40 @@
 """Previewing, creating and starting missions."""
 
+import asyncio
 from uuid import UUID
 
 from fastapi import APIRouter
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from procuregraph_gateway.auth import Buyer, Caller
+from procuregraph_gateway.catalogues import catalogue_id, check_still_listed
+from procuregraph_gateway.duplicates import twin_of, unfinished_on
 from procuregraph_gateway.gateway import Gateway, TheGateway
 from procuregraph_gateway.idempotency import Attempt, IdempotencyKey
+from procuregraph_gateway.mission_request import MissionRequest
 from procuregraph_gateway.missions import admission, check_visible, show
 from procuregraph_gateway.problems import Problem
-from procuregraph_gateway.workloads import Source, Workload, workload_for
-from procuregraph_shared.contracts.base import Contract, Name
+from procuregraph_gateway.routes.retries import check_can_be_retried
+from procuregraph_gateway.workloads import Workload, workload_for
+from procuregraph_shared.contracts.base import Contract
 from procuregraph_shared.contracts.facts import (
     MissionAdmitted,
     MissionCreated,
     PreviewReady,
     PreviewRefused,
 )
-from procuregraph_shared.contracts.mandate import Brief, Options
+from procuregraph_shared.contracts.mandate import Options
 from procuregraph_shared.contracts.messages import PreviewMandate
 from procuregraph_shared.contracts.mission import Mission
+from procuregraph_shared.contracts.outcomes import FileRows, Filled
 from procuregraph_shared.domain.money import ShownDollars
-from procuregraph_shared.procedures import runtime_db
+from procuregraph_shared.procedures import runtime_db, verifier_db
+from procuregraph_shared.reading.answers import sheet_for_retry
 from procuregraph_shared.reading.lookups import events_of
 from procuregraph_shared.reading.summary import summarise
-from procuregraph_shared.runtime import Refusal, insert, record
+from procuregraph_shared.runtime import NOTHING, Effects, Refusal, insert, record
 
 router = APIRouter(prefix="/api", tags=["missions"])
-
-
-class MissionRequest(Source, Brief):
-    tags: list[Name] = Field([], max_length=20)
-    agent: Name | None = None
-    """Whose grant to spend. Only an admin can name an agent other than the key's own."""
-    after: list[UUID] = Field([], max_length=20)
-    """Missions that must complete first. If one does not, this one fails without spending."""
-
-    def brief(self) -> Brief:
-        return Brief.model_validate(self.model_dump(include=set(Brief.model_fields)))
 
 
 class Recipient(BaseModel):
@@ -62,6 +58,12 @@ class Preview(BaseModel):
     """Every provider that may receive rows."""
     left_out: dict[str, str]
     warnings: list[str]
+    catalogue: str
+    """Send it with the mission, to buy from these very entries."""
+    rows_to_buy: int
+    """Rows of the file. For a retry, only those that are missing or doubtful."""
+    unfinished: UUID | None
+    """A mission of the same agent that is still at work on these rows."""
 
 
 class Start(Contract):
@@ -73,15 +75,31 @@ class Start(Contract):
 async def preview_mission(request: MissionRequest, gateway: TheGateway, caller: Buyer) -> Preview:
     """Say how a request would be read and what it would cost. Nothing is sent or spent."""
     await _dependencies(gateway, caller, request)
+    await _check_retry(gateway, caller, request)
+    catalogue = await catalogue_id(gateway.db, request.catalogue)
     workload = await workload_for(gateway, caller, request)
     agent = caller.confined_to or request.agent or caller.agent
-    question = PreviewMandate(workload_id=workload.id, brief=request.brief(), agent=agent)
+    question = PreviewMandate(
+        workload_id=workload.id,
+        brief=request.brief(),
+        agent=agent,
+        catalogue=catalogue,
+        retries=request.retries,
+    )
     async with gateway.previews.turn():
         answer = await gateway.ask("preview_mandate", question, seconds=120)
     match answer:
-        case PreviewReady(mandate=mandate, plan=plan):
+        case PreviewReady(mandate=mandate, plan=plan, carried=carried):
             terms = mandate.model_dump() | plan.model_dump(exclude={"warnings"})
-            return Preview(workload=workload, warnings=workload.warnings + plan.warnings, **terms)
+            kept = sum(carried.by_source.values()) - carried.doubtful
+            return Preview(
+                workload=workload,
+                warnings=workload.warnings + plan.warnings,
+                catalogue=catalogue,
+                rows_to_buy=workload.rows_to_label - kept,
+                unfinished=await unfinished_on(gateway.db, workload.id, agent),
+                **terms,
+            )
         case PreviewRefused(reason=reason, detail=detail):
             raise Problem(422, reason, detail)
         case _:
@@ -90,31 +108,64 @@ async def preview_mission(request: MissionRequest, gateway: TheGateway, caller: 
 
 @router.post("/missions", status_code=201)
 async def create_mission(
-    request: MissionRequest, idempotency_key: IdempotencyKey, gateway: TheGateway, caller: Buyer
+    request: MissionRequest,
+    idempotency_key: IdempotencyKey,
+    gateway: TheGateway,
+    caller: Buyer,
+    join: bool = False,
 ) -> Mission:
+    """With `join`, the answer is the mission that the same request made before, if there is one
+    that has not ended, or whose result nobody has fetched."""
+    if join:
+        workload, agent = await workload_for(gateway, caller, request), _agent(caller, request)
+        if twin := await twin_of(gateway.db, workload.id, agent, request.sha256()):
+            return twin
     attempt = Attempt.of(caller, idempotency_key, "missions", request)
     async with attempt.first_time(gateway.db) as first:
         if first:
-            agent, after = _agent(caller, request), await _dependencies(gateway, caller, request)
-            workload = await workload_for(gateway, caller, request)
-            about = workload.model_dump(
-                include={"data_sha256", "work_rows", "known_rows", "warnings"}
-            )
-            created = MissionCreated(
-                by=caller.owner, agent=agent, tags=request.tags, after=after, **about
-            )
-            mission = {
-                "id": attempt.id,
-                "agent": agent,
-                "workload_id": workload.id,
-                "brief": request.brief(),
-                "tags": request.tags,
-                "requested_by": caller.owner,
-            }
-            effects = attempt.done + record(created) + insert("gateway.missions", mission)
-            waits = ({"mission_id": attempt.id, "waits_for": other} for other in after)
-            await gateway.submit(attempt.id, effects + insert("gateway.dependencies", *waits))
+            creation = await _creation(gateway, caller, request, attempt.id)
+            await gateway.submit(attempt.id, attempt.done + creation)
     return summarise(attempt.id, await events_of(gateway.db, attempt.id, limit=1))
+
+
+async def _creation(gateway: Gateway, caller: Caller, request: MissionRequest, id: UUID) -> Effects:
+    agent, after = _agent(caller, request), await _dependencies(gateway, caller, request)
+    await _check_retry(gateway, caller, request)
+    workload = await workload_for(gateway, caller, request)
+    carried, carrying = Filled(), NOTHING
+    if earlier := request.retries:
+        sheet = await sheet_for_retry(gateway.db, workload.id, earlier, request.quality_bp)
+        carried = Filled.of(await asyncio.to_thread(sheet.filled))
+        carrying = verifier_db.carry(
+            earlier=earlier, mission_id=id, workload_id=workload.id, target_bp=request.quality_bp
+        )
+    created = MissionCreated(
+        by=caller.owner,
+        agent=agent,
+        tags=request.tags,
+        after=after,
+        retries=earlier,
+        file_rows=FileRows(
+            known=workload.rows_known, unlabelled=workload.rows_to_label, carried=carried
+        ),
+        **workload.model_dump(include={"data_sha256", "work_rows", "known_rows", "warnings"}),
+    )
+    mission = request.model_dump(include={"tags", "retries", "details"}) | {
+        "id": id,
+        "agent": agent,
+        "workload_id": workload.id,
+        "brief": request.brief(),
+        "requested_by": caller.owner,
+        "catalogue": request.catalogue and await catalogue_id(gateway.db, request.catalogue),
+        "request_sha256": request.sha256(),
+    }
+    waits = ({"mission_id": id, "waits_for": other} for other in after)
+    return (
+        record(created)
+        + insert("gateway.missions", mission)
+        + insert("gateway.dependencies", *waits)
+        + carrying
+    )
 
 
 @router.post("/missions/{mission_id}/run", status_code=202)
@@ -130,6 +181,8 @@ async def run_mission(
         query = "SELECT requested_by FROM gateway.missions WHERE id = $1"
         if sponsor == await gateway.db.fetchval(query, mission_id):
             raise Refusal("own_request")
+    if caller.role != "admin":
+        await check_still_listed(gateway.db, mission_id)
     admitted = MissionAdmitted(by=caller.owner, sponsored=sponsor is not None)
     # Room is checked last, so that the repeat of a start that succeeded is told so.
     room = runtime_db.require_room(runs_max=gateway.settings.missions_in_progress)
@@ -144,6 +197,15 @@ def _agent(caller: Caller, request: MissionRequest) -> str:
     if caller.confined_to not in (None, agent):
         raise Problem(403, "forbidden", "An agent's key spends only that agent's grant.")
     return agent
+
+
+async def _check_retry(gateway: Gateway, caller: Caller, request: MissionRequest) -> None:
+    if request.retries is None:
+        return
+    await check_can_be_retried(gateway.db, caller, request.retries)
+    query = "SELECT brief->>'work' FROM gateway.missions WHERE id = $1"
+    if request.work != (work := await gateway.db.fetchval(query, request.retries)):
+        raise Problem(422, "invalid_request", f"A retry keeps its kind of work, which is {work}.")
 
 
 async def _dependencies(gateway: Gateway, caller: Caller, request: MissionRequest) -> list[UUID]:

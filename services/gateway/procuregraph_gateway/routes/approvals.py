@@ -8,7 +8,7 @@ from procuregraph_gateway.auth import Anyone
 from procuregraph_gateway.gateway import Gateway, TheGateway
 from procuregraph_gateway.paging import Cursor, Limit, Page, next_cursor
 from procuregraph_shared.contracts.facts import ApprovalRequested
-from procuregraph_shared.contracts.mission import Approval, Audition
+from procuregraph_shared.contracts.mission import Approval, Audition, Rows
 from procuregraph_shared.domain.money import ShownDollars
 from procuregraph_shared.reading.lookups import events_of
 from procuregraph_shared.reading.summary import summarise
@@ -45,6 +45,9 @@ class Waiting(Approval):
     rail: str
     network: str | None
     items: int
+    """Different texts, check rows included."""
+    rows: Rows | None
+    """The file as it stands. A purchase is for the rows that are blank or doubtful."""
     audition: Audition | None
     """What this mission has measured of the provider so far."""
 
@@ -81,6 +84,7 @@ async def _waiting(gateway: Gateway, mission_id: UUID, requested_by: str) -> lis
             target_bp=mission.target_bp,
             budget=mission.budget,
             spent=mission.spent,
+            rows=mission.rows,
             audition=measured.get(approval.provider),
         )
         for approval in mission.approvals

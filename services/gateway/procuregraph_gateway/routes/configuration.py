@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
 from procuregraph_gateway.administration import administer
@@ -15,6 +15,7 @@ from procuregraph_shared.contracts.catalogue import Catalogue, Provider
 from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.contracts.policy import Policy
 from procuregraph_shared.procedures import evidence_db, policy_db
+from procuregraph_shared.runtime.ledger import digest
 
 router = APIRouter(prefix="/api", tags=["configuration"])
 
@@ -37,14 +38,17 @@ async def list_providers(gateway: TheGateway, caller: Anyone) -> list[Offer]:
 
 
 @router.put("/providers", openapi_extra=_TOML)
-async def replace_providers(request: Request, gateway: TheGateway, caller: Admin) -> list[Offer]:
-    """Missions that have already discovered their providers keep them."""
+async def replace_providers(
+    request: Request, response: Response, gateway: TheGateway, caller: Admin
+) -> list[Offer]:
+    """Missions that have started keep theirs. The header `Catalogue` has this catalogue's id."""
     catalogue = read_toml(Catalogue, await request.body())
-    replacing = evidence_db.replace_catalogue(
-        entries=catalogue.providers(), bazaars=catalogue.bazaar
-    )
-    await administer(gateway, caller, "replace_providers", replacing)
-    return await list_providers(gateway, caller)
+    entries, bazaars = sorted(catalogue.providers(), key=lambda each: each.id), catalogue.bazaar
+    id = digest([each.model_dump(mode="json") for each in (*entries, *bazaars)])
+    installing = evidence_db.install_catalogue(id=id, entries=entries, bazaars=bazaars)
+    await administer(gateway, caller, "replace_providers", installing)
+    response.headers["Catalogue"] = id
+    return [entry.offer() for entry in entries]
 
 
 @router.get("/policy")

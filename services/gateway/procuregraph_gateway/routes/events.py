@@ -16,7 +16,6 @@ from procuregraph_gateway.missions import check_visible, show
 from procuregraph_shared.contracts.facts import (
     Event,
     FallbackDecided,
-    MandateCompiled,
     MissionEnded,
 )
 from procuregraph_shared.domain.money import format_dollars
@@ -58,6 +57,7 @@ _OTHER_FIELDS = frozenset(
         "chance_bp",
         "check",
         "check_rows",
+        "claims",
         "code",
         "codes",
         "conclusive",
@@ -65,16 +65,20 @@ _OTHER_FIELDS = frozenset(
         "deadline",
         "decision",
         "declined",
+        "delivered",
         "detail",
         "digest",
+        "doubtful",
         "end",
         "example_rows",
         "expires_at",
         "failure",
         "fallback",
+        "filled",
         "flags",
         "follow_on",
         "follows",
+        "go_on",
         "grades",
         "high_bp",
         "id",
@@ -92,8 +96,10 @@ _OTHER_FIELDS = frozenset(
         "model",
         "n",
         "network",
+        "next_order",
         "number",
         "offers",
+        "order_id",
         "output_tokens",
         "passed",
         "payee",
@@ -116,7 +122,9 @@ _OTHER_FIELDS = frozenset(
         "remedy",
         "resent",
         "reservation_id",
+        "rest",
         "results",
+        "retries",
         "role",
         "round",
         "rounds",
@@ -131,6 +139,8 @@ _OTHER_FIELDS = frozenset(
         "stop",
         "target_bp",
         "tranche",
+        "tranches_kept",
+        "trust",
         "verdict",
         "version",
         "waiting_for",
@@ -178,15 +188,9 @@ async def _frames(
 
 
 async def _is_last(gateway: Gateway, mission_id: UUID, event: Event) -> bool:
-    """Where the mandate allows a fallback, the stream stays open until that is decided."""
-    if not isinstance(event.fact, MissionEnded):
-        return isinstance(event.fact, FallbackDecided)
-    return not await gateway.db.fetchval(
-        "SELECT body::jsonb #> '{data,mandate,options,fallback}' FROM runtime.ledger"
-        " WHERE run_id = $1 AND type = $2",
-        mission_id,
-        MandateCompiled.type,
-    )
+    """For a mission of format 1, the stream stays open until its follow-on is decided."""
+    may_be_last = isinstance(event.fact, MissionEnded | FallbackDecided)
+    return may_be_last and (await show(gateway.db, mission_id)).ended_at is not None
 
 
 async def _story(gateway: Gateway, mission_id: UUID, events: list[Event]) -> dict[int, str]:

@@ -9,9 +9,9 @@ from procuregraph_gateway.auth import Admin
 from procuregraph_gateway.gateway import TheGateway
 from procuregraph_gateway.missions import check_visible, show
 from procuregraph_gateway.problems import Problem
-from procuregraph_gateway.workloads import linked_missions, result_sha256
+from procuregraph_gateway.results import linked_missions, result_sha256
 from procuregraph_shared.contracts.facts import RowsDeleted
-from procuregraph_shared.procedures import gateway_db, saga_db
+from procuregraph_shared.procedures import gateway_db, saga_db, verifier_db
 from procuregraph_shared.runtime import record, sql
 
 router = APIRouter(prefix="/api/missions", tags=["missions"])
@@ -41,7 +41,7 @@ class KeptFile(BaseModel):
 
 class Forgotten(BaseModel):
     missions: list[UUID]
-    """A mission and its follow-on have one result, so they are forgotten together."""
+    """The two missions of a stored pair have one result, so they are forgotten together."""
     kept: list[KeptFile]
     """Files that stay for as long as these other missions use them."""
 
@@ -60,7 +60,7 @@ async def forget_mission(mission_id: UUID, gateway: TheGateway, caller: Admin) -
     (workload_id, files), sha256 = found, await result_sha256(gateway, mission_id)
     for id in (each.id for each in missions if not each.rows_deleted):
         effects = record(RowsDeleted(by=caller.owner)) + sql(_DETACH, id=id, sha256=sha256)
-        effects += saga_db.forget(mission_id=id)
+        effects += saga_db.forget(mission_id=id) + verifier_db.forget(mission_id=id)
         await gateway.submit(id, effects + gateway_db.delete_unused(workload_id=workload_id))
     sharing = await gateway.db.fetch(_SHARING, files)
     return Forgotten(missions=ids, kept=[KeptFile(mission_id=id, name=n) for id, n in sharing])

@@ -11,7 +11,7 @@ from procuregraph_gateway.auth import Anyone, Buyer
 from procuregraph_gateway.gateway import TheGateway
 from procuregraph_gateway.missions import check_visible, show
 from procuregraph_gateway.paging import Cursor, Limit, Page, next_cursor
-from procuregraph_gateway.workloads import result_file
+from procuregraph_gateway.results import result_file
 from procuregraph_shared.contracts.mission import Mission
 
 router = APIRouter(prefix="/api/missions", tags=["missions"])
@@ -22,6 +22,8 @@ _OF_AGENT = """
     SELECT id, number FROM gateway.missions WHERE agent >= $3 AND (agent, number) < ($3, $1)
     ORDER BY agent DESC, number DESC LIMIT $2
 """
+_HAS_ENDED = "SELECT true FROM runtime.ledger WHERE run_id = $1 AND type = 'mission.ended'"
+_COLLECT = "UPDATE gateway.missions SET collected = true WHERE id = $1 AND NOT collected"
 
 
 @router.get("")
@@ -46,16 +48,24 @@ async def get_mission(mission_id: UUID, gateway: TheGateway, caller: Anyone) -> 
 
 @router.get("/{mission_id}/result", response_class=Response)
 async def get_result(
-    mission_id: UUID, gateway: TheGateway, caller: Buyer, merged: bool = True
+    mission_id: UUID,
+    gateway: TheGateway,
+    caller: Buyer,
+    merged: bool = True,
+    details: bool | None = None,
 ) -> Response:
     """The data file with all labels delivered so far, whatever state the mission is in.
 
-    A mission and its follow-on give one file. With `merged=false`, each gives its own labels.
+    `details` adds each row's source, confidence and standing; by default, as the mission asked.
+    The two missions of a stored pair give one file. With `merged=false`, each gives its own labels.
     The header `Blank-Rows` counts the rows that have text and still no label.
     """
     await check_visible(gateway.db, caller, mission_id)
+    has_ended = await gateway.db.fetchval(_HAS_ENDED, mission_id)
     async with gateway.files.turn():
-        file = await result_file(gateway.db, mission_id, merged=merged)
+        file = await result_file(gateway.db, mission_id, merged=merged, details=details)
+    if has_ended:
+        await gateway.db.execute(_COLLECT, mission_id)
     headers = {
         "Blank-Rows": str(file.blank_rows),
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='')}",

@@ -13,7 +13,7 @@ from procuregraph_gateway.auth import Anyone
 from procuregraph_gateway.gateway import Gateway, TheGateway
 from procuregraph_gateway.missions import check_visible
 from procuregraph_gateway.problems import Problem
-from procuregraph_gateway.workloads import result_sha256
+from procuregraph_gateway.results import result_sha256
 from procuregraph_shared.contracts.facts import MissionEnded
 from procuregraph_shared.contracts.mission_ledger import MissionLedger
 from procuregraph_shared.contracts.receipt import (

@@ -16,20 +16,35 @@ _RECORDS = """
     facts AS (
         SELECT run_id, type, body::jsonb->'data' AS data
         FROM runtime.ledger JOIN recent ON id = run_id
-        WHERE type IN ('audition.graded', 'funds.reserved', 'outcome.verified', 'injection.flagged')
+        WHERE type IN (
+            'audition.graded', 'funds.reserved', 'tranche.checked', 'reservation.retired',
+            'mandate.compiled', 'injection.flagged'
+        )
     ), purchases AS (
-        SELECT run_id, data->>'provider' AS provider FROM facts
-        WHERE type = 'funds.reserved' AND data->>'purpose' = 'purchase'
+        -- A tranche of format 1 names no order, as its mission has only one purchase.
+        SELECT bought.data->>'provider' AS provider, sum((tranche.data->>'n')::int) AS n,
+            sum((tranche.data->>'correct')::int) AS correct,
+            (terms.data #>> '{mandate,quality_bp}')::int AS target_bp,
+            bool_or(retired.data->'stop' = 'null') AS finished
+        FROM facts bought
+            JOIN facts terms ON (terms.run_id, terms.type) = (bought.run_id, 'mandate.compiled')
+            LEFT JOIN facts retired ON retired.type = 'reservation.retired'
+                AND retired.data->>'reservation_id' = bought.data->>'reservation_id'
+            LEFT JOIN facts tranche ON tranche.run_id = bought.run_id
+                AND tranche.type = 'tranche.checked'
+                AND coalesce(tranche.data->'order_id' = bought.data->'reservation_id', true)
+        WHERE bought.type = 'funds.reserved' AND bought.data->>'purpose' = 'purchase'
+        GROUP BY bought.data, target_bp
+    ), bought AS (
+        SELECT provider, count(*) AS purchases, sum(n) AS checked, sum(correct) AS correct,
+            count(*) FILTER (WHERE finished AND correct * 10000 >= n * target_bp) AS passed
+        FROM purchases GROUP BY provider
     ), tallies AS (
-        SELECT coalesce(data->>'provider', p.provider) AS provider,
+        SELECT data->>'provider' AS provider,
             count(DISTINCT run_id) FILTER (WHERE type = 'audition.graded') AS auditions,
             count(DISTINCT run_id) FILTER (WHERE data->>'failure' IS NOT NULL) AS unavailable,
-            count(*) FILTER (WHERE data->>'purpose' = 'purchase') AS purchases,
-            count(*) FILTER (WHERE data->'quality'->'passed' = 'true') AS passed,
-            coalesce(sum((data->'quality'->>'n')::int), 0) AS checked,
-            coalesce(sum((data->'quality'->>'correct')::int), 0) AS correct,
             count(DISTINCT run_id) FILTER (WHERE type = 'injection.flagged') AS flagged
-        FROM facts LEFT JOIN purchases p USING (run_id) GROUP BY 1
+        FROM facts GROUP BY 1
     ), payments AS (
         SELECT provider, sum(CASE kind WHEN 'refund' THEN -amount ELSE amount END)::bigint AS paid
         FROM policy.journal j JOIN recent ON recent.id = j.mission_id
@@ -38,8 +53,11 @@ _RECORDS = """
         SELECT provider, count(*) AS cases
         FROM policy.case_states c JOIN recent ON recent.id = c.mission_id GROUP BY provider
     )
-    SELECT tallies.*, coalesce(paid, 0) AS paid, coalesce(cases, 0) AS cases
-    FROM tallies LEFT JOIN payments USING (provider) LEFT JOIN troubles USING (provider)
+    SELECT tallies.*, coalesce(paid, 0) AS paid, coalesce(cases, 0) AS cases,
+        coalesce(purchases, 0) AS purchases, coalesce(passed, 0) AS passed,
+        coalesce(checked, 0)::bigint AS checked, coalesce(correct, 0)::bigint AS correct
+    FROM tallies LEFT JOIN bought USING (provider)
+        LEFT JOIN payments USING (provider) LEFT JOIN troubles USING (provider)
     WHERE provider IS NOT NULL ORDER BY provider
 """
 
@@ -51,6 +69,7 @@ class TrackRecord(BaseModel):
     """Missions in which its audition could not be finished."""
     purchases: int
     passed: int
+    """Purchases that it finished, and whose own check rows met the target."""
     checked: int
     """Hidden check rows in its purchases, across tasks that may differ in difficulty."""
     correct: int

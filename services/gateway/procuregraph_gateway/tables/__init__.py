@@ -4,15 +4,15 @@ from .formats import media_type
 from .inputs import BadFile, Columns, File
 from .sample import sample_sheet
 from .spool import Spool
-from .workload import Filled, Workload, fill, read_workload
+from .workload import Contents, Filled, fill, read_workload
 
 __all__ = [
     "BadFile",
     "Columns",
+    "Contents",
     "File",
     "Filled",
     "Spool",
-    "Workload",
     "fill",
     "media_type",
     "read_workload",

@@ -12,7 +12,6 @@ MAX_COLUMNS = 1_000
 MAX_CELL_CHARS = 100_000
 MAX_LINE_CHARS = 1_000_000  # One record of a CSV or JSON Lines file.
 MAX_LABELS = 1_000
-MIN_KNOWN_ROWS = 40
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,15 @@
-"""Sorts rows into work and known answers, and puts bought answers back into the file."""
+"""Reads a data file and its answer key into rows, and puts answers back into the file."""
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
-from .inputs import MIN_KNOWN_ROWS, BadFile, Columns, File
+from procuregraph_shared.domain.answers import KNOWN_ANSWER, Answer
+from procuregraph_shared.domain.work import KNOWN_ROWS_MIN, LABELS_MIN, KnownRows, repeats_of
+
+from .details import detail_columns
+from .inputs import BadFile, Columns, File
 from .labels import Labels, lookalikes
 from .layout import Layout, lay_out
 from .spool import Numbering, Spool, Texts
@@ -14,13 +19,15 @@ _ANY_ANSWER = "answers in any script, such as Añil, Київ, 東京 or नम�
 
 
 @dataclass(frozen=True)
-class Workload:
+class Contents:
     work: Sequence[str] = field(repr=False)  # Distinct texts to buy labels for, in file order.
+    repeats: Sequence[int] = field(repr=False)  # How many rows have each of those.
     known: list[tuple[str, str]] = field(repr=False)  # Distinct texts, with their labels.
     labels: list[str]  # Empty if the answers are free text.
     text_columns: tuple[str, ...]
     label_column: str
     data_rows: int
+    labelled_rows: int  # Rows of the data file that have text and a label.
     filled_from_key: int  # Blank rows whose text is among the known rows.
     warnings: list[str]  # They are stored, so they never quote a row.
 
@@ -32,27 +39,26 @@ class Filled:
     blank_rows: int  # Rows that have text and still no label.
 
 
-def read_workload(data: File, answer_key: File | None, columns: Columns) -> Workload:
+def read_workload(data: File, answer_key: File | None, columns: Columns) -> Contents:
     rows = _Rows(data, answer_key, columns)
     labels = [] if columns.free_text else sorted(rows.spelling.values())
     source = (answer_key or data).name
-    if len(rows.known) < MIN_KNOWN_ROWS:
+    if len(rows.known) < KNOWN_ROWS_MIN:
         raise BadFile.at(
             source,
-            f"quality is measured on rows with a known label. That takes {MIN_KNOWN_ROWS} "
+            f"quality is measured on rows with a known label. That takes {KNOWN_ROWS_MIN} "
             f"different ones, and there are {len(rows.known)}. `procuregraph sample` writes a "
             "sheet of rows to label; pass it as --answer-key."
             + "".join(f"\n{warning}" for warning in rows.warnings),
         )
-    if len(labels) < 2 and not columns.free_text:
+    if len(labels) < LABELS_MIN and not columns.free_text:
         raise BadFile.at(
             source,
             "every known row has the same label, and there must be at least two labels. "
             "Add rows with another label, or name the others with --labels.",
         )
-    answered = [text in rows.known for text in rows.blank_texts]
-    work = rows.blank_texts
-    if any(answered):
+    ids, work = rows.sorted.work_ids(rows.blank_texts), rows.blank_texts
+    if None in ids:
         work = Texts(text for text in work if text not in rows.known)
     if not work:
         raise BadFile.at(
@@ -60,14 +66,17 @@ def read_workload(data: File, answer_key: File | None, columns: Columns) -> Work
             f"nothing is left to label: every row has a {rows.layout.label.name!r}, has no text or "
             "is answered by a known row. Clear the labels to be bought, or check --label-column.",
         )
-    return Workload(
+    repeats = repeats_of(len(work), (ids[position] for position in rows.blank_positions))
+    return Contents(
         work=work,
+        repeats=repeats,
         known=[(text, rows.spelling[label]) for text, label in rows.known.items()],
         labels=labels,
         text_columns=tuple(column.name for column in rows.layout.text),
         label_column=rows.layout.label.name,
         data_rows=rows.data_rows,
-        filled_from_key=sum(answered[position] for position in rows.blank_positions),
+        labelled_rows=len(rows.labelled_numbers),
+        filled_from_key=len(rows.blank_numbers) - sum(repeats),
         warnings=[
             *rows.warnings,
             *lookalikes(labels),
@@ -77,19 +86,31 @@ def read_workload(data: File, answer_key: File | None, columns: Columns) -> Work
 
 
 def fill(
-    data: File, answer_key: File | None, columns: Columns, answers: Mapping[int, str]
+    data: File,
+    answer_key: File | None,
+    columns: Columns,
+    answers: Mapping[int, str],
+    details: Callable[[int], Answer] | None = None,
 ) -> Filled:
-    """The data file with its blank labels filled. `answers` is keyed by index into `work`."""
+    """The data file with its blank labels filled. The last two are by index into `work`."""
     rows = _Rows(data, answer_key, columns)
     if not (columns.free_text or set(answers.values()) <= set(rows.spelling.values())):
         raise ValueError("an answer is not one of the workload's labels")
-    by_position = rows.labels_by_position(answers)
+    ids = rows.sorted.work_ids(rows.blank_texts)
+    if answers and not 0 <= min(answers) <= max(answers) < len(ids) - ids.count(None):
+        raise ValueError("an answer is for a row that is not in the work")
+    by_position = [
+        rows.spelling[rows.known[rows.blank_texts[position]]] if id is None else answers.get(id)
+        for position, id in enumerate(ids)
+    ]
     labels = {
         number: label
         for number, position in zip(rows.blank_numbers, rows.blank_positions, strict=True)
         if (label := by_position[position])
     }
-    content = Spool(rows.layout.table.filled(rows.layout.label, labels))
+    table, column = rows.layout.table, rows.layout.label
+    added = detail_columns(column.name, table.header, rows.details(ids, details)) if details else []
+    content = Spool(table.filled(column, labels, added))
     return Filled(data.name, content, len(rows.blank_numbers) - len(labels))
 
 
@@ -98,13 +119,14 @@ class _Rows:
 
     def __init__(self, data: File, answer_key: File | None, columns: Columns) -> None:
         self.layout, key_layout = lay_out(data, answer_key, columns)
-        self.known: dict[str, str] = {}  # Text to the identity of its label.
+        self.sorted = KnownRows()
+        self.known = self.sorted.labels  # Text to the identity of its label.
+        self.labelled_numbers = array("I")
         self.blank_texts = Texts()  # Each different one, in file order.
         self.blank_numbers = array("I")  # For each blank row: its number,
         self.blank_positions = array("I")  # and the position of its text.
         self.warnings: list[str] = []
         self._labels = Labels(columns.free_text)
-        self._contradicted: set[str] = set()
 
         if key_layout:
             self._read(key_layout)
@@ -112,21 +134,19 @@ class _Rows:
         for label in columns.extra_labels:
             self._labels.add(label, "--labels")
         self.spelling = self._labels.canonical()
-        if self._contradicted:
-            self._drop_contradictions([key_layout, self.layout] if key_layout else [self.layout])
+        if self.sorted.contradicted:
+            self._warn_of_contradictions([key_layout, self.layout] if key_layout else [self.layout])
 
-    def labels_by_position(self, answers: Mapping[int, str]) -> list[str | None]:
-        by_position: list[str | None] = []
-        index = 0
-        for text in self.blank_texts:
-            if text in self.known:
-                by_position.append(self.spelling[self.known[text]])
-            else:
-                by_position.append(answers.get(index))
-                index += 1
-        if answers and not 0 <= min(answers) <= max(answers) < index:
-            raise ValueError("an answer is for a row that is not in the work")
-        return by_position
+    def details(
+        self, ids: Sequence[int | None], of_work: Callable[[int], Answer]
+    ) -> dict[int, Answer]:
+        """By row number. The values are left out, so that a million rows share a few answers."""
+        shared = cache(lambda *details: Answer(None, *details))
+        by_number = dict.fromkeys(self.labelled_numbers, KNOWN_ANSWER)
+        for number, position in zip(self.blank_numbers, self.blank_positions, strict=True):
+            id = ids[position]
+            by_number[number] = KNOWN_ANSWER if id is None else shared(*of_work(id)[1:])
+        return by_number
 
     def _read(self, layout: Layout) -> int:
         name, count = layout.table.name, 0
@@ -137,8 +157,9 @@ class _Rows:
             if not text:
                 no_text.append(number)
             elif cell and (label := self._labels.add(cell, name, number)):
-                if self.known.setdefault(text, label) != label:
-                    self._contradicted.add(text)
+                self.sorted.add(text, label)
+                if layout is self.layout:
+                    self.labelled_numbers.append(number)
             elif layout is self.layout:
                 self.blank_numbers.append(number)
                 self.blank_positions.append(blanks.position_of(text))
@@ -149,14 +170,12 @@ class _Rows:
         self._warn(name, "skipped for having no label", no_label)
         return count
 
-    def _drop_contradictions(self, layouts: list[Layout]) -> None:
-        for text in self._contradicted:
-            del self.known[text]
+    def _warn_of_contradictions(self, layouts: list[Layout]) -> None:
         for layout in layouts:
             numbers = [
                 number
                 for number, text, cell in layout.rows()
-                if text in self._contradicted and cell.strip()
+                if text in self.sorted.contradicted and cell.strip()
             ]
             cause = "left out of the known rows because the same text has different labels"
             self._warn(layout.table.name, cause, numbers)

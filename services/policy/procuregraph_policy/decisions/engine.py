@@ -12,7 +12,9 @@ from procuregraph_shared.contracts.policy import Decision, Policy, Proposal, Rul
 from procuregraph_shared.domain.money import Micros
 from procuregraph_shared.plugins import CODE
 
-RULE = "policy/1"
+RULE = "policy/2"
+FIRST_RULE = "policy/1"
+"""It was told of no other orders to the payee, and so is this rule with those at zero."""
 
 _BY_GRAVITY: tuple[Verdict, ...] = ("allow", "escalate", "validation_block", "security_block")
 
@@ -39,6 +41,10 @@ class Situation(Contract):
     mission_committed: Micros
     ceiling_used: Micros
     """What earlier versions of the proposal reserved."""
+    payee_committed: Micros = 0
+    """What the mission's other orders to this payee have taken, or may still take."""
+    plan_committed: Micros = 0
+    """The part of that which lies within this proposal's ceiling."""
     agent_used: Micros
     organisation_used: Micros
     agent_frozen: bool
@@ -83,7 +89,7 @@ def price_matches_offer(s: Situation) -> bool:
 
 
 def within_payment_cap(s: Situation) -> bool:
-    return s.proposal.amount <= s.policy.caps.per_payment
+    return _fits(s, s.payee_committed, s.policy.caps.per_payment)
 
 
 def within_mission_cap(s: Situation) -> bool:
@@ -135,7 +141,9 @@ def approved_if_needed(s: Situation) -> bool:
     threshold = limits.threshold
     if not (s.offer and s.offer.listed):
         threshold = min(threshold, limits.unlisted_threshold)
-    return s.approved or s.proposal.ceiling <= threshold
+    # The whole plan counts, with all else that this payee gets, so small orders slip under nothing.
+    total = s.payee_committed - s.plan_committed + s.proposal.ceiling
+    return s.approved or s.proposal.ceiling == 0 or total <= threshold
 
 
 # A security block is for what no honest proposal can do, since it freezes the agent.

@@ -1,7 +1,9 @@
 """Which of a planned call's rows are asked about, when earlier replies have left gaps."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
+T = TypeVar("T")
 Labels = list[str | None]
 
 
@@ -12,8 +14,8 @@ class Ask:
     so_far: Labels | None = None
     """What the earlier parts brought, for each row of the planned call."""
 
-    def chosen(self, texts: list[str]) -> list[str]:
-        return texts if self.so_far is None else [texts[at] for at in self._gaps(self.so_far)]
+    def chosen(self, rows: list[T]) -> list[T]:
+        return rows if self.so_far is None else [rows[at] for at in self._gaps(self.so_far)]
 
     def merged(self, labels: Labels) -> Labels:
         if self.so_far is None:

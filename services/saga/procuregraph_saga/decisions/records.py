@@ -21,6 +21,7 @@ class Order:
     id: UUID
     mission_id: UUID
     purpose: str
+    """It labels traces, and plugins may read it. No step of the saga decides by it."""
     provider: Provider
     offer: Offer
     rail: str
@@ -31,10 +32,12 @@ class Order:
     authorization_seconds: int
     items: int
     tranches: int
-
-    @property
-    def is_trial(self) -> bool:
-        return self.purpose == "audition" and self.offer.has_trial
+    is_trial: bool = False
+    """It goes to the provider's trial address, without a key."""
+    is_hurried: bool = False
+    """Other orders wait for it, so it waits long for nothing."""
+    is_checked: bool = False
+    """The verifier sees each tranche before the next is bought."""
 
     @property
     def url(self) -> str:

@@ -15,11 +15,15 @@ TRIES_MAX = 3
 BUSY_TRIES_MAX = 20
 """A provider that says "later" has not failed, so it is given more tries."""
 PAUSE_MAX = timedelta(seconds=60)
-AUDITION_PATIENCE = timedelta(seconds=30)
+HURRIED_PATIENCE = timedelta(seconds=30)
 INCLUSION_WAIT = timedelta(seconds=10)
 LOOK_AGAIN = timedelta(seconds=1)
 
+REQUEST_CHANGED = "request_changed"
+"""The call cannot be sent again. Its rows can be bought anew once its payment is dead."""
+
 _PASSING = {
+    REQUEST_CHANGED,
     "busy",
     "connection_lost",
     "interrupted",
@@ -38,8 +42,7 @@ Move = Literal["none", "wait", "resend", "rebuy"]
 @dataclass(frozen=True)
 class Circumstances:
     now: datetime
-    audition: bool
-    """Nothing waits long for an audition: the other providers are waiting too."""
+    hurried: bool
     can_resend: bool
     proof_wait: timedelta
     stop: str | None
@@ -100,13 +103,17 @@ def _next_move(
         ):
             return "rebuy", None
         return "none", failure
-    if given.can_resend and _may_try_again(call, failure, call.sends, given):
+    if (
+        given.can_resend
+        and failure != REQUEST_CHANGED
+        and _may_try_again(call, failure, call.sends, given)
+    ):
         return "resend", None
     if payment.captured:
         return "none", "paid_not_delivered"
     give_up_at = payment.created_at + given.proof_wait
     expires_soon = payment.expires_at is not None and payment.expires_at < give_up_at
-    if expires_soon and given.now < give_up_at and not given.audition:
+    if expires_soon and given.now < give_up_at and not given.hurried:
         return "wait", None
     return "none", "settlement_unknown"
 
@@ -116,7 +123,7 @@ def _surely_paid(payment: Payment) -> bool:
 
 
 def _may_try_again(call: Call, failure: str, tries: int, given: Circumstances) -> bool:
-    if given.audition and (failure == "timeout" or tries * _pause(call) > AUDITION_PATIENCE):
+    if given.hurried and (failure == "timeout" or tries * _pause(call) > HURRIED_PATIENCE):
         return False
     return failure in _PASSING and tries < (BUSY_TRIES_MAX if failure == "busy" else TRIES_MAX)
 

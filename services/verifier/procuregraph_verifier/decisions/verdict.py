@@ -1,13 +1,10 @@
-"""Judges the delivered work, and decides what to do when it is not accepted."""
-
-from typing import Literal
+"""Judges the delivered work: the whole file, from however many orders."""
 
 from procuregraph_shared.contracts.base import Contract
 from procuregraph_shared.contracts.outcomes import Quality
 from procuregraph_shared.domain.grading import score
 
 RULE = "verdict/1"
-REMEDY_RULE = "remedy/1"
 
 
 class Delivery(Contract):
@@ -49,22 +46,3 @@ def judge(delivery: Delivery) -> Quality:
         passed=(low if delivery.must_be_conclusive else measured) >= target,
         conclusive=low >= target or high < target,
     )
-
-
-class Shortfall(Contract):
-    quality: Quality
-    stop: str | None
-    """Why the purchase ended early, if it did."""
-
-
-def remedy(shortfall: Shortfall) -> tuple[Literal["claim_refund", "keep_result"], str]:
-    """What to do, and the reason that the mission ends with. Buying more is never an answer."""
-    quality = shortfall.quality
-    if shortfall.stop == "quality_dropped":
-        return "claim_refund", shortfall.stop
-    if shortfall.stop:
-        # The saga has already claimed for whatever was paid for and not delivered.
-        return "keep_result", shortfall.stop
-    if quality.measured_bp >= quality.target_bp:
-        return "keep_result", "quality_inconclusive"
-    return "claim_refund" if quality.conclusive else "keep_result", "quality_below_target"

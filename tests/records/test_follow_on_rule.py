@@ -1,6 +1,6 @@
 import pytest
 
-from procuregraph_mandate.decisions.fallback import Aftermath, decide, tranches_kept
+from procuregraph_mandate.decisions.follow_on import Aftermath, decide, tranches_kept
 from procuregraph_shared.contracts.outcomes import Quality, Tally
 from procuregraph_shared.domain.grading import score
 from procuregraph_shared.domain.money import DOLLAR

@@ -1,9 +1,13 @@
+"""Keeps the promise of `fallback` to a mission whose purchase ended under format 1.
+
+There a fallback was a mission of its own, opened after the first one's end.
+"""
+
 from datetime import datetime
 from typing import Any, TypeVar
 from uuid import UUID, uuid4, uuid5
 
-from procuregraph_mandate.await_dependencies import wake_dependents
-from procuregraph_mandate.decisions.fallback import RULE, Aftermath, decide, is_runner_up
+from procuregraph_mandate.decisions.follow_on import RULE, Aftermath, decide, is_runner_up
 from procuregraph_shared.contracts import facts as f
 from procuregraph_shared.contracts.mandate import DEADLINE_SECONDS_MAX, Brief, Mandate
 from procuregraph_shared.contracts.messages import Proceed
@@ -11,6 +15,7 @@ from procuregraph_shared.contracts.outcomes import Fallback, Tally
 from procuregraph_shared.domain.money import format_dollars
 from procuregraph_shared.graph import GRAPH
 from procuregraph_shared.reading.lookups import events_of
+from procuregraph_shared.reading.summary import summarise
 from procuregraph_shared.runtime import NOTHING, Effects, Step, record, send, sql
 from procuregraph_shared.runtime.envelope import Envelope
 from procuregraph_shared.runtime.ledger import Fact, event_body
@@ -33,19 +38,17 @@ _OPEN_FOLLOW_ON = """
 """
 
 
-async def consider_fallback(step: Step[Proceed]) -> Effects:
-    """After a mission's end. The decision and the follow-on commit together, so there is one."""
-    # Only now is the outcome final, so this is when the missions that wait for it hear of it.
-    return wake_dependents(step.run_id) + await _follow_on(step)
-
-
-async def _follow_on(step: Step[Proceed]) -> Effects:
+async def decide_follow_on(step: Step[Proceed]) -> Effects:
+    """The decision and the follow-on commit together, so there is one."""
     query = "SELECT terms FROM mandate.mandates WHERE mission_id = $1"
     terms = await step.reads.value(query, step.run_id)
     if terms is None or not (mandate := Mandate.model_validate(terms)).options.fallback:
         return NOTHING
+    events = await events_of(step.db, step.run_id)
+    if summarise(step.run_id, events).ended_at:
+        return NOTHING
 
-    facts = [event.fact for event in await events_of(step.db, step.run_id)]
+    facts = [event.fact for event in events]
     aftermath = await _aftermath(step, mandate, facts)
     fallback = decide(aftermath)
     id = uuid5(step.run_id, "follow-on") if fallback.provider else None
@@ -123,7 +126,7 @@ def _opening(
     """The events and the message with which the gateway starts any mission."""
     start = Envelope(id=uuid4(), run=id, sender=OUTSIDE, node="compile_mandate", body={})
     return {
-        "created": event_body(created, "consider_fallback", now, GRAPH.digest),
-        "admitted": event_body(admitted, "consider_fallback", now, GRAPH.digest),
+        "created": event_body(created, "wake_dependents", now, GRAPH.digest),
+        "admitted": event_body(admitted, "wake_dependents", now, GRAPH.digest),
         "start": start.model_dump_json(),
     }

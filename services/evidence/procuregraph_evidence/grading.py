@@ -1,10 +1,14 @@
+"""Grades an audition against the known rows."""
+
+from typing import Any
+from uuid import UUID
+
 from procuregraph_evidence.decisions.contest import round_cost
 from procuregraph_evidence.queries import offer_of
 from procuregraph_shared.contracts.facts import AuditionGraded
-from procuregraph_shared.contracts.messages import GradeAudition, Proceed
 from procuregraph_shared.graders import count_right
 from procuregraph_shared.reading.lookups import mandate_of
-from procuregraph_shared.runtime import Effects, Step, insert, record, send
+from procuregraph_shared.runtime import Step
 
 _ANSWERS = """
     SELECT ROW(given.answer,
@@ -15,31 +19,25 @@ _ANSWERS = """
 """
 
 
-async def grade_audition(step: Step[GradeAudition]) -> Effects:
-    id, failure = step.message.proposal_id, step.message.failure
-    proposal = await step.reads.row(
+async def grade_audition(step: Step[Any], id: UUID, failure: str | None) -> AuditionGraded:
+    order = await step.reads.row(
         "SELECT provider, version, calls, latency_ms,"
-        " (SELECT spent FROM saga.spending WHERE reservation_id = $1) FROM evidence.proposals,"
+        " (SELECT spent FROM saga.spending WHERE reservation_id = $1) FROM evidence.orders,"
         " (SELECT count(*) AS calls, coalesce(sum(latency_ms), 0) AS latency_ms"
         " FROM saga.deliveries WHERE reservation_id = $1) delivered WHERE id = $1",
         id,
     )
     answers = [] if failure else await step.reads.values(_ANSWERS, id)
-    offer = await offer_of(step, proposal["provider"])
-    grade = AuditionGraded(
+    offer = await offer_of(step, order["provider"])
+    return AuditionGraded(
         proposal_id=id,
-        provider=proposal["provider"],
-        round=proposal["version"],
+        provider=order["provider"],
+        round=order["version"],
         n=len(answers),
         correct=count_right((await mandate_of(step)).work, answers),
-        calls=proposal["calls"],
-        latency_ms=proposal["latency_ms"],
-        spent=proposal["spent"] or 0,
+        calls=order["calls"],
+        latency_ms=order["latency_ms"],
+        spent=order["spent"] or 0,
         estimated=round_cost(offer, len(answers)) if answers and offer.tokens else 0,
         failure=failure,
-    )
-    return (
-        record(grade)
-        + insert("evidence.grades", {"proposal_id": id, "grade": grade.grade()})
-        + send("assess_evidence_quorum", Proceed())
     )

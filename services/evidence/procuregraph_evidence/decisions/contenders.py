@@ -1,23 +1,25 @@
-"""Sums up an offer's rounds, and projects them onto the whole job."""
+"""Sums up an offer's rounds, and projects them onto the rows that are still to be bought."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import ceil
 
 from procuregraph_evidence.decisions.calls import purchase_sizes, tranches
-from procuregraph_evidence.decisions.contest import Standing
+from procuregraph_evidence.decisions.contest import Contender
 from procuregraph_shared.contracts.offers import Offer
-from procuregraph_shared.contracts.outcomes import Grade, Plan
+from procuregraph_shared.contracts.outcomes import Grade, Need
 from procuregraph_shared.domain.money import Micros
 
 
-def standing_of(offer: Offer, plan: Plan, all_grades: Sequence[Grade]) -> Standing:
+def contender_of(
+    offer: Offer, need: Need, all_grades: Sequence[Grade], left_out: Mapping[str, str] = {}
+) -> Contender:
     grades = [grade for grade in all_grades if grade.provider == offer.provider]
-    sizes = purchase_sizes(plan.work_rows, plan.check_rows, offer.max_batch)
-    turns, items = _longest_path(offer, plan)
+    sizes = purchase_sizes(need.work_rows, need.check_rows, offer.max_batch)
+    turns, items = _longest_path(offer, need)
     timed = [grade for grade in grades if grade.n]
     failure = min((grade.failure for grade in grades if grade.failure), default=None)
     cost = measured_cost(offer.cost(sizes), grades)
-    return Standing(
+    return Contender(
         offer=offer,
         cost=cost,
         exposure=offer.exposure(sizes) + max(0, cost - offer.cost(sizes)),
@@ -26,7 +28,7 @@ def standing_of(offer: Offer, plan: Plan, all_grades: Sequence[Grade]) -> Standi
         correct=sum(grade.correct for grade in grades),
         seconds=min((ceil(g.latency_ms * items / g.n / 1000) for g in timed), default=None),
         seconds_least=min((g.latency_ms * turns // g.calls // 1000 for g in timed), default=0),
-        failure=plan.left_out.get(offer.provider) or failure,
+        failure=left_out.get(offer.provider) or failure,
     )
 
 
@@ -37,10 +39,10 @@ def measured_cost(quoted: Micros, grades: Sequence[Grade]) -> Micros:
     return -(-quoted * spent // estimated) if estimated else quoted
 
 
-def _longest_path(offer: Offer, plan: Plan) -> tuple[int, int]:
+def _longest_path(offer: Offer, need: Need) -> tuple[int, int]:
     """How many calls of the job must run one after another, and the items in them."""
     turns = items = 0
-    for size in map(sum, tranches(plan.work_rows, plan.check_rows)):
+    for size in map(sum, tranches(need.work_rows, need.check_rows)):
         calls = ceil(size / offer.max_batch)
         in_turn = ceil(calls / offer.concurrency)
         turns, items = turns + in_turn, items + in_turn * ceil(size / calls)

@@ -1,4 +1,4 @@
-"""Decides whether a purchase that went wrong gets a follow-on mission, and on what terms."""
+"""The fallback of format 1, which was a mission of its own. Receipts still replay this rule."""
 
 from itertools import accumulate
 
@@ -7,37 +7,9 @@ from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.contracts.outcomes import Fallback, Quality, Ranked, Tally
 from procuregraph_shared.domain.grading import PERFECT_BP
 from procuregraph_shared.domain.money import Micros, format_dollars
+from procuregraph_shared.domain.stops import PROVIDER_FAULTS
 
 RULE = "fallback/1"
-
-PROVIDER_FAULTS = frozenset(
-    [
-        "address_not_public",
-        "authorization_too_long",
-        "busy",
-        "connection_lost",
-        "malformed_reply",
-        "paid_not_delivered",
-        "payment_not_accepted",
-        "price_too_high",
-        "provider_unavailable",
-        "quality_dropped",
-        "rejected",
-        "reply_too_large",
-        "server_error",
-        "settlement_unknown",
-        "timeout",
-        "unauthorized",
-        "unsupported_payment_terms",
-        "wrong_asset",
-        "wrong_currency",
-        "wrong_merchant",
-        "wrong_network",
-        "wrong_payee",
-        "wrong_quantity",
-    ]
-)
-"""Stops that another provider could make good. Any stop that is not listed spends no more."""
 
 
 class Aftermath(Contract):

@@ -1,0 +1,99 @@
+"""Every order ends here, and only this service knows why it was placed."""
+
+from typing import Any
+from uuid import UUID
+
+from procuregraph_evidence.decisions import next_order, rounds
+from procuregraph_evidence.decisions.contest import Contest
+from procuregraph_evidence.ending import end_buying
+from procuregraph_evidence.grading import grade_audition
+from procuregraph_evidence.queries import Progress, contest_from, progress_of
+from procuregraph_shared.contracts.facts import NextOrderDecided, RoundsDecided
+from procuregraph_shared.contracts.messages import PlanOrder, Proceed, RunAudition
+from procuregraph_shared.contracts.outcomes import Purchase, Tally
+from procuregraph_shared.reading.lookups import mandate_of
+from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send, update
+from procuregraph_shared.runtime.topology import Exit
+
+_ORDER = "SELECT ROW(purpose, provider, number) FROM evidence.orders WHERE id = $1"
+_CHECKS = "SELECT ROW(n, correct) FROM verifier.order_checks WHERE order_id = $1"
+
+
+async def plan_next_order(step: Step[PlanOrder]) -> Effects:
+    id, stop, detail = step.message.order_id, step.message.stop, step.message.detail
+    if id is None:
+        return await _seek_provider(step, await progress_of(step))
+    match await step.reads.value(_ORDER, id):
+        case None:  # The simulated attack is proposed when buying is over, and is no order.
+            return send("verify_outcome", Proceed())
+        case _ if stop == "security_block":
+            return send("wind_up", Exit(reason=stop, detail=detail))
+        case "purchase", provider, number:
+            return await _after_purchase(step, id, provider, number)
+        case _:
+            return await _after_audition(step, id)
+
+
+async def _after_audition(step: Step[PlanOrder], id: UUID) -> Effects:
+    """A join. Only the last audition to arrive decides, and it decides from them all."""
+    graded = await grade_audition(step, id, step.message.stop)
+    stored = record(graded) + insert(
+        "evidence.grades", {"proposal_id": id, "grade": graded.grade()}
+    )
+    if not await step.is_last_branch():
+        return stored
+    progress = await progress_of(step)
+    progress.grades.append(graded.grade())
+    return stored + await _next_auditions(step, progress)
+
+
+async def _after_purchase(step: Step[PlanOrder], id: UUID, provider: str, number: int) -> Effects:
+    mandate, stop = await mandate_of(step), step.message.stop
+    n, correct = await step.reads.value(_CHECKS, id) or (0, 0)
+    bought = next_order.Bought(
+        purchase=Purchase(
+            order_id=id, provider=provider, stop=stop, checks=Tally(n=n, correct=correct)
+        ),
+        number=number,
+        target_bp=mandate.quality_bp,
+        may_fall_back=mandate.options.fallback,
+    )
+    following = next_order.after_purchase(bought)
+    decided = record(
+        NextOrderDecided(
+            rule=next_order.RULE, inputs=bought.model_dump(), order_id=id, next_order=following
+        )
+    )
+    if following.go_on:
+        ruled_out = update("evidence.orders", id, ruled_out=next_order.fault_of(bought))
+        return decided + ruled_out + send("assess_answers", Proceed())
+    if stop is None:
+        return decided + send("parse_provider_response", Proceed())
+    detail = step.message.detail or f"{provider} delivered nothing"
+    return decided + await end_buying(step, Exit(reason=stop, detail=detail))
+
+
+async def _seek_provider(step: Step[Any], progress: Progress) -> Effects:
+    if not await step.is_last_branch():
+        return NOTHING  # A join of format 1, which each audition passed after it was graded.
+    if not progress.need.work_rows:
+        return send("parse_provider_response", Proceed())
+    return await _next_auditions(step, progress)
+
+
+async def _next_auditions(step: Step[Any], progress: Progress) -> Effects:
+    contest = await contest_from(step, progress)
+    turns = rounds.next_rounds(contest)
+    decided = record(RoundsDecided(rule=rounds.RULE, inputs=contest.model_dump(), rounds=turns))
+    if turns:
+        return sum((send("run_audition", RunAudition(**t.model_dump())) for t in turns), decided)
+    if any(contender.n for contender in contest.standings):
+        return decided + send("select_provider", Proceed())
+    return decided + send("wind_up", _nobody_measured(contest))
+
+
+def _nobody_measured(contest: Contest) -> Exit:
+    if failures := [f"{c.offer.provider}: {c.failure}" for c in contest.standings if c.rounds]:
+        return Exit(reason="all_auditions_failed", detail=", ".join(failures))
+    detail = "the budget cannot cover both an audition and the job; raise it"
+    return Exit(reason="budget_too_small", detail=detail)

@@ -1,0 +1,54 @@
+"""The columns that say of each row where its label came from, and how far to trust it."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import count
+from typing import Any
+
+from procuregraph_shared.domain.answers import Answer
+from procuregraph_shared.domain.grading import PERFECT_BP
+
+from .cells import name_key
+from .formats.table import AddedColumn
+
+
+def detail_columns(
+    label_column: str, header: Sequence[str], answers: Mapping[int, Answer]
+) -> list[AddedColumn]:
+    """`answers` is by row number. A result that comes back as data keeps its earlier details."""
+    taken = set(map(name_key, header))
+    endings = ("" if number == 1 else f"_{number}" for number in count(1))
+    choices = ([f"{label_column}_{part}{ending}" for part in _PARTS] for ending in endings)
+    names = next(names for names in choices if taken.isdisjoint(map(name_key, names)))
+    return [
+        AddedColumn(name, _Cells(answers, cell), numeric=part == "confidence")
+        for name, (part, cell) in zip(names, _PARTS.items(), strict=True)
+    ]
+
+
+def _confidence(answer: Answer) -> float | None:
+    return None if answer.confidence_bp is None else round(answer.confidence_bp / PERFECT_BP, 3)
+
+
+_PARTS: dict[str, Callable[[Answer], Any]] = {
+    "source": lambda answer: answer.source,
+    "confidence": _confidence,
+    "standing": lambda answer: answer.standing,
+}
+
+
+class _Cells(Mapping[int, Any]):
+    """One part of each answer, without a copy of a million rows."""
+
+    def __init__(self, answers: Mapping[int, Answer], cell: Callable[[Answer], Any]) -> None:
+        self._answers, self._cell = answers, cell
+
+    def __getitem__(self, number: int) -> Any:
+        if (value := self._cell(self._answers[number])) is None:
+            raise KeyError(number)
+        return value
+
+    def __iter__(self) -> Iterator[int]:
+        return (number for number in self._answers if number in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)

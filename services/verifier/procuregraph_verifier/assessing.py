@@ -1,0 +1,112 @@
+"""Reads a mission's file as it stands, and decides which of its answers are doubtful."""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+from uuid import UUID
+
+from procuregraph_shared.contracts.facts import AnswersAssessed
+from procuregraph_shared.contracts.mandate import Mandate
+from procuregraph_shared.contracts.outcomes import Filled, Need, Purchase, Tally, Trust
+from procuregraph_shared.domain.answers import AnswerSheet, Origin
+from procuregraph_shared.graders import count_right
+from procuregraph_shared.reading.answers import sheet_of
+from procuregraph_shared.reading.lookups import mandate_of, work_of
+from procuregraph_shared.runtime import Effects, Step, record, sql
+from procuregraph_verifier.decisions.doubts import RULE, Checks, OrderChecks, trust
+from procuregraph_verifier.queries import purchases_of
+
+_CHECKS_AND_DOUBTS = """
+    SELECT ARRAY(
+        SELECT ROW(known.id, known.label) FROM evidence.check_rows checks, gateway.answers known
+        WHERE checks.mission_id = $1 AND known.workload_id = checks.workload_id
+            AND known.id = ANY(checks.row_ids)
+    ), ARRAY(SELECT ROW(order_id, tranches_kept) FROM verifier.trust WHERE mission_id = $1)
+"""
+_STORE_TRUST = """
+    INSERT INTO verifier.trust
+    SELECT * FROM jsonb_populate_recordset(NULL::verifier.trust, $1->'rows')
+    ON CONFLICT (mission_id, order_id) DO UPDATE SET tranches_kept = excluded.tranches_kept,
+        kept_bp = excluded.kept_bp, doubtful_bp = excluded.doubtful_bp
+"""
+
+
+@dataclass(frozen=True)
+class File:
+    mandate: Mandate
+    sheet: AnswerSheet
+    work_ids: Sequence[int]
+    known: dict[int, str]
+    """The check rows, with their right answers."""
+    purchases: list[Purchase]
+    tranches_kept: dict[UUID, int | None]
+
+
+async def file_of(step: Step[Any]) -> File:
+    workload_id, work_ids = await work_of(step)
+    known, kept = await step.reads.row(_CHECKS_AND_DOUBTS, step.run_id)
+    sheet = await sheet_of(step.db, workload_id, step.run_id)
+    purchases = await purchases_of(step)
+    return File(await mandate_of(step), sheet, work_ids, dict(known), purchases, dict(kept))
+
+
+async def assess(step: Step[Any], file: File) -> Effects:
+    assessed = await asyncio.to_thread(_assessment, file)
+    rows = [{"mission_id": step.run_id, **each.model_dump()} for each in assessed.trust]
+    return record(assessed) + sql(_STORE_TRUST, rows=rows)
+
+
+def _assessment(file: File) -> AnswersAssessed:
+    checks = _checks_of(file)
+    decided = trust(checks)
+    _mark_doubts(file.sheet, decided)
+    return AnswersAssessed(
+        rule=RULE,
+        inputs=checks.model_dump(),
+        trust=decided,
+        delivered=checks.delivered,
+        filled=Filled.of(file.sheet.filled()),
+        rest=Need(
+            work_rows=len(file.sheet.open_among(file.work_ids)),
+            check_rows=len(file.sheet.open_among(file.known)),
+        ),
+    )
+
+
+def _checks_of(file: File) -> Checks:
+    graded: dict[tuple[UUID, int], list[tuple[str, str]]] = defaultdict(list)
+    for row, known in file.known.items():
+        if (value := file.sheet.values[row]) and (origin := file.sheet.origins[row]):
+            graded[origin.order_id, origin.tranche].append((value, known))
+    tranches = Counter[UUID]()
+    for origin in filter(None, set(file.sheet.origins)):
+        tranches[origin.order_id] = max(tranches[origin.order_id], origin.tranche)
+
+    def tally(pairs: list[tuple[str, str]]) -> Tally:
+        return Tally(n=len(pairs), correct=count_right(file.mandate.work, pairs))
+
+    return Checks(
+        target_bp=file.mandate.quality_bp,
+        finished=not (file.purchases and file.purchases[-1].stop),
+        orders=[
+            OrderChecks(
+                order_id=id,
+                tranches=[tally(graded[id, number]) for number in range(1, count + 1)],
+                tranches_kept=file.tranches_kept.get(id),
+            )
+            for id, count in sorted(tranches.items())
+        ],
+    )
+
+
+def _mark_doubts(sheet: AnswerSheet, decided: list[Trust]) -> None:
+    kept = {each.order_id: each.tranches_kept for each in decided if each.tranches_kept is not None}
+    doubted: dict[Origin | None, Origin] = {
+        origin: replace(origin, doubtful=True)
+        for origin in filter(None, set(sheet.origins))
+        if origin.tranche > kept.get(origin.order_id, origin.tranche)
+    }
+    if doubted:
+        sheet.origins = [doubted.get(origin, origin) for origin in sheet.origins]

@@ -1,0 +1,38 @@
+"""Reads the verifier's answers into a sheet."""
+
+from collections.abc import Sequence
+from functools import cache
+from uuid import UUID
+
+from procuregraph_shared.domain.answers import AnswerSheet, Origin
+from procuregraph_shared.runtime import Database
+
+_SIZES = "SELECT work_rows, known_rows, repeats FROM gateway.workload_sizes WHERE id = $1"
+_COLUMNS = "row_ids, answers, order_id, tranche, source, confidence_bp, doubtful"
+_OF_MISSION = f"SELECT {_COLUMNS} FROM verifier.answers WHERE mission_id = $1 ORDER BY place"
+_CARRIABLE = f"SELECT {_COLUMNS} FROM verifier.carriable($1, $2, $3)"
+
+
+async def sheet_of(db: Database, workload_id: UUID, *mission_ids: UUID) -> AnswerSheet:
+    """Several missions are for a stored pair, whose second mission's answers come later."""
+    return await _read(db, workload_id, _OF_MISSION, [(id,) for id in mission_ids])
+
+
+async def sheet_for_retry(
+    db: Database, workload_id: UUID, earlier: UUID, target_bp: int | None
+) -> AnswerSheet:
+    """What a retry of `earlier` on this workload would start with."""
+    return await _read(db, workload_id, _CARRIABLE, [(earlier, workload_id, target_bp)])
+
+
+async def _read(
+    db: Database, workload_id: UUID, query: str, arguments: Sequence[Sequence[object]]
+) -> AnswerSheet:
+    origin = cache(Origin)
+    async with db.acquire() as connection, connection.transaction():
+        ((work_rows, known_rows, repeats),) = await connection.fetch(_SIZES, workload_id)
+        sheet = AnswerSheet(work_rows, known_rows, repeats)
+        for each in arguments:
+            async for row_ids, answers, *about in connection.cursor(query, *each):
+                sheet.add(origin(*about), row_ids, answers)
+    return sheet

@@ -1,0 +1,82 @@
+"""Works out from a ledger what is in the user's file: how many rows, from whom, and how good."""
+
+from collections import Counter
+from uuid import UUID
+
+from procuregraph_shared.contracts import facts as f
+from procuregraph_shared.contracts.mission import Mission, Rows, Source, Tranche
+from procuregraph_shared.contracts.outcomes import FileRows, Filled
+from procuregraph_shared.domain.answers import KNOWN
+from procuregraph_shared.domain.grading import score
+
+
+class FileReader:
+    def __init__(self, mission: Mission, file_rows: FileRows | None) -> None:
+        self.mission, self.file_rows = mission, file_rows
+        self.providers: dict[UUID, str] = {}
+        """Of each purchase, oldest first."""
+        self.places: list[tuple[UUID | None, int]] = []
+        """The order of each of the mission's tranches, and its number there."""
+        self._count(file_rows.carried if file_rows else Filled())
+
+    def read(self, fact: object) -> None:
+        mission = self.mission
+        match fact:
+            case f.PaymentProposed(proposal=proposal) if proposal.purpose == "purchase":
+                self.providers[proposal.id] = proposal.provider
+                mission.items += proposal.items
+            case f.CallEnded(failure=None) if fact.reservation_id in self.providers:
+                mission.items_labelled += fact.answered
+                self.rows[self.providers[fact.reservation_id]] += fact.filled
+            case f.ReservationRetired() if fact.reservation_id in self.providers:
+                mission.stopped = fact.stop
+            case f.TrancheChecked():
+                order_id = next(reversed(self.providers), None)
+                self.places.append((order_id, fact.tranche))
+                tranche = Tranche(
+                    tranche=len(self.places),
+                    provider=order_id and self.providers[order_id],
+                    **score(fact.correct, fact.n).model_dump(),
+                )
+                mission.tranches.append(tranche)
+            case f.AnswersAssessed():
+                mission.delivered = fact.delivered if fact.delivered.n else None
+                self._count(fact.filled)
+                for trust in fact.trust:
+                    self._doubt(trust.order_id, trust.tranches_kept)
+            case f.FallbackDecided(follow_on=UUID()):
+                self._doubt(next(iter(self.providers), None), fact.fallback.tranches_kept)
+            case f.OutcomeVerified(quality=quality):
+                mission.quality = quality
+            case f.MistakesCounted(weakest_labels=weakest, confusions=confusions):
+                mission.weakest_labels, mission.confusions = weakest, confusions
+
+    def finish(self) -> None:
+        """Call it once the mission has its payments."""
+        mission, bought = self.mission, self.rows.total()
+        if bought:
+            ((mission.provider, _),) = self.rows.most_common(1)
+        if self.file_rows is None:
+            return
+        known = self.file_rows.known
+        mission.rows = Rows(
+            filled=known + bought, blank=self.file_rows.unlabelled - bought, doubtful=self.doubtful
+        )
+        costs = Counter[str]()
+        for payment in mission.payments:
+            if payment.purpose == "purchase":
+                costs[payment.provider] += payment.amount
+        mission.sources = [
+            Source(source=source, rows=self.rows[source], cost=costs[source])
+            for source in sorted(+self.rows | +costs, key=lambda each: (-self.rows[each], each))
+        ] + [Source(source=KNOWN, rows=known, cost=0)] * bool(known)
+
+    def _count(self, filled: Filled) -> None:
+        self.rows, self.doubtful = Counter(filled.by_source), filled.doubtful
+
+    def _doubt(self, order_id: UUID | None, kept: int | None) -> None:
+        for at, (order, number) in enumerate(self.places):
+            if order == order_id and kept is not None and number > kept:
+                self.mission.tranches[at] = self.mission.tranches[at].model_copy(
+                    update={"suspect": True}
+                )
