@@ -138,7 +138,7 @@ class AsyncClient:
         """Store a mission. Nothing is sent or spent before `run`.
 
         With `join`, it returns the mission that the same request made before, if that has not
-        ended, or nobody has fetched its result.
+        ended, or no buyer has read it since.
         """
         body = await self._body(sentence, data, answer_key, terms)
         headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}

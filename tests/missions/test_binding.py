@@ -1,8 +1,12 @@
 """A mission buys from the entries that its buyer saw, and the same request buys only once."""
 
+import asyncio
+
+from procuregraph_gateway.routes import admission
 from procuregraph_sandbox.catalogue import as_toml
 from tests.faults.purchases import held_in_mid_purchase, release
 from tests.support.deployment import AGENT_KEY
+from tests.support.waiting import eventually
 
 
 async def install(product, **offer):
@@ -42,7 +46,7 @@ async def test_a_provider_that_is_added_meanwhile_stops_no_mission_and_gets_no_r
     assert [audition["provider"] for audition in mission["auditions"]] == ["seen"]
 
 
-async def test_the_same_request_joins_its_mission_until_the_result_has_been_fetched(product):
+async def test_the_same_request_joins_its_mission_until_its_end_has_been_seen(product):
     id = await held_in_mid_purchase(product)
     request = await product.brief() | {"options": {"providers": ["seller"]}}
 
@@ -54,7 +58,32 @@ async def test_the_same_request_joins_its_mission_until_the_result_has_been_fetc
     await product.result(id)  # Part of a result is not the result.
     assert await joined() == id != await joined(budget="19")
     release(product)
-    await product.ended(id)
+    viewer = await product.create_key("onlooker", "viewer")
+
+    async def has_ended():
+        return (await product.call("GET", f"/api/missions/{id}", key=viewer))["ended_at"]
+
+    await eventually(has_ended)
     assert await joined() == id
     await product.result(id)
     assert await joined() != id
+
+
+async def test_like_requests_at_the_same_moment_make_one_mission(product, monkeypatch):
+    request, all_have_looked, create = (
+        await product.brief(),
+        asyncio.Barrier(3),
+        admission._creation,
+    )
+
+    async def held_creation(*arguments):
+        await all_have_looked.wait()
+        return await create(*arguments)
+
+    def ask():
+        return product.request("POST", "/api/missions?join=true", json=request, key=AGENT_KEY)
+
+    monkeypatch.setattr(admission, "_creation", held_creation)
+    first, *others = sorted(await asyncio.gather(ask(), ask(), ask()), key=lambda r: r.status_code)
+    assert [reply.json()["code"] for reply in others] == ["request_in_flight"] * 2
+    assert (await ask()).json()["id"] == first.json()["id"]

@@ -14,6 +14,7 @@ _PARTICULAR = {
     "/api/receipt-key": {501},
     "/api/missions/{mission_id}/receipt": {409, 501},
     "/api/missions/{mission_id}/result": {410},
+    "/api/missions/{mission_id}/retry": {409, 410},
     "/api/session": {401, 403},
     "/webhooks/{issuer}": {401},
 }

@@ -11,7 +11,8 @@ ALTER TABLE gateway.missions
     ADD details boolean NOT NULL DEFAULT false,
     -- With these two, a buyer who was cut off finds the mission again and does not buy twice.
     ADD request_sha256 text,
-    ADD collected boolean NOT NULL DEFAULT false;
+    ADD end_seen boolean NOT NULL DEFAULT false;
+CREATE INDEX ON gateway.missions (request_sha256, number) WHERE request_sha256 IS NOT NULL;
 CREATE INDEX ON gateway.missions (retries) WHERE retries IS NOT NULL;
 
 CREATE OR REPLACE VIEW gateway.briefs AS
@@ -34,10 +35,22 @@ GRANT SELECT ON gateway.linked TO procuregraph_gateway;
 
 -- Where a mission's rows are in another workload. A work row that has become known is left out:
 -- it was never a hidden check.
+-- Rows that were just stored have no statistics, and a nested loop over them would never end.
 CREATE FUNCTION gateway.same_rows(mission_id uuid, workload_id uuid)
-RETURNS TABLE (old_id integer, new_id integer) LANGUAGE sql STABLE AS $$
-    SELECT old.id, new.id
-    FROM gateway.missions m JOIN gateway.rows old ON old.workload_id = m.workload_id
-        JOIN gateway.rows new ON new.workload_id = $2 AND new.text = old.text
-    WHERE m.id = $1 AND (new.label IS NULL OR old.label IS NOT NULL)
+RETURNS TABLE (old_id integer, new_id integer) LANGUAGE sql STABLE SET enable_nestloop = off AS $$
+    WITH earlier AS (SELECT workload_id AS id FROM gateway.missions WHERE id = $1)
+    SELECT id, id FROM gateway.rows WHERE workload_id = $2 AND $2 = (TABLE earlier)
+    UNION ALL
+    SELECT old.id, new.id FROM gateway.rows old JOIN gateway.rows new USING (text)
+    WHERE old.workload_id = (TABLE earlier) AND new.workload_id = $2 AND $2 <> (TABLE earlier)
+        AND (new.label IS NULL OR old.label IS NOT NULL)
 $$;
+
+-- Of two like requests that both found no mission to join, the second must look again.
+CREATE FUNCTION gateway.require_no_twin(agent text, request_sha256 text, since bigint)
+RETURNS void LANGUAGE sql AS $$
+    SELECT pg_advisory_xact_lock(hashtextextended($2, 0));
+    SELECT runtime.refuse('request_in_flight') FROM gateway.missions m
+    WHERE m.agent = $1 AND m.request_sha256 = $2 AND number > $3;
+$$;
+GRANT EXECUTE ON FUNCTION gateway.require_no_twin TO procuregraph_gateway;

@@ -115,16 +115,18 @@ async def create_mission(
     join: bool = False,
 ) -> Mission:
     """With `join`, the answer is the mission that the same request made before, if there is one
-    that has not ended, or whose result nobody has fetched."""
+    that has not ended, or that no buyer has read since it ended."""
+    condition = NOTHING
     if join:
-        workload, agent = await workload_for(gateway, caller, request), _agent(caller, request)
-        if twin := await twin_of(gateway.db, workload.id, agent, request.sha256()):
-            return twin
+        found = await twin_of(gateway.db, _agent(caller, request), request.sha256())
+        if isinstance(found, Mission):
+            return found
+        condition = found
     attempt = Attempt.of(caller, idempotency_key, "missions", request)
     async with attempt.first_time(gateway.db) as first:
         if first:
             creation = await _creation(gateway, caller, request, attempt.id)
-            await gateway.submit(attempt.id, attempt.done + creation)
+            await gateway.submit(attempt.id, attempt.done + condition + creation)
     return summarise(attempt.id, await events_of(gateway.db, attempt.id, limit=1))
 
 

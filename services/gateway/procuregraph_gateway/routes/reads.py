@@ -8,6 +8,7 @@ from fastapi.responses import StreamingResponse
 
 from procuregraph_gateway import tables
 from procuregraph_gateway.auth import Anyone, Buyer
+from procuregraph_gateway.duplicates import note_end_seen
 from procuregraph_gateway.gateway import TheGateway
 from procuregraph_gateway.missions import check_visible, show
 from procuregraph_gateway.paging import Cursor, Limit, Page, next_cursor
@@ -23,7 +24,6 @@ _OF_AGENT = """
     ORDER BY agent DESC, number DESC LIMIT $2
 """
 _HAS_ENDED = "SELECT true FROM runtime.ledger WHERE run_id = $1 AND type = 'mission.ended'"
-_COLLECT = "UPDATE gateway.missions SET collected = true WHERE id = $1 AND NOT collected"
 
 
 @router.get("")
@@ -43,7 +43,10 @@ async def list_missions(
 @router.get("/{mission_id}")
 async def get_mission(mission_id: UUID, gateway: TheGateway, caller: Anyone) -> Mission:
     await check_visible(gateway.db, caller, mission_id)
-    return await show(gateway.db, mission_id)
+    mission = await show(gateway.db, mission_id)
+    if mission.ended_at:
+        await note_end_seen(gateway.db, caller, mission_id)
+    return mission
 
 
 @router.get("/{mission_id}/result", response_class=Response)
@@ -65,7 +68,7 @@ async def get_result(
     async with gateway.files.turn():
         file = await result_file(gateway.db, mission_id, merged=merged, details=details)
     if has_ended:
-        await gateway.db.execute(_COLLECT, mission_id)
+        await note_end_seen(gateway.db, caller, mission_id)
     headers = {
         "Blank-Rows": str(file.blank_rows),
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='')}",

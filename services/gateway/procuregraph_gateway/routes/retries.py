@@ -28,7 +28,7 @@ _REQUEST = """
     FROM gateway.missions m JOIN gateway.workloads w ON w.id = m.workload_id WHERE m.id = $1
 """
 _RETRIED_BY = """
-    SELECT id, collected FROM gateway.missions
+    SELECT id, end_seen FROM gateway.missions
     WHERE retries = $1 AND admitted AND workload_id IS NOT NULL
         AND agent = (SELECT agent FROM gateway.missions WHERE id = $1)
     ORDER BY number DESC LIMIT 1
@@ -59,7 +59,7 @@ async def get_retry_request(
 
 async def _latest(db: Database, mission_id: UUID) -> UUID:
     while later := await db.fetchrow(_RETRIED_BY, mission_id):
-        if not is_done_with(await show(db, later["id"]), later["collected"]):
+        if not is_done_with(await show(db, later["id"]), later["end_seen"]):
             break  # The same request will join it.
         mission_id = later["id"]
     return mission_id

@@ -1,0 +1,89 @@
+"""Two commands at once, the same command again, and `missions retry`."""
+
+import json
+import signal
+
+import pytest
+
+from procuregraph_sandbox.catalogue import as_toml
+from procuregraph_shared.domain.money import parse_dollars
+from tests.support.commands import BUY, FILES, SENTENCE, User, until
+
+pytestmark = pytest.mark.server
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("going-on")
+    keeper = User(folder, folder / "home", ["--sandbox"])
+    with keeper.up():
+        yield folder / "home"
+    keeper.end_stack()
+
+
+@pytest.fixture
+def user(home, tmp_path):
+    return User(tmp_path, home, ["--sandbox"])
+
+
+def texts_seen(user, vendor):
+    requests = user.market.requests(vendor["id"])
+    return {item["text"] for each in requests for item in each["body"]["items"]}
+
+
+def test_two_purchases_at_once_each_send_their_rows_to_their_own_provider(user):
+    vendors, commands = {}, []
+    for name in ("left", "right"):
+        vendors[name] = user.market.add_vendor(rail="metered")
+        user.market.switch(vendors[name]["id"], record=True)
+        (user.folder / f"{name}.toml").write_text(as_toml([vendors[name] | {"id": "mine"}]))
+        user.write(f"{name}.csv", ["text"], ([f"{text} ({name})"] for text in user.truth))
+    for name in vendors:
+        files = ("--data", f"{name}.csv", "--answer-key", "known.csv", "--out", f"{name}-out.csv")
+        commands.append(user.start("buy", SENTENCE, *files, "--providers", f"{name}.toml", "--yes"))
+    for command in commands:
+        user.finish(command)
+    for name, vendor in vendors.items():
+        work = {text for text in texts_seen(user, vendor) if text.endswith(("(left)", "(right)"))}
+        assert work == {f"{text} ({name})" for text in user.truth}
+
+
+def test_after_kill_9_the_same_command_joins_its_mission(user):
+    vendor = user.vendor({"hold": True, "after": 3, "validity": 600, "record": True})
+    buy = (*BUY, "--providers", "providers.toml", "--yes", "--json")
+    killed = user.start(*buy)
+    id = next(line.split()[-1] for line in killed.stderr if line.startswith("Following"))
+    until(lambda: len(user.market.transfers(vendor["pay_to"])) >= 3)
+    killed.send_signal(signal.SIGKILL)
+    killed.communicate()
+    user.market.switch(vendor["id"], validity=600)
+
+    again = user.run(*buy)
+    mission = json.loads(again.stdout)
+    assert (mission["id"], mission["status"]) == (id, "completed")
+    assert f"Joining mission {id}" in again.stderr
+    paid = sum(transfer.amount for transfer in user.market.transfers(vendor["pay_to"]))
+    assert paid == parse_dollars(mission["spent"])
+    assert all(row["label"] for row in user.read("labelled.csv"))
+
+
+def test_the_retry_that_a_failed_purchase_prints_finishes_the_file(user):
+    vendor = user.vendor({"after": 3, "fault": "down"}, rail="metered")
+    failed = user.run(*BUY, "--details", "--providers", "providers.toml", "--yes", status=1)
+    before = user.read("labelled.csv")
+    blank = sum(not row["label"] for row in before)
+    assert f"{60 - blank} of 60 rows labelled, {blank} blank" in failed.stdout
+    assert "of the delivered labels are right" in failed.stdout
+    user.market.switch(vendor["id"], record=True)
+
+    hint = next(line for line in failed.stdout.splitlines() if line.startswith("Retry"))
+    retry = (*hint.split()[2:], "--yes")
+    done = user.json(*retry)
+    assert (done["status"], done["rows"]["blank"]) == ("completed", 0)
+    wanted = {row["text"] for row in before if row["label_standing"] != "ok"}
+    assert texts_seen(user, vendor) & set(user.truth) == wanted
+    assert {row["label_standing"] for row in user.read("labelled.csv")} == {"ok"}
+
+    # Asked again, it goes on from that retry, and so has nothing to pay for.
+    once_more = user.json(*retry, *FILES)
+    assert (once_more["retries"], once_more["spent"]) == (done["id"], "0.00")
