@@ -14,27 +14,25 @@ MISSIONS = 1000
 _RECORDS = """
     WITH recent AS (SELECT id FROM gateway.missions ORDER BY number DESC LIMIT $1),
     facts AS (
-        SELECT run_id, type, body::jsonb->'data' AS data
+        SELECT run_id, seq, type, body::jsonb->'data' AS data
         FROM runtime.ledger JOIN recent ON id = run_id
         WHERE type IN (
             'audition.graded', 'funds.reserved', 'tranche.checked', 'reservation.retired',
             'mandate.compiled', 'injection.flagged'
         )
+    ), placed AS (
+        -- Purchases follow each other, so a tranche belongs to the latest reservation before it.
+        SELECT *, count(*) FILTER (WHERE type = 'funds.reserved') OVER so_far AS reservation,
+            max((data #>> '{mandate,quality_bp}')::int) OVER so_far AS target_bp
+        FROM facts WINDOW so_far AS (PARTITION BY run_id ORDER BY seq)
     ), purchases AS (
-        -- A tranche of format 1 names no order, as its mission has only one purchase.
-        SELECT bought.data->>'provider' AS provider, sum((tranche.data->>'n')::int) AS n,
-            sum((tranche.data->>'correct')::int) AS correct,
-            (terms.data #>> '{mandate,quality_bp}')::int AS target_bp,
-            bool_or(retired.data->'stop' = 'null') AS finished
-        FROM facts bought
-            JOIN facts terms ON (terms.run_id, terms.type) = (bought.run_id, 'mandate.compiled')
-            LEFT JOIN facts retired ON retired.type = 'reservation.retired'
-                AND retired.data->>'reservation_id' = bought.data->>'reservation_id'
-            LEFT JOIN facts tranche ON tranche.run_id = bought.run_id
-                AND tranche.type = 'tranche.checked'
-                AND coalesce(tranche.data->'order_id' = bought.data->'reservation_id', true)
-        WHERE bought.type = 'funds.reserved' AND bought.data->>'purpose' = 'purchase'
-        GROUP BY bought.data, target_bp
+        SELECT max(data->>'provider') FILTER (WHERE type = 'funds.reserved') AS provider,
+            sum((data->>'n')::int) FILTER (WHERE type = 'tranche.checked') AS n,
+            sum((data->>'correct')::int) FILTER (WHERE type = 'tranche.checked') AS correct,
+            max(target_bp) AS target_bp,
+            bool_or(type = 'reservation.retired' AND data->'stop' = 'null') AS finished
+        FROM placed GROUP BY run_id, reservation
+        HAVING bool_or(type = 'funds.reserved' AND data->>'purpose' = 'purchase')
     ), bought AS (
         SELECT provider, count(*) AS purchases, sum(n) AS checked, sum(correct) AS correct,
             count(*) FILTER (WHERE finished AND correct * 10000 >= n * target_bp) AS passed

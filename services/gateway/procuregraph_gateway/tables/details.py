@@ -43,9 +43,14 @@ class _Cells(Mapping[int, Any]):
         self._answers, self._cell = answers, cell
 
     def __getitem__(self, number: int) -> Any:
-        if (value := self._cell(self._answers[number])) is None:
+        if (value := self.get(number)) is None:
             raise KeyError(number)
         return value
+
+    def get(self, number: int, default: Any = None) -> Any:
+        answer = self._answers.get(number)
+        value = None if answer is None else self._cell(answer)
+        return default if value is None else value
 
     def __iter__(self) -> Iterator[int]:
         return (number for number in self._answers if number in self)

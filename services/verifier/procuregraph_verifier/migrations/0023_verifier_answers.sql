@@ -66,7 +66,7 @@ DROP VIEW verifier.results;
 -- The trust in an ended mission's orders, for a retry with this target. If the target has been
 -- raised above the confidence in an order, all of that order is doubtful.
 CREATE FUNCTION verifier.carriable_trust(earlier uuid, target_bp bigint)
-RETURNS SETOF verifier.trust LANGUAGE sql STABLE AS $$
+RETURNS SETOF verifier.trust LANGUAGE sql STABLE SET enable_nestloop = on AS $$
     SELECT t.mission_id, t.order_id, CASE WHEN outgrown THEN 0 ELSE tranches_kept END, kept_bp,
         CASE WHEN outgrown THEN coalesce(doubtful_bp, kept_bp) ELSE doubtful_bp END
     FROM gateway.linked JOIN verifier.trust t ON t.mission_id = linked.id
@@ -75,26 +75,32 @@ RETURNS SETOF verifier.trust LANGUAGE sql STABLE AS $$
     WHERE linked.mission_id = $1
 $$;
 
+-- The answer that stands for each row of a mission, or of a stored pair.
+CREATE FUNCTION verifier.latest_answers(mission_id uuid)
+RETURNS TABLE (id integer, answer text, order_id uuid, tranche integer, source text)
+LANGUAGE sql STABLE SET enable_nestloop = on AS $$
+    SELECT DISTINCT ON (given.id) given.id, given.answer, a.order_id, a.tranche, a.source
+    FROM gateway.linked JOIN gateway.briefs brief ON brief.mission_id = linked.id,
+        LATERAL (SELECT * FROM verifier.answers WHERE mission_id = linked.id OFFSET 0) a,
+        unnest(a.row_ids, a.answers) given (id, answer)
+    WHERE linked.mission_id = $1 AND given.answer IS NOT NULL
+    -- A stored follow-on bought every check row again, also those that stand for kept work.
+    ORDER BY given.id,
+        brief.work_ids IS NULL AND NOT a.doubtful AND given.id >= brief.work_rows DESC,
+        linked.number DESC, a.place DESC
+$$;
+
 -- An ended mission's answers, under the row ids of another workload, which may have another
--- answer key or other labels.
+-- answer key or other labels. The planner cannot know that both sides of a join may be a whole
+-- file, so nested loops are off here, and on again in the functions that look things up by key.
 CREATE FUNCTION verifier.carriable(earlier uuid, workload_id uuid, target_bp bigint)
 RETURNS TABLE (
     order_id uuid, tranche integer, source text, row_ids integer[], answers text[],
     doubtful boolean, confidence_bp integer
 ) LANGUAGE sql STABLE SECURITY DEFINER SET search_path = '' SET enable_nestloop = off AS $$
-    WITH latest AS (
-        SELECT DISTINCT ON (given.id) given.id, given.answer, a.order_id, a.tranche, a.source
-        FROM gateway.linked JOIN verifier.answers a ON a.mission_id = linked.id
-            JOIN gateway.briefs brief ON brief.mission_id = linked.id,
-            unnest(a.row_ids, a.answers) given (id, answer)
-        WHERE linked.mission_id = $1 AND given.answer IS NOT NULL
-        -- A stored follow-on bought every check row again, also those that stand for kept work.
-        ORDER BY given.id,
-            brief.work_ids IS NULL AND NOT a.doubtful AND given.id >= brief.work_rows DESC,
-            linked.number DESC, a.place DESC
-    ), batches AS (
+    WITH batches AS (
         SELECT order_id, tranche, source, array_agg(new_id) AS row_ids, array_agg(answer) AS answers
-        FROM latest JOIN gateway.same_rows($1, $2) ON old_id = latest.id
+        FROM verifier.latest_answers($1) latest JOIN gateway.same_rows($1, $2) ON old_id = latest.id
         WHERE (SELECT labels = '{}' FROM gateway.workload_sizes WHERE id = $2)
             OR answer IN (SELECT unnest(labels) FROM gateway.workload_sizes WHERE id = $2)
         GROUP BY order_id, tranche, source
@@ -105,7 +111,7 @@ RETURNS TABLE (
 $$;
 
 CREATE FUNCTION verifier.carriable_checks(earlier uuid, workload_id uuid) RETURNS integer[]
-LANGUAGE sql STABLE SECURITY DEFINER SET search_path = '' AS $$
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = '' SET enable_nestloop = off AS $$
     SELECT ARRAY(
         SELECT new_id FROM gateway.same_rows($1, $2) WHERE old_id IN (
             SELECT unnest(row_ids) FROM evidence.check_rows WHERE mission_id = $1
