@@ -86,6 +86,7 @@ class Audition(Score):
     latency_ms: int | None
     chance_bp: int | None
     rejected: str | None
+    chosen: str | None = None
 
 
 class Payment(Model):

@@ -46,7 +46,7 @@ def auditions(mission: Mission, comparing: bool = False) -> Table:
         tested, cost = bool(audition.n), audition.projected_cost
         latency = "" if audition.latency_ms is None else f"{audition.latency_ms:,} ms"
         return [
-            text(audition.provider, "bold" if audition.provider == mission.provider else ""),
+            text(audition.provider, "bold" if audition.chosen else ""),
             f"{audition.correct}/{audition.n}" if tested else "",
             share(audition.measured_bp) if tested else "",
             interval(audition) if tested else "",
@@ -61,8 +61,7 @@ def auditions(mission: Mission, comparing: bool = False) -> Table:
 
 
 def _outcome(mission: Mission, audition: Audition, comparing: bool) -> Text:
-    has_worked = any(each.provider == audition.provider for each in mission.tranches)
-    if audition.provider == mission.provider or has_worked:
+    if audition.chosen:
         return text("first choice" if comparing else "chosen", "green")
     if audition.rejected in LOST_ON_MERIT:
         return text(spaced(audition.rejected), "dim")
@@ -81,8 +80,11 @@ def _evidence(mission: Mission, comparing: bool) -> Lines:
             yield "Unavailable", f"{audition.provider} ({code}). {explain(code)}"
         elif comparing and audition.provider == mission.provider and audition.projected_seconds:
             yield "Duration", f"about {span(audition.projected_seconds)} at {audition.provider}"
-    if mission.why:
-        yield "Choice", f"{mission.provider or 'nobody'}: {mission.why}"
+    for audition in mission.auditions:
+        if audition.chosen:
+            yield "Choice", f"{audition.provider}: {audition.chosen}"
+    if mission.why and not mission.provider:
+        yield "Choice", f"nobody: {mission.why}"
     if mission.fallback:
         yield "Fallback", mission.fallback
     yield from _file(mission)

@@ -33,6 +33,8 @@ class Audition(BaseModel):
     chance_bp: int | None = None
     """The probability that it meets the target, once a selection has been made."""
     rejected: str | None = None
+    chosen: str | None = None
+    """Why it was chosen, if it was. A fallback chooses a further provider."""
 
 
 class Tranche(Score):

@@ -54,7 +54,6 @@ class _Reader:
         self.admitted = self.paused = self.may_fall_back = False
         self.may_get_follow_on = file_rows is None
         """Only a mission of format 1 can, and only if its purchase ended under that format."""
-        self.whys: dict[str | None, str] = {}
         self.shortfall = ""
         """Why another provider is being sought, if one is."""
         self.waiting_for: list[UUID] = []
@@ -190,7 +189,11 @@ class _Reader:
         mission.auditions = list(self.auditions.values())
         mission.approvals = list(self.approvals.values())
         self.file.finish()
-        mission.why = self.whys.get(mission.provider, mission.why)
+        if mission.provider:
+            audition = self.auditions.get(mission.provider)
+            mission.why = (
+                audition and audition.chosen
+            ) or "an earlier mission bought most rows there"
         # Nobody is shown an ending while a follow-on may still come of it.
         if self.ending and not (self.may_fall_back and self.may_get_follow_on and mission.items):
             ended, mission.ended_at = self.ending
@@ -221,7 +224,8 @@ class _Reader:
         )
 
     def _select(self, selection: Selection) -> None:
-        self.whys[selection.winner] = selection.why
+        if selection.winner:
+            self._update(selection.winner, chosen=selection.why)
         if selection.warning:
             self.mission.warnings.append(f"{selection.warning}.")
         if self.shortfall:

@@ -11,12 +11,14 @@ import { providersPage } from "./pages/providers.js";
 import { signInPage } from "./pages/sign-in.js";
 import { openShell } from "./shell.js";
 import { startPage } from "./start/page.js";
+import { retryPage } from "./start/retry.js";
 import { button, empty } from "./widgets.js";
 
 const ROUTES = [
   [/^#?\/?(?:missions)?$/, "Missions", missionsPage],
   [/^#\/missions\/new$/, "New mission", startPage],
   [/^#\/missions\/([0-9a-f-]{36})$/, "Mission", missionPage],
+  [/^#\/missions\/([0-9a-f-]{36})\/retry$/, "Retry", retryPage],
   [/^#\/approvals$/, "Approvals", approvalsPage],
   [/^#\/cases$/, "Cases", casesPage],
   [/^#\/agents$/, "Agents", agentsPage],

@@ -26,6 +26,7 @@ export function header(mission, session) {
     h(
       "div.actions",
       mayBuy(session) && !ended_at && controls(mission),
+      mayBuy(session) && retry(mission),
       downloads(mission, session),
     ),
   );
@@ -48,14 +49,21 @@ function controls({ id, status }) {
   return [action("", text, control(verb)), button("", "Cancel", cancel)];
 }
 
-function downloads({ id, ended_at, items_labelled, follows, rows_deleted }, session) {
+function retry({ id, status, ended_at, rows, quality, rows_deleted }) {
+  const hasGaps = quality && rows && rows.blank + rows.doubtful > 0;
+  const isUnfinished = ended_at && (status !== "completed" || hasGaps);
+  return isUnfinished && !rows_deleted && h("a.button", { href: `#/missions/${id}/retry` }, "Retry");
+}
+
+function downloads({ id, ended_at, items_labelled, follows, retries, rows_deleted }, session) {
   const fetching = (what, name) => async () =>
     download(await request("GET", `/missions/${id}/${what}`), name);
-  const hasResult = mayBuy(session) && !rows_deleted && (items_labelled > 0 || follows);
+  const hasResult = mayBuy(session) && !rows_deleted && (items_labelled > 0 || follows || retries);
   const [kind, text] = ended_at ? ["primary", "Result"] : ["", "Result so far"];
   return [
     ended_at &&
       action("", [icon("download"), "Receipt"], fetching("receipt", `receipt-${id}.json`)),
+    hasResult && action("", [icon("download"), "With details"], fetching("result?details=true")),
     hasResult && action(kind, [icon("download"), text], fetching("result")),
   ];
 }

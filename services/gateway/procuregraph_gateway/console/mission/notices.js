@@ -5,21 +5,21 @@ import { callout, missionLink } from "../widgets.js";
 
 const ADVICE = {
   insufficient_grant: "Add funds and a grant under Agents, then start a new mission.",
-  budget_too_small: "Start again with a larger budget.",
+  budget_too_small: "Retry it with a larger budget.",
   no_feasible_provider:
     "Only auditions were paid for. Lower the target, raise the budget, define the labels, or " +
     "add known rows.",
-  quality_below_target: "The result can be downloaded. Look it over before using it.",
+  quality_below_target: "The result can be downloaded. A retry buys its doubtful rows again.",
   quality_inconclusive: "The interval reaches below the target. More known rows would narrow it.",
-  quality_dropped: "The purchase was stopped early. What was delivered can be downloaded.",
+  quality_dropped: "What came can be downloaded. A retry buys only the rows that need it.",
   dependency_pending: "It goes on by itself, and holds no money until then.",
   restored: "It was open in a restored backup, and has paid nothing since. An admin can resume it.",
-  restored_may_have_paid: "Going on could repeat a payment. Cancel it, and buy the rest anew.",
+  restored_may_have_paid: "Going on could repeat a payment. Cancel it, and then retry it.",
   message_parked: "An admin can retry it under Cases.",
 };
 
 export function notices(mission) {
-  const { reason, stopped, follow_on, follows, warnings } = mission;
+  const { reason, stopped, follow_on, follows, retries, warnings } = mission;
   return [
     reason && !["approval_needed", "cancelled"].includes(reason) && obstacle(mission),
     stopped &&
@@ -34,8 +34,9 @@ export function notices(mission) {
       ]),
     !follow_on &&
       mission.fallback &&
-      mission.status === "failed" &&
-      callout("accent", "There is no follow-on mission", sentence(mission.fallback)),
+      (mission.status === "failed" || !mission.fallback.startsWith("no ")) &&
+      callout("accent", "Fallback", `${mission.fallback}.`),
+    retries && callout("accent", ["This goes on from mission ", missionLink(retries)]),
     follows && callout("accent", ["This makes good the purchase of ", missionLink(follows)]),
     mission.reuse && callout("accent", sentence(mission.reuse)),
     warnings.length > 0 && callout("warn", "Worth knowing", ...warnings.map(sentence)),

@@ -2,13 +2,13 @@ import { h } from "../dom.js";
 import { interval, micros, percent, sentence, target, usd, words } from "../format.js";
 import { badge, note, notYet, table } from "../widgets.js";
 
-export function offers(auditions, targetBp, winner, why, ended) {
+export function offers(auditions, targetBp, ended) {
   if (!auditions.length) return notYet(ended ? "No offer was considered." : "Finding providers…");
-  const chosen = auditions.find((offer) => offer.provider === winner);
+  const chosen = auditions.find((offer) => offer.chosen);
   const name = (offer) => [
     h("b", offer.provider),
-    offer === chosen && badge("Winner", "good"),
-    note(offer === chosen ? sentence(why) : loss(offer, chosen, targetBp, ended)),
+    offer.chosen && badge("Winner", "good"),
+    note(offer.chosen ? sentence(offer.chosen) : loss(offer, chosen, targetBp, ended)),
   ];
   const columns = [
     ["Provider", name, "lead"],

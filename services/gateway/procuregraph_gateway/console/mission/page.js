@@ -84,7 +84,7 @@ function layOut(root, nodes, session, { ended_at }) {
   );
 
   return ({ mission, steps, approvals, events, story, byModel }) => {
-    const { auditions, target_bp, provider, why } = mission;
+    const { auditions, target_bp } = mission;
     const ended = Boolean(mission.ended_at);
     const said = `Mission status: ${mission.status}`;
     if (status.textContent !== said) status.textContent = said;
@@ -94,8 +94,8 @@ function layOut(root, nodes, session, { ended_at }) {
     view.notices.show(mission);
     view.figures.show(mission);
     view.graph.show(steps, mission.status);
-    view.plot.show(auditions, target_bp, provider, ended);
-    view.offers.show(auditions, target_bp, provider, why, ended);
+    view.plot.show(auditions, target_bp, ended);
+    view.offers.show(auditions, target_bp, ended);
     view.tranches.show(mission.tranches, target_bp, ended);
     view.mistakes.show(mission.weakest_labels, mission.confusions);
     view.rules.show(events);

@@ -4,7 +4,7 @@ import { chart, label, mark } from "./chart.js";
 
 const LINE = 14; // The height of a name, and roughly the width of two of its letters.
 
-export function plot(auditions, targetBp, winner, ended) {
+export function plot(auditions, targetBp, ended) {
   const points = auditions.filter((audition) => audition.n && audition.projected_cost);
   if (!points.length)
     return notYet(ended ? "No audition was graded." : "No audition is graded yet.");
@@ -27,7 +27,7 @@ export function plot(auditions, targetBp, winner, ended) {
         ticks.map((price) => label("middle", x(price), bottom + 18, `$${+price.toPrecision(3)}`)),
         points.map((point) => {
           const at = x(Number(point.projected_cost));
-          const kind = point.provider === winner ? "winner" : point.rejected ? "lost" : "";
+          const kind = point.chosen ? "winner" : point.rejected ? "lost" : "";
           const place = free(taken, point.provider, at, y(point.measured_bp) + 4, left, right);
           const name = label(`name.${kind}`, place.left, place.y, point.provider);
           return [mark(kind, at, y, point, tip(point)), name];

@@ -6,7 +6,7 @@ export function tranches(all, targetBp, ended) {
   const scores = all.filter((tranche) => tranche.n);
   if (!scores.length) return notYet(ended ? "No work was checked." : "No tranche is checked yet.");
   const tip = (t) =>
-    `Tranche ${t.tranche}: ${t.correct} of ${t.n} right${t.suspect ? ", suspect" : ""}`;
+    `Tranche ${t.tranche}, ${t.provider}: ${t.correct} of ${t.n} right${t.suspect ? ", doubtful" : ""}`;
   return chart({
     description: scores.map(tip).join(". "),
     scores,

@@ -31,10 +31,7 @@ export function approvalCard(approval, session) {
     h("header", h("h2", `Pay ${provider} up to ${usd(amount)}`), badge("Needs approval", "warn")),
     facts([
       ["Mission", missionLink(approval.mission_id, approval.task || undefined)],
-      [
-        "For",
-        isAudition ? "All rounds of an audition" : `Labelling ${count(approval.items, "row")}`,
-      ],
+      ["For", isAudition ? "All rounds of an audition" : `Labelling ${work(approval)}`],
       ["Requested by", `${approval.requested_by}, from the grant of ${approval.agent}`],
       ["Budget", `${usd(approval.budget)}, of which ${usd(approval.spent)} is spent`],
       ["Audition", measured || "None yet"],
@@ -47,6 +44,9 @@ export function approvalCard(approval, session) {
     h("footer.actions", decisions(approval, session)),
   );
 }
+
+const work = ({ rows }) =>
+  `${rows ? count(rows.blank + rows.doubtful, "row") : "the file"}, and hidden checks`;
 
 function decisions(approval, session) {
   if (!mayApprove(session)) return h("p.muted", "An approver or an admin can decide this.");

@@ -1,5 +1,5 @@
 import { fill, h } from "../dom.js";
-import { moment, percent, target, usd, words } from "../format.js";
+import { moment, number, percent, target, usd, words } from "../format.js";
 import { icon } from "../icons.js";
 import { mayBuy } from "../roles.js";
 import { empty, heading, missionLink, note, statusBadge, table } from "../widgets.js";
@@ -9,6 +9,7 @@ const COLUMNS = [
   ["Mission", title, "lead"],
   ["Status", (m) => [statusBadge(m.status), reason(m) && note(words(m.reason))]],
   ["Provider", (m) => m.provider ?? "—"],
+  ["Rows", rows, "number.wide"],
   ["Quality", quality, "number"],
   ["Spent", (m) => [usd(m.spent), m.budget && note(`of ${usd(m.budget)}`)], "number"],
   ["Created", (m) => h("span.muted", moment(m.created_at)), "number.wide"],
@@ -26,7 +27,7 @@ export function missionsPage(root, { session, signal }) {
         ? h("div.card.flush", table(COLUMNS, missions))
         : empty("missions", "No missions yet", advice, start("Start the first")),
   );
-  const about = "Each one auditions providers, buys from one, and checks the work.";
+  const about = "Each one auditions providers, buys from the best fit, and checks the work.";
   fill(root, heading("Missions", about, start("New mission")), list);
   return updating;
 }
@@ -37,7 +38,12 @@ function title({ id, task, agent, tags }) {
   return [missionLink(id, task || "Mission"), note([id.slice(0, 8), agent, ...tags].join(" · "))];
 }
 
-function quality({ quality, target_bp }) {
+function rows({ rows }) {
+  return rows ? [number(rows.filled), note(`of ${number(rows.filled + rows.blank)}`)] : "—";
+}
+
+function quality({ quality, delivered, target_bp }) {
+  const shown = delivered ?? quality;
   const aim = target_bp && note(`target ${target(target_bp)}`);
-  return [quality ? percent(quality.measured_bp) : "—", aim];
+  return [shown ? percent(shown.measured_bp) : "—", aim];
 }

@@ -5,16 +5,16 @@ import { isAdmin } from "../roles.js";
 
 const EXAMPLE = "Label these tickets, at least 85% right, for under $20";
 
-const GOALS = [
+export const GOALS = [
   ["cheapest", "The cheapest that is likely to pass"],
   ["best", "The most accurate"],
   ["fastest", "The fastest that is likely to pass"],
 ];
 
-const OPTIONS = {
+export const OPTIONS = {
   compare_only: "Only compare providers, and buy nothing more",
   conclusive: "Require the whole 95% interval to reach the target",
-  fallback: "If the purchase fails, buy the rest from the runner-up",
+  fallback: "If a provider falls short, buy the rest from another",
   reuse_prior: "Reuse the same auditions from the last 24 hours",
 };
 

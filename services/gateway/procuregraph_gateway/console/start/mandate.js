@@ -2,7 +2,7 @@ import { idempotencyKey, post } from "../api.js";
 import { h } from "../dom.js";
 import { count, duration, micros, number, sentence, target, usd, words } from "../format.js";
 import { checkbox, form, submitButton } from "../forms.js";
-import { callout, facts, note, stat, table } from "../widgets.js";
+import { callout, facts, missionLink, note, stat, table } from "../widgets.js";
 
 const RECIPIENTS = [
   ["Receives rows", (quote) => h("b", quote.provider), "lead"],
@@ -35,6 +35,11 @@ export async function mandateForm(request, session, agents) {
     [
       terms(preview),
       preview.warnings.length > 0 && callout("warn", "Before you start", ...preview.warnings),
+      preview.unfinished &&
+        callout("warn", "Another mission has not finished with these rows", [
+          "Starting this one buys them a second time. ",
+          missionLink(preview.unfinished, "Open the other"),
+        ]),
       isShort && callout("warn", "The grant is smaller than the budget", shortfall),
       sponsor && checkbox(funding, { name: "sponsored", checked: true }),
     ],
@@ -42,10 +47,11 @@ export async function mandateForm(request, session, agents) {
   );
 }
 
-function boundTo({ budget, quality_bp, deadline_seconds, quotes, example_rows }, request) {
-  const providers = quotes.map((quote) => quote.provider);
+function boundTo(preview, request) {
+  const { budget, quality_bp, deadline_seconds, catalogue, quotes, example_rows } = preview;
+  const providers = quotes.length ? quotes.map((quote) => quote.provider) : null;
   const options = { ...request.options, providers, examples: example_rows };
-  return { ...request, budget, quality_bp, deadline_seconds, options };
+  return { ...request, budget, quality_bp, deadline_seconds, catalogue, options };
 }
 
 function terms(preview) {
@@ -56,7 +62,7 @@ function terms(preview) {
       "div.stats.boxed",
       stat("Budget", usd(preview.budget)),
       stat("Target", target(preview.quality_bp)),
-      stat("Rows to label", options.compare_only ? "None" : number(preview.workload.work_rows)),
+      stat("Rows to label", options.compare_only ? "None" : number(preview.rows_to_buy)),
       stat("Deadline", seconds ? duration(seconds) : "None"),
     ),
     facts([
@@ -67,7 +73,7 @@ function terms(preview) {
           `${count(preview.example_rows, "example")} shared with their answers`,
       ],
     ]),
-    table(RECIPIENTS, preview.quotes),
+    preview.quotes.length > 0 && table(RECIPIENTS, preview.quotes),
     leftOut.map(([name, why]) => note(`${name} receives nothing. ${sentence(words(why))}`)),
   ];
 }

@@ -1,0 +1,38 @@
+"""From a stopped purchase to a finished file, in Chromium."""
+
+import csv
+
+from playwright.async_api import expect
+
+from tests.support.vendors import LARGE, SENTENCE, add_metered
+
+
+async def test_a_stopped_mission_shows_its_gaps_and_a_retry_fills_them(product, console):
+    page = console.page
+    await add_metered(product, "fadewell", "0.001", degrades_after=500)
+    await add_metered(product, "steady", "0.002")
+    await console.open_link()
+    first = await product.buy(SENTENCE, **LARGE)
+    blank, doubtful = first["rows"]["blank"], first["rows"]["doubtful"]
+
+    await page.goto(f"{console.url}/#/missions/{first['id']}")
+    await console.sees("Quality of delivered rows")
+    await console.sees(f"of 600 · {blank} blank · {doubtful} doubtful")
+    await console.is_accessible()
+    await page.get_by_role("link", name="Retry").click()
+    await page.get_by_label("Budget, in dollars").fill("5")
+    await console.press("Review the mandate")
+    await expect(page.locator(".stat", has_text="Rows to label")).to_contain_text(
+        str(blank + doubtful)
+    )
+    await console.is_accessible()
+    await console.press("Send rows and spend up to $5.00")
+
+    await console.sees("The mission is complete")
+    await console.sees(f"{blank + doubtful} from steady")
+    await expect(page.locator("main .actions")).to_have_text("ReceiptWith detailsResult")
+    await console.is_accessible()
+    _, path = await console.download("With details")
+    with path.open(newline="") as file:
+        said = {(row["label_source"], row["label_standing"]) for row in csv.DictReader(file)}
+    assert said == {("fadewell", "ok"), ("steady", "ok")}
