@@ -12,6 +12,7 @@ from tests.support.databases import PASSWORD, execute, fresh_database, url_of
 from tests.support.deployment import open_deployment, settings_for
 from tests.support.market import running_market
 from tests.support.servers import nats_server, postgres_server
+from tests.support.sharing import module_deployment  # noqa: F401
 
 pytest_plugins = ["tests.support.fixed_costs", "tests.support.selection"]
 

@@ -3,9 +3,12 @@
 import hashlib
 
 from tests.faults.purchases import held_in_mid_purchase, release
+from tests.support import sharing
 from tests.support.deployment import AGENT_KEY, as_csv
 from tests.support.results import assert_counts_are_the_files, details
 from tests.support.vendors import LARGE, SENTENCE, add_metered
+
+pytestmark, product = sharing.ONE_LOOP, sharing.product
 
 
 async def test_counts_are_of_the_files_rows_with_repeats_and_without_checks(product):

@@ -1,8 +1,11 @@
 """Auditions are skipped only when asked, and only on proof."""
 
 from procuregraph_sandbox import tickets
+from tests.support import sharing
 from tests.support.deployment import AGENT_KEY, KNOWN_ROWS, SENTENCE, as_csv
 from tests.support.vendors import add_metered, purposes, receipt_problems
+
+pytestmark, product = sharing.ONE_LOOP, sharing.product
 
 REUSE = {"reuse_prior": True}
 

@@ -6,7 +6,10 @@ from functools import partial
 from operator import itemgetter
 
 from procuregraph_shared.domain.money import DOLLAR, parse_dollars
+from tests.support import sharing
 from tests.support.vendors import LARGE, SENTENCE, add_metered, requests_to, spent
+
+pytestmark, product = sharing.ONE_LOOP, sharing.product
 
 
 async def test_a_vendor_that_degrades_is_stopped_and_the_rest_released(product):

@@ -2,8 +2,11 @@
 
 from uuid import uuid4
 
+from tests.support import sharing
 from tests.support.deployment import OWNER_KEY
 from tests.support.vendors import add_metered, receipt_problems
+
+pytestmark, product = sharing.ONE_LOOP, sharing.product
 
 HOPELESS = "Label these tickets, at least 100% right, for under $20"
 
@@ -54,7 +57,7 @@ async def test_a_failure_ends_every_mission_down_the_line_with_nothing_spent(pro
         assert (mission["detail"], mission["spent"]) == (cause, "0.00")
 
 
-async def test_a_follow_on_that_completes_counts_for_the_mission_that_failed(product):
+async def test_a_mission_that_its_fallback_completes_lets_the_next_go_on(product):
     await add_metered(product, "brief", "0.001", after=2, fault="down")
     await add_metered(product, "steady", "0.002")
     first = await product.create(options={"fallback": True})
@@ -63,9 +66,7 @@ async def test_a_follow_on_that_completes_counts_for_the_mission_that_failed(pro
     await run(product, first)
 
     assert (await product.ended(second))["status"] == "completed"
-    failed = await product.mission(first)
-    assert failed["status"] == "failed"
-    assert (await product.mission(failed["follow_on"]))["status"] == "completed"
+    assert (await product.mission(first))["provider"] == "steady"
 
 
 async def test_a_cancellation_or_the_deadline_ends_the_wait(product):

@@ -12,8 +12,11 @@ from procuregraph_records.verify import verify
 from procuregraph_sandbox.catalogue import default_models
 from procuregraph_shared.domain.money import parse_dollars
 from procuregraph_shared.reading.lookups import events_of
+from tests.support import sharing
 from tests.support.deployment import OWNER_KEY
 from tests.support.vendors import requests_to
+
+pytestmark, product = sharing.ONE_LOOP, sharing.product
 
 EXAMPLE = Path(__file__).parents[2] / "examples/five-models.toml"
 MODEL = {"api": "openai", "rail": "metered", "batch": 20, "input_price": "1", "output_price": "4"}

@@ -1,7 +1,7 @@
 """Compares JSON that the release gave with JSON that the checkout gives, which may hold more."""
 
-# The release's counts included hidden check rows. Correcting them is allowed, as is rewording.
-_ONLY_THE_TYPE = {"items", "items_labelled", "answered", "narration"}
+# Narration may be reworded.
+_ONLY_THE_TYPE = {"narration"}
 # Their keys are data: the names of messages and of rules.
 _KEYED_BY_DATA = {"message", "recomputed"}
 

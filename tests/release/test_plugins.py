@@ -13,6 +13,8 @@ from tests.release import plugins, rows
 from tests.release.archive import start
 from tests.release.command_line import run_json, running, until
 
+pytestmark = pytest.mark.server
+
 
 @pytest.fixture(scope="module")
 def home(release, tmp_path_factory):

@@ -92,10 +92,10 @@ def test_a_file_with_an_unknown_setting_does_not_load():
         toml_files.load('[caps]\nper_decade = "1"')
 
 
-def test_a_document_may_gain_fields_and_correct_its_counts_and_nothing_else():
+def test_a_document_may_gain_fields_and_nothing_else():
     old = {"spent": "1.00", "items": 90, "payments": [{"rail": "card"}]}
-    assert list(losses(old, old | {"items": 60, "orders": []})) == []
-    for change in ({"spent": "2.00"}, {"items": None}, {"payments": []}, {"payments": [{}]}):
+    assert list(losses(old, old | {"orders": []})) == []
+    for change in ({"spent": "2.00"}, {"items": 60}, {"payments": []}, {"payments": [{}]}):
         assert len(list(losses(old, old | change))) == 1
     assert shape(old) - shape(old | {"spent": 1.0}) == {"/spent: str"}
 

@@ -151,7 +151,8 @@ def test_the_buyer_can_cancel_an_authorisation_with_its_own_gas(market, vendor):
     )
     function = "cancelAuthorization(address,bytes32,uint8,bytes32,bytes32)"
     data = call_data(function, buyer.address, nonce, signed.v, signed.r, signed.s)
-    transaction = {"to": market.usdc, "data": data, "chainId": 10143, "nonce": 0}
+    sent_before = int(market.rpc("eth_getTransactionCount", buyer.address, "pending"), 16)
+    transaction = {"to": market.usdc, "data": data, "chainId": 10143, "nonce": sent_before}
     raw = buyer.sign_transaction(transaction | {"gas": 200_000, "gasPrice": 10**10}).raw_transaction
     sent = market.rpc("eth_sendRawTransaction", raw.to_0x_hex())
     [log] = eventually(lambda: market.rpc("eth_getTransactionReceipt", sent))["logs"]

@@ -97,18 +97,16 @@ async def test_what_expired_stays_gone_until_it_is_restored_and_consumers_are_ke
 
 
 async def test_a_ledger_may_grow_while_it_is_restored(run, eager_sweeps):
-    async def keep_growing():
-        while True:
+    async def keep_growing():  # Not for ever, or a fast database would outrun the restore.
+        for _ in range(60):
             await run.grow()
 
     await run.start_feed()
     await run.grow(20)
     await run.published()
-    async with running(keep_growing()):
-        for _ in range(3):
-            await run.jetstream.purge_stream(STREAM, keep=1)
-            await asyncio.gather(run.restore(), run.restore())
-    await run.grow()  # It waits for any commit that the cancellation left under way.
+    for _ in range(3):
+        await run.jetstream.purge_stream(STREAM, keep=1)
+        await asyncio.gather(keep_growing(), run.restore(), run.restore())
     assert await run.published() == await run.stored()
 
 

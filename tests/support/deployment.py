@@ -63,7 +63,7 @@ class Deployment:
         self.http, self.market = http, market
         self.url = str(http.base_url)
         self.vendors = {}
-        self._numbers = None
+        self._ids = None
 
     async def fix_mission_ids(self):
         """Give the missions the same ids on every run, and so the same shuffles of their rows.
@@ -71,7 +71,7 @@ class Deployment:
         An id derives from the API key's id and the Idempotency-Key. Call this before the gateway
         first starts, which would store its keys under random ids.
         """
-        self._numbers = count()
+        self.number_ids("")
         await self.db.executemany(
             "INSERT INTO gateway.keys (id, sha256, owner, role, agent) VALUES ($1, $2, $3, $4, $5)",
             [
@@ -80,8 +80,11 @@ class Deployment:
             ],
         )
 
+    def number_ids(self, series):
+        self._ids = (uuid5(NAMESPACE_OID, f"{series}{number}") for number in count())
+
     def _next_id(self):
-        return uuid5(NAMESPACE_OID, str(next(self._numbers))) if self._numbers else uuid4()
+        return next(self._ids) if self._ids else uuid4()
 
     def in_process(self, services=GRAPH.services, **options):
         """Run services here until the block ends. They read the settings from the environment."""
@@ -128,7 +131,7 @@ class Deployment:
     async def create_key(self, owner, role, agent=None):
         body = {"owner": owner, "role": role, "agent": agent}
         created = await self.call("POST", "/api/keys", body)
-        if self._numbers:
+        if self._ids:
             renumber = "UPDATE gateway.keys SET id = $1 WHERE id = $2"
             await self.db.execute(renumber, self._next_id(), UUID(created["id"]))
         return created["key"]

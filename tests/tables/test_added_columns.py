@@ -17,6 +17,7 @@ from procuregraph_gateway.tables import File
 from procuregraph_gateway.tables.formats import open_table
 from procuregraph_gateway.tables.formats.table import AddedColumn, LabelColumn, as_decimal
 from tests.support.tables import csv_file, csv_rows
+from tests.support.workbooks import parts, saved
 
 SHEET = "xl/worksheets/sheet1.xml"
 
@@ -50,17 +51,6 @@ def workbook(*rows):
     for row in rows:
         book.active.append(row)
     return book
-
-
-def saved(book):
-    out = io.BytesIO()
-    book.save(out)
-    return File("data.xlsx", out.getvalue())
-
-
-def parts(content):
-    archive = zipfile.ZipFile(io.BytesIO(content))
-    return {name: archive.read(name) for name in archive.namelist()}
 
 
 def first_sheet(content, **options):

@@ -14,6 +14,7 @@ from openpyxl.styles import Font
 from procuregraph_gateway.tables import Columns, File, read_workload
 from procuregraph_gateway.tables.inputs import MAX_ROWS
 from tests.support.tables import KNOWN, ROWS, WORK, csv_file, filled, refusal, sampled
+from tests.support.workbooks import parts, saved
 
 KEY = csv_file([ROWS[0], *KNOWN], name="key.csv")
 DAY = datetime.datetime.fromisoformat("2026-03-01")
@@ -27,17 +28,6 @@ def workbook(**sheets):
         for row in rows:
             sheet.append([None if cell == "" else cell for cell in row])
     return book
-
-
-def saved(book):
-    out = io.BytesIO()
-    book.save(out)
-    return File("data.xlsx", out.getvalue())
-
-
-def parts(content):
-    archive = zipfile.ZipFile(io.BytesIO(content))
-    return {name: archive.read(name) for name in archive.namelist()}
 
 
 def zipped(members, name="data.xlsx"):

@@ -41,7 +41,9 @@ def _body(message):
 
 
 def readers():
-    return {name: node.message for name, node in defined("GRAPH").nodes.items()}
+    graph = defined("GRAPH")
+    # Since the release, a node also answers to its former names.
+    return {name: node.message for name, node in getattr(graph, "addressed", graph.nodes).items()}
 
 
 def breaks(old, readers):
