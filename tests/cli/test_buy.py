@@ -120,15 +120,16 @@ def test_a_purchase_that_breaks_off_still_writes_what_came(user):
     assert f"{blank} rows stayed blank" in said.stdout
 
 
-def test_a_fallback_gives_one_file_and_the_follow_ons_status(user):
-    user.vendor({"after": 3, "fault": "unknown_labels"}, price="0.001")
+def test_a_fallback_gives_one_file_and_one_total(user):
+    user.vendor({"after": 3, "fault": "wrong_body"}, price="0.001")
     runner_up = user.vendor()
     before = user.wallet()
 
     mission = user.json(*BUY, "--fallback", *OWN_VENDORS)
 
-    assert (mission["provider"], mission["first_mission"]["status"]) == (runner_up["id"], "failed")
-    assert before - user.wallet() == parse_dollars(mission["total_spent"])
+    assert (mission["provider"], mission["status"]) == (runner_up["id"], "completed")
+    assert before - user.wallet() == parse_dollars(mission["spent"])
+    assert mission["total_spent"] == mission["spent"]
     assert all(row["label"] for row in user.read("labelled.csv"))
 
 

@@ -45,14 +45,14 @@ async def test_a_repeat_gets_the_first_answer_and_a_changed_body_is_refused(api)
 
 async def test_a_repeat_of_a_request_in_flight_is_told_to_ask_again(api, monkeypatch):
     body, entered, go_on = await api.brief(), asyncio.Event(), asyncio.Event()
-    load = workloads._files
+    load = workloads.files_of
 
     async def slow_load(*arguments):
         entered.set()
         await go_on.wait()
         return await load(*arguments)
 
-    monkeypatch.setattr(workloads, "_files", slow_load)
+    monkeypatch.setattr(workloads, "files_of", slow_load)
     first = asyncio.create_task(create(api, body))
     await entered.wait()
     second = await create(api, body)

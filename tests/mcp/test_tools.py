@@ -114,6 +114,27 @@ async def test_an_agent_previews_compares_and_cancels(product, folder):
         assert [mission["status"] for mission in missions] == ["cancelled", "completed"]
 
 
+async def test_an_agent_retries_once_however_often_it_asks(product, folder):
+    await product.add_vendor("acme", {"after": 3, "fault": "down"}, rail="metered")
+    key = await product.create_agent("bot", "10")
+    async with (
+        AsyncClient(product.url, key) as client,
+        Client(create_server(client, Folders([folder]))) as agent,
+    ):
+        failed = await call(agent, "buy_labels", order=ORDER, wait_seconds=200)
+        assert failed["rows"]["blank"] > 0 and "retry_mission" in failed["next_step"]
+        product.switch("acme")
+
+        retry = {"mission_id": failed["mission_id"], "changes": {"budget": "2"}}
+        done = await call(agent, "retry_mission", **retry, wait_seconds=200)
+        assert (done["status"], done["budget"], done["rows"]["blank"]) == ("completed", "2.00", 0)
+        assert await call(agent, "retry_mission", **retry) == done
+
+        await call(agent, "fetch_result", mission_id=done["mission_id"], out="a.csv", details=True)
+        with (folder / "a.csv").open(newline="") as file:
+            assert {row["label_source"] for row in csv.DictReader(file)} == {"known", "acme"}
+
+
 def test_no_path_or_link_leads_out_of_the_folders(folder, tmp_path):
     (folder / "link.csv").symlink_to(tmp_path / "private.csv")
     (folder / "dangling.csv").symlink_to(tmp_path / "new.csv")

@@ -36,6 +36,7 @@ async def test_the_runner_up_finishes_the_file_with_one_total_and_one_verdict(pr
     assert mission["rows"] == {"filled": 600, "blank": 0, "doubtful": 0}
     assert [source["source"] for source in mission["sources"]] == ["steady", "fadewell"]
     assert mission["provider"] == "steady"
+    assert all("the cheapest" in audition["chosen"] for audition in mission["auditions"])
     (verdict,) = await product.facts(id, "outcome.verified")
     assert (verdict.quality.n, verdict.quality.passed) == (400, True)
     assert share_right(product, rows) > 0.9
@@ -128,3 +129,14 @@ async def test_without_a_runner_up_or_the_money_for_it_the_mission_says_so(
     assert "no other provider passed its audition within what is left" in mission["fallback"]
     assert parse_dollars(mission["spent"]) <= parse_dollars(budget) // 2
     assert {row["label_standing"] for row in await details(product, mission)} == {"missing"}
+
+
+async def test_orders_that_are_each_under_the_threshold_need_approval_together(product):
+    await add_metered(product, "acme", "0.001")
+    await product.set_policy('[approvals]\nthreshold = "0.45"\n')
+    id = await product.start(SMALL, key=await product.create_agent("bot", "20"), work=200)
+    waiting = await product.until(id, lambda mission: mission["approvals"] or mission["ended_at"])
+    (request,) = waiting["approvals"]
+    proposed = [fact.proposal.ceiling for fact in await product.facts(id, "payment.proposed")]
+    assert request["purpose"] == "purchase"
+    assert max(proposed) <= parse_dollars("0.45") < spent(waiting) + proposed[-1]

@@ -84,7 +84,10 @@ SECURITY = {
 }
 VALIDATION = {
     "exceeds_envelope": [{"available": AMOUNT - 1}],
-    "payment_cap_exceeded": [{"policy.caps.per_payment": "9.999999"}],
+    "payment_cap_exceeded": [
+        {"policy.caps.per_payment": "9.999999"},
+        {"payee_committed": 490 * DOLLAR + 1, "approved": True},
+    ],
     "mission_cap_exceeded": [{"mission_committed": 990 * DOLLAR + 1}],
     "agent_cap_exceeded": [{"agent_used": 990 * DOLLAR + 1}],
     "organisation_cap_exceeded": [{"organisation_used": 4990 * DOLLAR + 1}],
@@ -102,6 +105,8 @@ ESCALATION = {
     "approval_needed": [
         {"policy.approvals.threshold": "9.999999"},
         {"proposal.ceiling": 25 * DOLLAR + 1},
+        {"payee_committed": 15 * DOLLAR + 1},
+        {"payee_committed": 20 * DOLLAR + 1, "plan_committed": 5 * DOLLAR},
         {"offer.listed": False},
         {"offer.listed": False, "policy.approvals": {"threshold": "9", "unlisted_threshold": "99"}},
     ]
@@ -132,6 +137,8 @@ def test_another_network_has_no_allowed_asset_either():
     [
         {},
         {"available": AMOUNT, "policy.caps.per_payment": "10", "proposal.ceiling": 25 * DOLLAR},
+        {"payee_committed": 20 * DOLLAR, "plan_committed": 5 * DOLLAR},
+        {"payee_committed": 490 * DOLLAR, "approved": True},
         {"mission_committed": 990 * DOLLAR, "agent_used": 990 * DOLLAR},
         {"organisation_used": 4990 * DOLLAR, "deadline": NOW + timedelta(microseconds=1)},
         both("asset", USDC[BASE].lower()),
@@ -191,8 +198,10 @@ def test_the_engine_agrees_with_an_independent_model(data):
 
     used = {scope: draw(st.integers(0, DOLLAR)) for scope in ("mission", "agent", "organisation")}
     caps = {scope: limit(so_far + amount) for scope, so_far in used.items()}
-    available, payment_cap = limit(amount), limit(amount)
-    threshold, unlisted_threshold = limit(ceiling), limit(ceiling) // draw(usually(1, 2))
+    in_this_plan, in_other_plans = draw(st.integers(0, DOLLAR)), draw(st.integers(0, DOLLAR))
+    to_payee, planned = in_this_plan + in_other_plans, ceiling and in_other_plans + ceiling
+    available, payment_cap = limit(amount), limit(to_payee + amount)
+    threshold, unlisted_threshold = limit(planned), limit(planned) // draw(usually(1, 2))
     network, asset = draw(usually(BASE, ELSEWHERE)), draw(usually(USDC[BASE], STRANGER))
     seconds_left = draw(usually(None, -1, 0, 1))
     diverted, off_task, padded, denied, frozen, revoked = (
@@ -208,7 +217,7 @@ def test_the_engine_agrees_with_an_independent_model(data):
     }
     validation = {
         "exceeds_envelope": amount > available,
-        "payment_cap_exceeded": amount > payment_cap,
+        "payment_cap_exceeded": amount > max(0, payment_cap - to_payee),
         **{f"{s}_cap_exceeded": amount > max(0, caps[s] - used[s]) for s in used},
         "network_not_allowed": rail == "x402" and network != BASE,
         "asset_not_allowed": rail == "x402" and (network, asset) != (BASE, USDC[BASE]),
@@ -217,7 +226,7 @@ def test_the_engine_agrees_with_an_independent_model(data):
         "agent_frozen": frozen,
         "grant_revoked": revoked,
     }
-    large = ceiling > threshold or (not listed and ceiling > unlisted_threshold)
+    large = planned > threshold or (not listed and planned > unlisted_threshold)
     escalation = {"approval_needed": large and not approved}
     ranks = dict(zip(BREACHES, (security, validation, escalation), strict=True))
 
@@ -232,6 +241,8 @@ def test_the_engine_agrees_with_an_independent_model(data):
         "proposal.ceiling": ceiling,
         "calls": {size: batches.count(size) for size in batches},
         "ceiling_used": earlier,
+        "payee_committed": to_payee,
+        "plan_committed": in_this_plan,
         "available": available,
         "mission_committed": used["mission"],
         "agent_used": used["agent"],

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from types import SimpleNamespace
+from uuid import UUID
 
 import pytest
 from click.testing import CliRunner
@@ -12,6 +13,7 @@ from procuregraph_cli.main import main
 from procuregraph_records.recompute import RULES, recompute
 from procuregraph_records.verify import verify
 from procuregraph_shared.contracts import facts
+from tests.records.recordings import RECORDED
 from tests.support.databases import fresh_database
 from tests.support.deployment import OWNER_KEY, open_deployment, settings_for
 from tests.support.receipts import bodies_of, receipt_of, resigned
@@ -84,7 +86,7 @@ def test_a_receipt_verifies_with_no_server(issued, tmp_path):
     assert (report["provider"], report["quality"]) == ("strong", issued.mission["quality"])
     decisions = [body for body in bodies_of(issued.content) if "rule" in body["data"]]
     assert sum(report["recomputed"].values()) == len(decisions)
-    assert len(report["recomputed"]) == 5
+    assert len(report["recomputed"]) == 7
 
 
 def test_a_receipt_holds_no_row(issued):
@@ -241,8 +243,40 @@ def test_an_omission_is_caught_despite_a_sound_signature(issued, type, problem):
     assert problem in "\n".join(verify(resigned(issued.content, bodies)).problems)
 
 
+@pytest.mark.parametrize(
+    ("type", "path", "value", "problem"),
+    [
+        ("next_order.decided", "next_order.go_on", True, "decides otherwise"),
+        ("next_order.decided", "inputs.purchase.checks.correct", one_more, "another purchase"),
+        ("next_order.decided", "inputs.may_fall_back", False, "another mandate"),
+        ("answers.assessed", "trust.0.kept_bp", one_more, "decides otherwise"),
+        ("answers.assessed", "delivered.correct", one_more, "not that of its tallies"),
+        ("answers.assessed", "inputs.target_bp", 1, "not the mandate's"),
+        ("answers.assessed", "inputs.orders.0.order_id", str(UUID(int=1)), "did not place"),
+        ("answers.assessed", "inputs.orders.0.tranches.0.correct", 0, "not the tranches'"),
+        ("provider.selected", "inputs.standings.0.failure", None, "graded auditions"),
+        ("policy.decided", "inputs.payee_committed", 0, "payee"),
+        ("outcome.remediated", "claims", [], "decides otherwise"),
+        ("outcome.remediated", "inputs.purchases", lambda all: all[1:], "another outcome"),
+    ],
+)
+def test_a_forged_event_between_orders_is_caught(type, path, value, problem):
+    content = RECORDED["two-orders"].read_bytes()
+    bodies = bodies_of(content)
+    i = last(bodies, type)
+    put(bodies[i]["data"], path, value)
+    problems = verify(resigned(content, bodies)).problems
+    assert any(p.startswith(f"event {i + 1} ({type})") and problem in p for p in problems), problems
+
+
+def test_a_second_purchase_needs_a_first_that_fell_short():
+    content = RECORDED["two-orders"].read_bytes()
+    bodies = [body for body in bodies_of(content) if body["type"] != "next_order.decided"]
+    assert "no purchase had fallen short" in "\n".join(verify(resigned(content, bodies)).problems)
+
+
 def test_every_kind_of_decision_has_a_rule():
-    assert set(RULES) == set(facts.Decided.__subclasses__())
+    assert {kind for kind, _ in RULES} == set(facts.Decided.__subclasses__())
 
 
 def test_a_decision_can_be_made_again_on_other_terms(issued):
@@ -265,10 +299,8 @@ async def test_receipts_of_missions_that_went_wrong_verify_too(product):
     hidden = await product.request("GET", f"/api/missions/{id}/receipt", key=stranger)
     assert hidden.status_code == 404
 
-    product.switch("acme", degrades_after=120)
+    product.switch("acme", degrades_after=60)
     mission = await product.buy(options={"fallback": True})
-    while not await product.facts(mission["id"], "fallback.decided"):
-        await asyncio.sleep(0.05)
     report = verify(await receipt_of(product, mission["id"]))
     assert (report.problems, report.status) == ([], "failed")
-    assert len(report.recomputed) == len(RULES)
+    assert "next_order/1" in report.recomputed

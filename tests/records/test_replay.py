@@ -36,7 +36,7 @@ def test_the_recordings_hold_every_rule_and_each_can_be_explained():
         for event in events(name)
         if isinstance(event.fact, f.Decided)
     }
-    assert latest.keys() == {rule.version for rule in RULES.values()}
+    assert latest.keys() == {version for _, version in RULES}
     for rule, (name, step) in latest.items():
         shown = run("missions", "replay", RECORDED[name], "--to", step).stdout
         explanation = shown.partition(f"Step {step}: {rule} at ")[2].partition("\n\n")[0]
@@ -62,12 +62,21 @@ def test_a_node_stands_for_its_last_event():
     assert (replayed["state"]["provider"], replayed["state"]["quality"]) == ("cheap", None)
 
 
+@pytest.mark.parametrize("recording", ["x402", "two-orders"])
+def test_a_renamed_node_is_found_by_either_name(recording):
+    steps = {
+        run_json("missions", "replay", RECORDED[recording], "--to", name)["step"]
+        for name in ("reconcile", "close_mission")
+    }
+    assert steps == {events(recording, "mission.ended")[0].seq}
+
+
 def test_a_rule_that_changed_without_a_new_version_is_a_difference(monkeypatch):
-    changed = replace(RULES[f.TrancheChecked], decide=lambda progress: False)
-    monkeypatch.setitem(RULES, f.TrancheChecked, changed)
+    rule = (f.TrancheChecked, "stop_loss/1")
+    monkeypatch.setitem(RULES, rule, replace(RULES[rule], decide=lambda progress: False))
     (stopped,) = [event for event in events("stop-loss", "tranche.checked") if event.fact.stop]
     shown = run("missions", "replay", RECORDED["stop-loss"], status=1).stdout
-    assert f"event {stopped.seq} (tranche.checked): the rule {changed.version} decides" in shown
+    assert f"event {stopped.seq} (tranche.checked): the rule stop_loss/1 decides" in shown
     assert "Recorded    stop after" in shown and "Recomputed  go on after" in shown
     earlier = run_json("missions", "replay", RECORDED["stop-loss"], "--to", stopped.seq - 1)
     assert earlier["ok"]

@@ -15,6 +15,18 @@ def test_links_lead_to_files(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+def test_each_step_of_the_dollar_is_in_the_file_that_it_links_to():
+    page = ROOT / "docs" / "one-dollar.md"
+    links = re.findall(r"\[`([a-z_.]+)`\]\(([^)]+)\)", page.read_text())
+    defined = r"(def|FUNCTION) {}\("
+    assert len(links) >= 20
+    assert [
+        name
+        for name, file in links
+        if not re.search(defined.format(name), (page.parent / file).read_text())
+    ] == []
+
+
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []

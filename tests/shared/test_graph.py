@@ -62,7 +62,7 @@ def test_any_change_to_a_node_changes_the_digest(graph):
         ),
         (
             changed("execute_payment", goes_to=("confirm_settlement", "prepare_rail")),
-            "nothing bounds the cycle execute_payment → prepare_rail → execute_payment",
+            "nothing bounds the cycle prepare_rail → execute_payment → prepare_rail",
         ),
         (changed("interpret_brief", leased=False), "must be leased"),
         (changed("verify_outcome", model="outcome_verifier", leased=True), "must be aside"),
