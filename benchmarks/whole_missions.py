@@ -1,19 +1,12 @@
-"""Whole missions with three instant metered providers, against the bare engine's steps a second.
+"""What a whole mission costs in CPU and commits: 100 rows, and three instant metered providers.
 
-The two take turns, round by round, so that a slow spell of the machine falls on both.
+A commit is counted for each step, each lease, and each save around a call, before any are grouped.
 """
 
 import asyncio
-import tempfile
 import time
-from collections import Counter
-from contextlib import AsyncExitStack
-from pathlib import Path
-from statistics import median
 from typing import Any
 
-from benchmarks.engines.fleet import OURS, Configuration, Fleet, open_fleet
-from benchmarks.engines.worker import STEPS
 from benchmarks.support.costs import used_by
 from benchmarks.support.deployment import Layout, deployed
 from benchmarks.support.figures import print_table, print_target, spread
@@ -21,17 +14,23 @@ from benchmarks.support.missions import mission_request, start_mission
 from benchmarks.support.provider import Providers, running_providers
 from procuregraph_shared.graph import GRAPH
 from tests.support.deployment import Deployment
-from tests.support.servers import postgres_server
 from tests.support.waiting import eventually
 
 ROUNDS = 5
 MISSIONS = 100
 WORK_ROWS = 100
+COMMITS_MAX = 119
+"""What the first release needed."""
 TWO_PROCESSES: Layout = [["saga", "policy"], sorted(set(GRAPH.services) - {"saga", "policy"})]
 
 _COMPLETED = """
     SELECT count(*) FROM runtime.ledger
     WHERE type = 'mission.ended' AND body::jsonb->'data'->>'status' = 'completed'
+"""
+_WORK = """
+    SELECT count(*), count(*) + sum(fence)
+        + (SELECT count(*) FROM runtime.events WHERE type IN ('call.sent', 'call.ended'))
+    FROM runtime.messages
 """
 
 
@@ -63,43 +62,25 @@ async def prepared(product: Deployment, providers: Providers) -> dict[str, Any]:
     return request
 
 
-async def measure(folder: Path, providers: Providers) -> None:
-    async with AsyncExitStack() as stack:
-        url = stack.enter_context(postgres_server(folder)).admin_url
-        rates: dict[Fleet, list[float]] = {}
-        for processes in (1, 2):
-            given = Configuration(OURS, "tasks", processes)
-            fleet = await stack.enter_async_context(open_fleet(given, url, folder))
-            await fleet.warm_up()
-            await fleet.find_best_load()
-            rates[fleet] = []
-        running = await stack.enter_async_context(deployed(TWO_PROCESSES))
-        request = await prepared(running.product, providers)
+async def measure(providers: Providers) -> None:
+    async with deployed(TWO_PROCESSES) as running:
+        product = running.product
+        request = await prepared(product, providers)
 
-        rounds, used = [], Counter[str]()
-        for _ in range(ROUNDS):
-            for fleet, found in rates.items():
-                found.append(STEPS * await fleet.throughput())
-            used.subtract(await used_by(running))
-            rounds.append(await one_round(running.product, request, MISSIONS))
-            used.update(await used_by(running))
-    engine = max(rates.values(), key=median)
-    steps = [count / seconds for seconds, count in rounds]
-    missions = [MISSIONS / seconds for seconds, _ in rounds]
-    print_table(
-        ["Workload", "Steps in a run", "Runs a second", "Steps a second"],
-        [
-            ["The engine's chain", STEPS, spread([s / STEPS for s in engine]), spread(engine, 0)],
-            ["Whole missions", round(rounds[0][1] / MISSIONS), spread(missions), spread(steps, 0)],
-        ],
-    )
-    print()
-    costs = ([name, f"{used[name] / (ROUNDS * MISSIONS):.0f}"] for name in used)
-    print_table(["Cost", "For each mission"], costs)
-    share = median(steps) / median(engine)
-    print_target("a third of the engine's steps a second", f"{share:.2f}", met=share >= 1 / 3)
+        async def used_so_far() -> dict[str, float]:
+            ((steps, commits),) = await product.db.fetch(_WORK)
+            return {"Steps": steps, "Commits": commits, **await used_by(running)}
+
+        before = await used_so_far()
+        rounds = [await one_round(product, request, MISSIONS) for _ in range(ROUNDS)]
+        after = await used_so_far()
+    each = {name: (after[name] - before[name]) / (ROUNDS * MISSIONS) for name in after}
+    print_table(["Cost", "For each mission"], ([name, f"{each[name]:.0f}"] for name in each))
+    print(f"\nMissions a second: {spread([MISSIONS / seconds for seconds, _ in rounds])}")
+    commits = each["Commits"]
+    print_target(f"at most {COMMITS_MAX} commits", f"{commits:.0f}", met=commits <= COMMITS_MAX)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder, running_providers() as providers:
-        asyncio.run(measure(Path(folder), providers))
+    with running_providers() as providers:
+        asyncio.run(measure(providers))
