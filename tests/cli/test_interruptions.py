@@ -28,13 +28,13 @@ def owner(user):
     return Client(settings.gateway_url, settings.owner_key)
 
 
-def start_buying(user, vendor):
+def start_buying(user, vendor, *flags):
     """Returns the command and its mission's id once the first labels have come.
 
     After two audition calls and the first tranche, the vendor holds calls until it is switched.
     """
     user.market.switch(vendor["id"], hold=True, after=3, validity=600)
-    process = user.start(*SLOW_BUY)
+    process = user.start(*SLOW_BUY, *flags)
     id = next(line.split()[-1] for line in process.stderr if line.startswith("Following"))
     with owner(user) as client:
         until(lambda: client.mission(id).items_labelled)
@@ -95,8 +95,8 @@ def test_up_resumes_after_kill_9_with_a_process_for_each_service(user):
 def test_cancel_sets_no_other_mission_going(user):
     with user.up(), owner(user) as client:
         vendor, ids = user.vendor(), []
-        for _ in range(2):
-            buying, id = start_buying(user, vendor)
+        for tag in ("kept", "cancelled"):  # The very same command would join the first mission.
+            buying, id = start_buying(user, vendor, "--tag", tag)
             buying.terminate()
             release_once_paused(user, vendor, id)
             user.finish(buying, status=3)

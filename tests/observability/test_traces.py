@@ -20,12 +20,12 @@ from tests.support.waiting import eventually
 PROVIDER_KEY = "sk-provider-" + "p" * 20
 
 
-def assert_connected(spans, mission_id, opened_by="gateway"):
+def assert_connected(spans, mission_id):
     """One root, which every other span leads up to."""
     by_id = {span.id: span for span in spans}
     assert len(by_id) == len(spans)
     (root,) = [span for span in spans if not span.parent]
-    assert root.service == opened_by
+    assert root.service == "gateway"
     assert [span.name for span in spans if span.parent and span.parent not in by_id] == []
     assert {span.trace_id for span in spans} == {UUID(mission_id).hex}
 
@@ -141,15 +141,13 @@ async def test_the_trace_survives_crashes_and_a_wiped_stream(collector, unstarte
 
 
 @pytest.mark.long
-async def test_a_follow_on_mission_has_a_trace_of_its_own(collector, unstarted):
+async def test_a_fallback_stays_in_its_missions_trace(collector, unstarted):
     product = unstarted
     async with product.in_process():
         await product.ready()
         await add_metered(product, "fadewell", "0.001", degrades_after=400)
         await add_metered(product, "steady", "0.002")
-        first = await product.start(SENTENCE, **LARGE, options={"fallback": True})
-        second = (await product.until(first, lambda mission: mission["follow_on"]))["follow_on"]
-        await product.ended(second)
+        mission = await product.buy(SENTENCE, **LARGE, options={"fallback": True})
         await until_idle(product)
-    assert_connected(collector.spans(first), first)
-    assert_connected(collector.spans(second), second, opened_by="mandate")
+    assert len(mission["sources"]) == 2
+    assert_connected(collector.spans(mission["id"]), mission["id"])
