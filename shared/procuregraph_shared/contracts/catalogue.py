@@ -72,7 +72,8 @@ _NEEDED_BY_RAIL = {
 _ONLY_FOR_API = {
     "json": ("shape",),
     "openai": (
-        *("model", "models", "input_price", "output_price", "reasoning_tokens"),
+        *("model", "models", "input_price", "cached_price", "output_price"),
+        *("context_tokens", "reasoning_tokens"),
         *("response_format", "token_limit", "extra_body"),
     ),
 }
@@ -104,7 +105,10 @@ class Provider(Contract):
     model: ModelName | None = None
     models: list[ModelName] | None = Field(None, min_length=1, max_length=PROVIDERS_MAX)
     input_price: Price | None = None
+    cached_price: Price | None = None
     output_price: Price | None = None
+    context_tokens: int | None = Field(None, ge=256)
+    """The most that one request and its reply may hold together."""
     reasoning_tokens: int | None = Field(None, ge=0, le=200_000)
     response_format: Literal["json_schema", "json_object", "none"] | None = None
     token_limit: Literal["max_tokens", "max_completion_tokens"] | None = None

@@ -332,6 +332,10 @@ class CallEnded(Fact):
     input_tokens: int = 0
     """As the provider reported them, like `output_tokens`."""
     output_tokens: int = 0
+    cached_tokens: int = 0
+    """These are among the input tokens."""
+    request_id: str | None = None
+    """The provider's own name for the call, as its bill gives it."""
     filled: int = 0
     """The rows of the user's file that were blank until this call."""
 

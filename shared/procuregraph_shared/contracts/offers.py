@@ -25,7 +25,7 @@ CARD_HEADROOM = Fraction(6, 5)
 SPARE_CALLS = 2
 """How many metered calls with an unknown outcome a reservation leaves room to buy again."""
 
-PRICES = ("price_per_item", "price_per_call", "input_price", "output_price")
+PRICES = ("price_per_item", "price_per_call", "input_price", "cached_price", "output_price")
 
 
 def _price(value: object) -> str:
@@ -48,7 +48,8 @@ class Offer(Contract):
     price_per_item: Price | None = None
     price_per_call: Price | None = None
     input_price: Price | None = None
-    """Dollars per million tokens, as is `output_price`."""
+    """Dollars per million tokens, as are the next two."""
+    cached_price: Price | None = None
     output_price: Price | None = None
     tokens: TokenCounts | None = None
     """Fixed for each mission when it discovers an offer that is priced by the token."""
@@ -63,7 +64,8 @@ class Offer(Contract):
         """For one call. Dollars per million tokens are millionths of a dollar per token."""
         total = (_exact(self.price_per_item) * items + _exact(self.price_per_call)) * DOLLAR
         if usage:
-            total += _exact(self.input_price) * usage.input
+            total += _exact(self.input_price) * (usage.input - usage.cached)
+            total += _exact(self.cached_price or self.input_price) * usage.cached
             total += _exact(self.output_price) * usage.output
         return ceil(total)
 

@@ -28,6 +28,8 @@ _FREE_ANSWER_BYTES = 24
 class Usage(NamedTuple):
     input: int
     output: int
+    cached: int = 0
+    """The part of the input that the provider had cached."""
 
 
 class RowSizes(NamedTuple):
