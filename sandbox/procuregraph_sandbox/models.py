@@ -39,31 +39,38 @@ class Chat(BaseModel):
 
 
 class ChatJob(Job):
+    pairs: bool
+    """Each result is `[1, "a"]`, and not an object."""
     prompt_tokens: int
     tokens_max: int
 
 
 class Model(Vendor):
     def read(self, body: bytes) -> Job:
-        """It is no language model: it needs numbered texts, and the labels in a schema."""
+        """It is no language model: it needs numbered texts, and a list of labels."""
         chat = Chat.model_validate_json(body)
         try:
-            schema = chat.response_format["json_schema"]["schema"]
-            labels = schema["properties"]["results"]["items"]["properties"]["label"]["enum"]
+            schema = chat.response_format.get("json_schema", {}).get("schema", {})
+            row = schema.get("properties", {}).get("results", {}).get("items")
+            pairs = not (isinstance(row, dict) and "properties" in row)
+            labels = _listed_labels(chat) if pairs else row["properties"]["label"]["enum"]
             *shown, asked = [each.content for each in chat.messages if each.role != "system"]
             examples = [
-                Example(text=_TEXTS.validate_json(texts)[result["id"]], label=result["label"])
+                Example(text=_TEXTS.validate_json(texts)[number], label=label)
                 for texts, answer in zip(shown[::2], shown[1::2], strict=True)
                 for result in json.loads(answer)["results"]
+                for number, label in [result if pairs else (result["id"], result["label"])]
             ]
             items = [Item(id=str(n), text=text) for n, text in _TEXTS.validate_json(asked).items()]
-        except (LookupError, TypeError, ValueError):
+        except (AttributeError, LookupError, TypeError, ValueError):
             raise HTTPException(400, "This model answers only requests to label texts.") from None
-        prompt = "".join(each.content for each in chat.messages) + json.dumps(schema)
+        prompt = "".join(each.content for each in chat.messages)
+        prompt += json.dumps(schema) if schema else ""
         return ChatJob(
             labels=labels,
             examples=examples,
             items=items,
+            pairs=pairs,
             prompt_tokens=len(_TOKEN.findall(prompt)),
             tokens_max=chat.max_completion_tokens or chat.max_tokens or 4096,
         )
@@ -89,6 +96,8 @@ class Model(Vendor):
         else:
             reply = await super().answer(job, switches)
             reply["results"] = [each | {"id": int(each["id"])} for each in reply["results"]]
+            if job.pairs:
+                reply["results"] = [[each["id"], each["label"]] for each in reply["results"]]
             tokens = _TOKEN.findall(json.dumps(reply, separators=(",", ":")))
             written = min(job.tokens_max, len(tokens) // (2 if switches.fault == "cut_off" else 1))
             message["content"] = "".join(tokens[:written])
@@ -113,6 +122,12 @@ class Model(Vendor):
     def _dollars(self, read: int, written: int) -> Decimal:
         input_price, output_price = _per_token(self.offer)
         return input_price * read + output_price * written
+
+
+def _listed_labels(chat: Chat) -> Any:
+    system = "\n".join(each.content for each in chat.messages if each.role == "system")
+    lines = [line for line in system.split("\n") if line.startswith("Labels: ")]
+    return json.loads(lines[-1].removeprefix("Labels: "))
 
 
 def model_card(offer: Offer) -> dict[str, Any]:
