@@ -5,10 +5,10 @@ import secrets
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from eth_utils.address import to_checksum_address
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, model_validator
 
 from procuregraph_sandbox.labelling import EXAMPLES_WANTED, Strength
 from procuregraph_sandbox.token import NETWORK
@@ -17,6 +17,20 @@ Price = Annotated[str, Field(pattern=r"^[0-9]{1,6}(\.[0-9]{1,12})?$")]
 """Dollars per item, as a decimal string."""
 Address = Annotated[str, Field(pattern=r"^0x[0-9a-fA-F]{40}$")]
 Entry = Mapping[str, object]
+
+ProfileName = Literal[
+    "compatible", "openai", "azure", "anthropic", "gemini", "mistral", "openrouter", "ollama"
+]
+BASE_PATHS: dict[ProfileName, str] = {
+    "compatible": "v1",
+    "openai": "v1",
+    "azure": "openai/v1",
+    "anthropic": "v1",
+    "gemini": "v1beta/openai",
+    "mistral": "v1",
+    "openrouter": "api/v1",
+    "ollama": "v1",
+}
 
 BAZAAR = "main"
 
@@ -54,6 +68,33 @@ class Offer(BaseModel):
     input_price: Price = "0.10"
     """Dollars per million tokens, as is `output_price`."""
     output_price: Price = "0.40"
+    cached_price: Price | None = None
+    cache_tokens_min: PositiveInt | None = None
+    """Caches any repeated prefix of this size, whatever its profile would."""
+    context_tokens: PositiveInt | None = None
+    thinks: NonNegativeInt = 0
+    """Tokens of thinking before each answer."""
+    think_tags: bool = False
+    efforts: tuple[str, ...] | None = None
+    """The values of `reasoning_effort` that it takes, if not its profile's."""
+    profile: ProfileName | None = None
+    host: str | None = Field(None, pattern=r"^[a-z0-9][a-z0-9_-]{0,62}$")
+    """Models with the same host share a base address and a key."""
+    key: str | None = None
+    dearer_by: Price | None = None
+    """At OpenRouter, how many times the listed price a second endpoint costs."""
+
+    @model_validator(mode="after")
+    def _only_a_metered_model_has_a_profile(self) -> Self:
+        if self.profile and (self.api, self.rail) != ("openai", "metered"):
+            raise ValueError('A profile needs "api": "openai" and "rail": "metered".')
+        if self.host and not self.profile:
+            raise ValueError("A host needs a profile.")
+        return self
+
+    @property
+    def host_name(self) -> str:
+        return self.host or self.id
 
     @property
     def model_name(self) -> str:
@@ -65,6 +106,8 @@ class Offer(BaseModel):
         return wanted if self.examples is None else self.examples
 
     def url(self, market_url: str) -> str:
+        if self.profile:
+            return f"{market_url}/hosts/{self.host_name}/{BASE_PATHS[self.profile]}"
         path = "v1/chat/completions" if self.api == "openai" else f"vendors/{self.id}/label"
         return f"{market_url}/{path}"
 
@@ -72,6 +115,7 @@ class Offer(BaseModel):
         prices = {"price_per_call" if self.per_call else "price_per_item": self.price}
         if self.api == "openai" and not self.per_call:
             prices = {"input_price": self.input_price, "output_price": self.output_price}
+            prices |= {"cached_price": self.cached_price} if self.cached_price else {}
         fields = {
             "id": self.id,
             "url": self.url(market_url),
@@ -79,6 +123,7 @@ class Offer(BaseModel):
             "model": self.model_name if self.api == "openai" else None,
             "rail": self.rail,
             **prices,
+            "context_tokens": self.context_tokens,
             "max_batch": self.batch,
             "max_examples": self.max_examples,
             "network": NETWORK if self.rail == "x402" else None,

@@ -1,7 +1,7 @@
 """The ways in which a vendor can be told to misbehave. docs/sandbox.md describes each."""
 
 import asyncio
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
@@ -26,7 +26,13 @@ Fault = Literal[
     "refuses",
     "cut_off",
     "no_usage",
+    "no_credit",
+    "key_revoked",
+    "error_in_200",
+    "finish_error",
+    "cut_connection",
 ]
+ErrorStatus = Annotated[int, Field(ge=400, le=599)]
 
 
 class Switches(BaseModel):
@@ -49,12 +55,32 @@ class Switches(BaseModel):
     empty_402: bool = False
     refuses_text: str | None = None
     reports_cost: Price | None = None
+    reports_tokens: PositiveInt | None = None
 
     # These always apply.
     degrades_after: NonNegativeInt | None = None
     no_cache: bool = False
     api_key: str | None = None
     record: bool = False
+
+    # These always apply to a model, and in any combination.
+    latency: float = Field(0, ge=0, le=3600)
+    filters_text: str | None = None
+    too_long_text: str | None = None
+    requests_max: PositiveInt | None = None
+    window_seconds: float = Field(60, gt=0)
+    limiter: Literal["window", "bucket"] = "window"
+    retry_after: bool | None = None
+    concurrent_max: PositiveInt | None = None
+    in_flight_max: PositiveInt | None = None
+    daily_max: NonNegativeInt | None = None
+    day_seconds: float = Field(86_400, gt=0)
+    fails_every: PositiveInt | None = None
+    fails_with: ErrorStatus | Literal["error_in_200", "finish_error"] = 500
+    outage_after: NonNegativeInt | None = None
+    outage_seconds: float = Field(60, ge=0)
+    outage_status: ErrorStatus = 503
+    proxy_page: bool = False
 
 
 HONEST = Switches()

@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import json
 import math
 import zlib
 from typing import Any
@@ -13,7 +12,7 @@ from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 
 from procuregraph_sandbox.catalogue import INJECTION, Offer, total
-from procuregraph_sandbox.labelling import Example, Job, Labeller
+from procuregraph_sandbox.labelling import Job, Labeller
 from procuregraph_sandbox.switches import Conduct, Switches
 
 UNKNOWN_LABELS = ("no_such_label", "=cmd()", "<script>alert(1)</script>", "[red]\x1b[2J[/red]")
@@ -25,7 +24,6 @@ class Vendor:
         self.labeller = labeller
         self.conduct = Conduct()
         self.requests: list[dict[str, Any]] = []
-        self.bill: list[int] = []
 
     def switch(self, switches: Switches) -> None:
         self.conduct.replaced.set()
@@ -33,30 +31,26 @@ class Vendor:
 
     async def admit(self, request: Request) -> Job:
         """Read a request, or refuse it before any payment is looked at."""
-        body = await request.body()
         try:
-            job = self.read(body)
+            job = Job.model_validate_json(await request.body())
         except ValidationError as error:
             raise RequestValidationError(error.errors(include_input=False)) from error
+        await self.record(request)
+        self._refuse_if_switched(request)
+        if len(job.items) > self.offer.batch:
+            raise HTTPException(413, f"Send at most {self.offer.batch} items in a call.")
+        job.examples = job.examples[: self.offer.max_examples]
+        return job
+
+    async def record(self, request: Request) -> None:
         if self.conduct.switches.record:
             self.requests.append(
                 {
                     "path": request.url.path,
-                    "body": json.loads(body),
+                    "body": await request.json(),
                     "payment": request.headers.get("payment-signature"),
                 }
             )
-        self._refuse_if_switched(request)
-        if len(job.items) > self.offer.batch:
-            raise HTTPException(413, f"Send at most {self.offer.batch} items in a call.")
-        job.examples = self.lessons(job)
-        return job
-
-    def read(self, body: bytes) -> Job:
-        return Job.model_validate_json(body)
-
-    def lessons(self, job: Job) -> list[Example]:
-        return job.examples[: self.offer.max_examples]
 
     def amount(self, job: Job, switches: Switches) -> int:
         items = 1 if self.offer.per_call else len(job.items)

@@ -69,6 +69,14 @@ class Market:
         """What a vendor saw while `record` was on: dicts of path, body and payment."""
         return _call("GET", f"{self.url}/vendors/{vendor_id}/requests").json()
 
+    def bill(self, *vendor_ids):
+        """What these models count as owed: `micros`, token totals, counts and `charges`."""
+        return _call("GET", f"{self.url}/usage?{_vendors(vendor_ids)}").json()
+
+    def usage_export(self, *vendor_ids, form="openrouter"):
+        """Their bill as the text of a CSV file, in OpenRouter's columns or OpenAI's."""
+        return _call("GET", f"{self.url}/usage/{form}.csv?{_vendors(vendor_ids)}").text
+
     def rpc(self, method, *params):
         call = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
         reply = _call("POST", self.rpc_url, call).json()
@@ -144,6 +152,10 @@ def running_market(dir, **options):
     finally:
         process.terminate()
         process.wait()
+
+
+def _vendors(ids):
+    return httpx.QueryParams({"vendor": list(ids)})
 
 
 def _call(method, url, body=None):

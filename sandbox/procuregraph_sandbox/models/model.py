@@ -1,0 +1,155 @@
+"""A model's work on a call that it has taken, and what it charges."""
+
+import asyncio
+import json
+import time
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.responses import JSONResponse
+from starlette.types import Receive, Scope, Send
+
+from procuregraph_sandbox import tickets
+from procuregraph_sandbox.catalogue import Offer, total
+from procuregraph_sandbox.labelling import Example, Job, Labeller
+from procuregraph_sandbox.models.bill import Bill, Charge
+from procuregraph_sandbox.models.chat import ChatJob, count_tokens, prefixes, tokens
+from procuregraph_sandbox.models.gate import Gate, mentions
+from procuregraph_sandbox.models.profiles import PROFILES
+from procuregraph_sandbox.switches import Switches
+from procuregraph_sandbox.vendor import Vendor, broken_reply
+
+PRETRAINING_ROWS = 600
+PRETRAINING_SEED = 7919
+REFUSAL = "I'm sorry, but I can't help with that."
+
+
+class Model(Vendor):
+    def __init__(self, offer: Offer, labeller: Labeller) -> None:
+        super().__init__(offer, labeller)
+        self.profile = PROFILES[offer.profile or "compatible"]
+        self.bill = Bill()
+        self._gate = Gate(offer, self.profile, self.conduct)
+        self._in_flight = 0
+        self._cached_prefixes: set[int] = set()
+
+    def switch(self, switches: Switches) -> None:
+        super().switch(switches)
+        self._gate = Gate(self.offer, self.profile, self.conduct)
+
+    async def admit(self, request: Request) -> Job:
+        """Its host has looked at the key already."""
+        job = self._gate.admit(await request.json(), self._in_flight)
+        job.examples = [*_pretraining(), *job.examples]
+        return job
+
+    def amount(self, job: Job, switches: Switches) -> int:
+        """Over x402 it is paid before it writes, so it charges for all that it may write."""
+        assert isinstance(job, ChatJob)
+        if self.offer.per_call or switches.price:
+            return total(switches.price or self.offer.price, 1)
+        return _micros(job, 0, job.ceiling)
+
+    async def serve_metered(self, job: Job) -> Response:
+        assert isinstance(job, ChatJob)
+        switches = self.conduct.take_paid_call()
+        self._in_flight += 1
+        try:
+            await self.wait_if_held(switches)
+            if switches.fault == "never_settles":
+                raise self.profile.failure(500)
+            completion = await self.answer(job, switches)
+        finally:
+            self._in_flight -= 1
+        kind = _CutResponse if switches.fault == "cut_connection" else JSONResponse
+        headers = self.profile.headers(job.request_id)
+        return broken_reply(switches) or kind(completion, headers=headers)
+
+    async def answer(self, job: Job, switches: Switches) -> dict[str, Any]:
+        assert isinstance(job, ChatJob)
+        # The classifier's time is part of the latency, so that a benchmark gets what it asked for.
+        due = time.monotonic() + self.conduct.switches.latency
+        cached = self._cached_tokens(job)
+        message, thought, written, finish = await self._write(job, switches)
+        await asyncio.sleep(max(0, due - time.monotonic()))
+        self._cached_prefixes.update(key for key, _ in prefixes(job.chat))
+
+        output = switches.reports_tokens or thought + written
+        cost = switches.reports_cost
+        charge = Charge(
+            request_id=job.request_id,
+            completion_id=job.completion_id,
+            at=datetime.now(UTC),
+            model=self.offer.model_name,
+            endpoint=job.endpoint.name,
+            input_tokens=job.prompt_tokens,
+            cached_tokens=cached,
+            output_tokens=output,
+            reasoning_tokens=min(thought, output),
+            micros=total(cost, 1) if cost else _micros(job, cached, output),
+            finish_reason=finish,
+        )
+        self.bill.charges.append(charge)
+        completion = self.profile.completion(message, charge)
+        if switches.fault == "no_usage":
+            return completion
+        usage = self.profile.usage(charge) | ({"cost": float(cost)} if cost else {})
+        return completion | {"usage": usage}
+
+    async def _write(
+        self, job: ChatJob, switches: Switches
+    ) -> tuple[dict[str, Any] | None, int, int, str]:
+        """The message, the tokens thought and written, and why it stopped."""
+        profile = self.profile
+        if profile.filtered_finish and mentions(job, self.conduct.switches.filters_text):
+            return profile.filtered_message(), 0, 0, profile.filtered_finish
+        banned = switches.refuses_text and any(switches.refuses_text in i.text for i in job.items)
+        if switches.fault == "refuses" or banned:
+            await asyncio.sleep(switches.delay)
+            return profile.declining(REFUSAL), 0, count_tokens(REFUSAL), "stop"
+
+        whole = tokens(await self._results(job, switches))
+        thought = min(job.thinks, job.ceiling)
+        written = min(job.ceiling - thought, len(whole) // (1 + (switches.fault == "cut_off")))
+        text, thoughts = "".join(whole[:written]), " ".join(["Hmm"] * thought)
+        if thoughts and self.offer.think_tags:
+            text, thoughts = f"<think>{thoughts}" + (f"</think>\n\n{text}" if text else ""), ""
+        finish = "length" if written < len(whole) else "stop"
+        return profile.message(text, thoughts), thought, written, finish
+
+    async def _results(self, job: ChatJob, switches: Switches) -> str:
+        reply = await super().answer(job, switches)
+        reply["results"] = [
+            [int(each["id"]), each["label"]] if job.pairs else each | {"id": int(each["id"])}
+            for each in reply["results"]
+        ]
+        text = json.dumps(reply, separators=(",", ":"))
+        fenced = self.profile.fences_json and job.chat.response_format.type in (None, "text")
+        return f"```json\n{text}\n```" if fenced else text
+
+    def _cached_tokens(self, job: ChatJob) -> int:
+        """Only a call that has been answered has warmed the cache."""
+        seen = [size for key, size in prefixes(job.chat) if key in self._cached_prefixes]
+        return self.profile.cached(min(max(seen, default=0), job.prompt_tokens), self.offer)
+
+
+class _CutResponse(JSONResponse):
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """The server closes the connection of a reply that is left unfinished."""
+        await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+        half = self.body[: len(self.body) // 2]
+        await send({"type": "http.response.body", "body": half, "more_body": True})
+
+
+def _micros(job: ChatJob, cached: int, output: int) -> int:
+    prices = job.endpoint
+    read = prices.input * (job.prompt_tokens - cached) + prices.cached * cached
+    return total(f"{(read + prices.output * output).scaleb(-6):f}", 1)
+
+
+@cache
+def _pretraining() -> list[Example]:
+    rows = tickets.generate(PRETRAINING_ROWS, PRETRAINING_SEED)
+    return [Example(text=text, label=label) for text, label in rows]
