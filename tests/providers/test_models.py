@@ -131,8 +131,7 @@ async def test_a_reported_cost_is_preferred_until_it_exceeds_the_bound(product):
     product.switch("m", reports_cost="5000", after=AUDITION_CALLS + 1)
     mission = await product.buy()
     assert mission["stopped"] == "settlement_mismatch"
-    *_, last = await product.facts(mission["id"], "payment.opened")
-    assert amounts(mission, purpose="purchase")[1:] == [last.amount]
+    assert amounts(mission, purpose="purchase")[1:] == [parse_dollars("5000")]
     assert mission["payments"][-1]["reference"] == "reported as $5000.00"
     assert [case["code"] for case in await product.cases(kind="incident")] == ["report_above_bound"]
     await assert_sound(product, mission)

@@ -1,6 +1,5 @@
 """Pays through an account that the user already has with the provider. A price of zero is free."""
 
-from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -15,10 +14,12 @@ from procuregraph_saga.rails.rail import (
     provider_key,
 )
 from procuregraph_saga.transport import NOT_WORKED_ON, Reply, Transport
-from procuregraph_shared.domain.money import Micros, format_dollars
+from procuregraph_shared.domain.money import DOLLAR, Micros, format_dollars
 from procuregraph_shared.runtime.step import Save
 
 ABOVE_BOUND = "report_above_bound"
+CLAIM_MAX = 10_000 * DOLLAR
+"""No call costs this much, and larger claims could overflow the sums in the books."""
 
 
 class Metered(Rail):
@@ -51,9 +52,14 @@ class Metered(Rail):
             return at_ceiling
         if reported is None:
             reported = payment.amount if charged else 0
-        if reported > payment.amount:  # Booking it would let a provider's word move our money.
-            claim = f"reported as ${format_dollars(reported)}"
-            return replace(at_ceiling, mismatch=ABOVE_BOUND, reference=claim)
+        if reported > payment.amount:  # It will be on the invoice, so the books must show it.
+            return Observation(
+                held=0,
+                captured=max(payment.amount, min(reported, CLAIM_MAX)),
+                basis="reported",
+                mismatch=ABOVE_BOUND,
+                reference=f"reported as ${format_dollars(reported)}",
+            )
         return Observation(held=0, captured=reported, basis="reported")
 
     async def audit(self, load: LoadPayments) -> list[str]:
