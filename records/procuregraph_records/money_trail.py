@@ -20,6 +20,8 @@ class _Payment:
     held: Micros
     captured: Micros = 0
     refunded: Micros = 0
+    invoiced: Micros | None = None
+    """What an admin last corrected it to."""
 
 
 @dataclass
@@ -103,6 +105,8 @@ class MoneyTrail:
                 yield from self._opened(fact)
             case f.PaymentBooked():
                 yield from self._booked(fact)
+            case f.PaymentCorrected():
+                yield from self._corrected(fact)
             case f.ReservationRetired():
                 if reservation := self._open(fact.reservation_id):
                     reservation.retired = True
@@ -179,10 +183,20 @@ class MoneyTrail:
         charged, unheld = fact.captured - payment.captured, payment.held - fact.held
         if min(charged, unheld, fact.held, fact.refunded - payment.refunded) < 0:
             yield "the payment's totals move backwards"
-        if charged > unheld and not fact.mismatch:
+        if payment.invoiced is not None:
+            if fact.captured - fact.refunded != payment.invoiced:
+                yield "it books another amount than the payment was corrected to"
+        elif charged > unheld and not fact.mismatch:
             yield "more was charged than was held, and no mismatch is recorded"
         payment.reservation.drawn -= max(0, unheld - charged)
         payment.captured, payment.refunded, payment.held = fact.captured, fact.refunded, fact.held
+
+    def _corrected(self, fact: f.PaymentCorrected) -> Iterator[str]:
+        payment = self.payments.get(fact.payment_id)
+        if payment is None or payment.reservation.proposal.rail != "metered" or not self.ended:
+            yield "only a metered payment of a mission that has ended can be corrected"
+        else:
+            payment.invoiced = fact.amount
 
     def _ended(self, fact: f.MissionEnded) -> Iterator[str]:
         self.ended, totals = True, self.totals()

@@ -92,6 +92,8 @@ _ASIDE = [
          obeys=Obeys.NOTHING, aside=True, leased=True, entry=True, standby=True),
     Node("resolve_payment", "saga", "aside", m.ResolvePayment,
          obeys=Obeys.NOTHING, aside=True, entry=True, standby=True),
+    Node("correct_payment", "saga", "aside", m.CorrectPayment,
+         obeys=Obeys.NOTHING, aside=True, entry=True, standby=True),
     Node("audit_rails", "saga", "aside", m.Proceed,
          obeys=Obeys.NOTHING, aside=True, leased=True, entry=True, standby=True),
     Node("preview_mandate", "mandate", "aside", m.PreviewMandate,

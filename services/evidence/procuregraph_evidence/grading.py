@@ -21,8 +21,8 @@ _ANSWERS = """
 
 async def grade_audition(step: Step[Any], id: UUID, failure: str | None) -> AuditionGraded:
     order = await step.reads.row(
-        "SELECT provider, version, calls, latency_ms,"
-        " (SELECT spent FROM saga.spending WHERE reservation_id = $1) FROM evidence.orders,"
+        "SELECT provider, version, calls, latency_ms, spent, delivered_cost FROM evidence.orders"
+        " LEFT JOIN (SELECT * FROM saga.spending WHERE reservation_id = $1) paid ON true,"
         " (SELECT count(*) AS calls, coalesce(sum(latency_ms), 0) AS latency_ms"
         " FROM saga.deliveries WHERE reservation_id = $1) delivered WHERE id = $1",
         id,
@@ -38,6 +38,7 @@ async def grade_audition(step: Step[Any], id: UUID, failure: str | None) -> Audi
         calls=order["calls"],
         latency_ms=order["latency_ms"],
         spent=order["spent"] or 0,
+        delivered_cost=order["delivered_cost"] or 0,
         estimated=round_cost(offer, len(answers)) if answers and offer.tokens else 0,
         failure=failure,
     )

@@ -203,6 +203,8 @@ def _of_rails(fact: Fact) -> str | None:
             parts = [f"{_usd(amount)} {name}" for name, amount in amounts.items() if amount]
             basis = f" ({fact.basis})" if fact.captured else ""
             return f"Booked: {', '.join(parts) or 'nothing was paid'}{basis}."
+        case f.PaymentCorrected():
+            return f"{fact.by} corrected a payment to {_usd(fact.amount)}."
         case f.CardChanged():
             return f"The single-use card was {fact.state}."
         case f.CardProbed():

@@ -35,10 +35,8 @@ def noting(payment: Payment, notes: dict[str, Any]) -> Effects:
     )
 
 
-def booking(order: Order | None, before: Payment, after: Payment) -> Effects:
+def totals_of(before: Payment, after: Payment) -> Effects:
     """Refused with `payment_changed` if anything else has booked this payment since `before`."""
-    if after == before:
-        return NOTHING
     booked = PaymentBooked(
         payment_id=after.id,
         captured=after.captured,
@@ -49,7 +47,14 @@ def booking(order: Order | None, before: Payment, after: Payment) -> Effects:
         mismatch=after.mismatch,
     )
     totals = {"id": after.id, "revision": before.revision, "ruled": after.ruled}
-    effects = record(booked) + saga_db.book(totals=booked.model_dump() | totals)
+    return record(booked) + saga_db.book(totals=booked.model_dump() | totals)
+
+
+def booking(order: Order | None, before: Payment, after: Payment) -> Effects:
+    """The new totals, and an incident if they are not as the payment was authorised."""
+    if after == before:
+        return NOTHING
+    effects = totals_of(before, after)
     charged_again = after.captured > before.captured and after.basis != "estimated"
     if after.mismatch and (charged_again or not before.mismatch):
         effects += open_case(

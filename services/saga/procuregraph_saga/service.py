@@ -4,6 +4,7 @@ from functools import partial
 
 from procuregraph_saga.audit_rails import audit_rails
 from procuregraph_saga.confirm_settlement import confirm_settlement
+from procuregraph_saga.correct_payment import correct_payment
 from procuregraph_saga.execute_payment import execute_payment
 from procuregraph_saga.outside import open_outside
 from procuregraph_saga.prepare_rail import prepare_rail
@@ -27,5 +28,8 @@ _ON_THE_RAILS = (
 @asynccontextmanager
 async def open_handlers() -> AsyncIterator[dict[str, Handler]]:
     async with open_outside() as outside:
-        handlers: dict[str, Handler] = {"resolve_payment": resolve_payment}
+        handlers: dict[str, Handler] = {
+            "resolve_payment": resolve_payment,
+            "correct_payment": correct_payment,
+        }
         yield handlers | {node.__name__: partial(node, outside) for node in _ON_THE_RAILS}

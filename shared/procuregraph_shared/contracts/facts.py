@@ -183,6 +183,7 @@ class AuditionGraded(Fact):
     correct: int
     calls: int = 1
     spent: Micros = 0
+    delivered_cost: Micros | None = None
     estimated: Micros = 0
     latency_ms: int
     failure: str | None
@@ -310,6 +311,15 @@ class PaymentBooked(Fact):
     basis: Basis
     reference: str | None
     mismatch: str | None
+
+
+class PaymentCorrected(ByPerson):
+    """What the provider's invoice says that a payment came to. A booking follows."""
+
+    type = "payment.corrected"
+    payment_id: UUID
+    amount: Micros
+    reason: str
 
 
 class CallSent(Fact):

@@ -97,6 +97,12 @@ class ResolvePayment(Message):
     ruling: Literal["release", "spend"]
 
 
+class CorrectPayment(Message):
+    """The ledger holds an admin's correction of this payment."""
+
+    payment_id: UUID
+
+
 class AnnounceApproval(Message):
     proposal_id: UUID
     tries: int = 0

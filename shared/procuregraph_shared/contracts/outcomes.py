@@ -36,6 +36,8 @@ class Grade(Contract):
     latency_ms: int
     """Of all its calls together."""
     spent: Micros = 0
+    delivered_cost: Micros | None = None
+    """The part of `spent` that was for calls that brought a reply. Format 1 did not keep it."""
     estimated: Micros = 0
     """What the round was expected to cost, if the offer is priced by the token."""
     failure: str | None

@@ -35,8 +35,13 @@ def contender_of(
 def measured_cost(quoted: Micros, grades: Sequence[Grade]) -> Micros:
     """A quote in tokens is a guess. The job is taken to be as far from it as its auditions were."""
     estimated = sum(grade.estimated for grade in grades)
-    spent = sum(grade.spent for grade in grades if grade.estimated)
+    spent = sum(_cost_of_work(grade) for grade in grades if grade.estimated)
     return -(-quoted * spent // estimated) if estimated else quoted
+
+
+def _cost_of_work(grade: Grade) -> Micros:
+    """A failed call is booked at a guess, which must not rank offers. In format 1 it did."""
+    return grade.spent if grade.delivered_cost is None else grade.delivered_cost
 
 
 def _longest_path(offer: Offer, need: Need) -> tuple[int, int]:

@@ -35,6 +35,20 @@ def ruled_on(payment: Payment, ruling: Literal["release", "spend"]) -> Payment:
     return replace(payment, held=0, ruled=True)
 
 
+def corrected(payment: Payment, invoiced: Micros, reference: str) -> Payment:
+    """Totals only grow, so a lower invoice is a refund, and a higher one a further charge."""
+    change = invoiced - (payment.captured - payment.refunded)
+    if not change and payment.basis == "reported":
+        return payment
+    return replace(
+        payment,
+        captured=payment.captured + max(0, change),
+        refunded=payment.refunded + max(0, -change),
+        basis="reported",
+        reference=reference,
+    )
+
+
 def owed(payment: Payment, delivered_value: Micros) -> Micros:
     """What the provider should pay back for work that it charged for and did not deliver."""
     if payment.basis == "estimated" and payment.captured:
