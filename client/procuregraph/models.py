@@ -213,6 +213,8 @@ class Mission(Model):
     delivered: Score | None = None
     """The quality of the rows that have an answer. In `quality`, a blank row counts as wrong."""
     retries: UUID | None = None
+    estimated: Decimal = Decimal(0)
+    """The part of `spent` that no provider reported and no rail confirmed."""
 
     @property
     def has_answers(self) -> bool:

@@ -11,6 +11,7 @@ from procuregraph_records.review import Review
 from procuregraph_shared.contracts import facts as f
 from procuregraph_shared.contracts.outcomes import Quality
 from procuregraph_shared.contracts.receipt import Receipt, Totals, is_signed
+from procuregraph_shared.domain.money import format_dollars
 from procuregraph_shared.reading.summary import summarise
 
 
@@ -30,6 +31,8 @@ class Report(BaseModel):
     quality: Quality | None = None
     totals: Totals | None = None
     """Recomputed from the payment events."""
+    estimated: str | None = None
+    """The part of what was spent that is only an estimate, in dollars."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -79,7 +82,8 @@ def _check_events(receipt: Receipt, events: list[f.Event], report: Report) -> No
     else:
         report.problems.append("the ledger stops before the mission's end")
     if not report.problems:
-        report.provider = summarise(receipt.mission_id, events).provider
+        mission = summarise(receipt.mission_id, events)
+        report.provider, report.estimated = mission.provider, format_dollars(mission.estimated)
     for total, amount in report.totals:
         if (stated := getattr(receipt.totals, total)) != amount:
             report.problems.append(f"its total says ${stated} {total}, and its events ${amount}")

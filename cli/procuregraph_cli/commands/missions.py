@@ -19,7 +19,7 @@ from procuregraph_cli.commands import BadInput, json_option, sandbox_option, yes
 from procuregraph_cli.connection import Connection, connect
 from procuregraph_cli.terminal import activity, answer, confirm, show, show_json, table
 from procuregraph_cli.views.report import decision, status
-from procuregraph_cli.views.words import moment, share, usd
+from procuregraph_cli.views.words import moment, share, spent
 
 _MODULES = ("replay", "retry")
 
@@ -76,7 +76,7 @@ def _row(mission: Mission) -> list[object]:
         mission.provider or "",
         f"{rows.filled:,}/{rows.filled + rows.blank:,}" if rows else "",
         share(quality.measured_bp) if quality else "",
-        usd(mission.spent),
+        spent(mission.spent, mission.estimated),
     ]
 
 

@@ -77,6 +77,8 @@ def _show_findings(report: Report) -> None:
         rows.append(("Quality", f"{measured}; the target was {percent(quality.target_bp)}"))
     if totals := report.totals:
         rows.append(("Money", ", ".join(f"{name} ${amount}" for name, amount in totals)))
+    if report.estimated not in (None, "0.00"):
+        rows.append(("Money", f"${report.estimated} of what was spent is an estimate"))
     rows.append(("Ledger", f"{report.events} events, intact and consistent"))
     rows.append(
         ("Decisions", f"{sum(report.recomputed.values())} recomputed, with the same result")

@@ -30,6 +30,7 @@ class Report(BaseModel):
     why: str | None
     budget: Decimal | None
     spent: Decimal
+    estimated: Decimal = Field(description="The part of spent that the bill may not bear out.")
     reserved: Decimal
     rows: Rows | None = Field(description="The rows of the file. Tell your person these.")
     sources: list[Source]

@@ -93,7 +93,7 @@ class Tools:
     async def list_missions(self) -> list[dict[str, Any]]:
         """Your latest 20 missions, newest first."""
         page = (await self._client.request("GET", "/api/missions", params={"limit": 20})).json()
-        shown = ("id", "task", "status", "reason", "created_at", "budget", "spent")
+        shown = ("id", "task", "status", "reason", "created_at", "budget", "spent", "estimated")
         return [{name: mission[name] for name in shown} for mission in page["items"]]
 
     async def cancel_mission(self, mission_id: UUID) -> Report:

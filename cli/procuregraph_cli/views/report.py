@@ -139,7 +139,8 @@ def _verdict(quality: Quality) -> Text:
 
 def _money(mission: Mission) -> Lines:
     budget = "" if mission.budget is None else f" of {usd(mission.budget)}"
-    yield "Spent", Text.assemble((usd(mission.spent), "bold"), budget)
+    estimated = f"; {usd(mission.estimated)} of that is an estimate" if mission.estimated else ""
+    yield "Spent", Text.assemble((usd(mission.spent), "bold"), budget, estimated)
     groups: dict[tuple[str, str, str], list[Payment]] = defaultdict(list)
     for payment in mission.payments:
         if payment.amount:
@@ -152,6 +153,8 @@ def _money(mission: Mission) -> Lines:
             "reported": "as the provider reported",
         }.get(basis, "estimated")
         yield "Spent", f"{total} on {bought}: {count(len(payments), f'{rail} payment')}, {proof}"
+    if mission.estimated:
+        yield "Spent", "`procuregraph statement --compare BILL.csv` checks estimates against a bill"
     if refunded := sum(payment.refunded for payment in mission.payments):
         yield "Refunded", usd(refunded)
     if mission.ended_at:

@@ -13,6 +13,10 @@ def usd(amount: Decimal | str | int) -> str:
     return f"{'-' * (Decimal(amount) < 0)}${whole}.{decimals.rstrip('0').ljust(2, '0')}"
 
 
+def spent(amount: Decimal, estimated: Decimal) -> str:
+    return usd(amount) + (f" ({usd(estimated)} estimated)" if estimated else "")
+
+
 def share(bp: int) -> str:
     """Rounded down, so that a near miss never reads as the target."""
     return f"{bp // 100}.{bp % 100 // 10}%"

@@ -147,6 +147,8 @@ class Mission(BaseModel):
     target_bp: int | None = None
     budget: ShownDollars | None = None
     spent: ShownDollars = 0
+    estimated: ShownDollars = 0
+    """The part of `spent` that no provider reported and no rail confirmed."""
     reserved: ShownDollars = 0
     rows: Rows | None = None
     """None for a mission from before these were counted."""

@@ -175,6 +175,8 @@ class _Reader:
         for opened, payment in self.payments.values():
             payment.delivered = (opened.call_id or opened.reservation_id) in self.delivered
             mission.spent += payment.amount
+            if payment.basis == "estimated":
+                mission.estimated += payment.amount
             if payment.purpose == "audition":
                 self._audition(payment.provider).spent += payment.amount
             if opened.reservation_id in unspent:

@@ -50,7 +50,7 @@ function quality({ quality, delivered, target_bp }) {
   );
 }
 
-function budget({ budget, spent, reserved, ended_at }) {
+function budget({ budget, spent, estimated, reserved, ended_at }) {
   if (!budget) return stat("Budget", "—");
   const left = micros(budget) - micros(spent) - micros(reserved);
   const parts = [
@@ -66,5 +66,6 @@ function budget({ budget, spent, reserved, ended_at }) {
     usd(budget),
     h("div.meter", parts.map(segment)),
     h("ul.legend", parts.map(entry)),
+    micros(estimated) > 0n && note(`${usd(estimated)} of what was spent is an estimate`),
   );
 }

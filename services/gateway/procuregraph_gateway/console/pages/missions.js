@@ -1,5 +1,5 @@
 import { fill, h } from "../dom.js";
-import { moment, number, percent, target, usd, words } from "../format.js";
+import { micros, moment, number, percent, target, usd, words } from "../format.js";
 import { icon } from "../icons.js";
 import { mayBuy } from "../roles.js";
 import { empty, heading, missionLink, note, statusBadge, table } from "../widgets.js";
@@ -11,7 +11,7 @@ const COLUMNS = [
   ["Provider", (m) => m.provider ?? "—"],
   ["Rows", rows, "number.wide"],
   ["Quality", quality, "number"],
-  ["Spent", (m) => [usd(m.spent), m.budget && note(`of ${usd(m.budget)}`)], "number"],
+  ["Spent", spent, "number"],
   ["Created", (m) => h("span.muted", moment(m.created_at)), "number.wide"],
 ];
 
@@ -36,6 +36,11 @@ const reason = (mission) => mission.reason && mission.reason !== mission.status;
 
 function title({ id, task, agent, tags }) {
   return [missionLink(id, task || "Mission"), note([id.slice(0, 8), agent, ...tags].join(" · "))];
+}
+
+function spent({ spent, estimated, budget }) {
+  const guess = micros(estimated) > 0n && note(`${usd(estimated)} estimated`);
+  return [usd(spent), budget && note(`of ${usd(budget)}`), guess];
 }
 
 function rows({ rows }) {
