@@ -11,6 +11,8 @@ import pytest
 from click.testing import CliRunner
 
 from procuregraph_cli.main import main
+from procuregraph_gateway.routes.statements import as_csv
+from procuregraph_gateway.statements import Entry, Figures, Statement
 from procuregraph_shared.domain.money import DOLLAR
 from tests.support.books import Books
 from tests.support.deployment import OWNER_KEY
@@ -159,3 +161,17 @@ async def test_the_command_prints_references_as_text(office):
     assert ["zeta", "27.00", "7.00", "2.00", "0.00"] in lines
     assert (await statement("--month=December")).exit_code == 2
     assert (await statement("--csv", "--json")).exit_code == 2
+
+
+def test_a_request_id_stays_text_in_columns_after_the_released_ones():
+    ids = ["gen-1", "=1+1", "12345678901234567890", "1e5", "2026-12-01", "7f3a"]
+    entries = [Entry(kind="capture", amount=1, agent="ann", request_id=id) for id in ids]
+    total = Figures(**dict.fromkeys(Figures.model_fields, 0))
+    about = {"month": "2026-12", "complete": True, "agent": None, "by": None, "groups": []}
+    header, _, *rows = csv.reader(as_csv(Statement(total=total, entries=entries, **about)).split())
+    assert header[8:17] == ["amount", *FIGURES, "estimated"]
+    assert [row[header.index("request_id")] for row in rows] == [
+        ids[0],
+        *(f"'{id}" for id in ids[1:-1]),
+        ids[-1],
+    ]

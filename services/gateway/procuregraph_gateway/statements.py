@@ -2,15 +2,19 @@
 
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
-from typing import Literal
+from typing import Any, Literal
 from uuid import UUID
 
 from pydantic import BaseModel, Field
 
+from procuregraph_gateway.bookings import Bookings
+from procuregraph_shared.contracts.outcomes import Basis
 from procuregraph_shared.domain.money import Micros, ShownDollars
 from procuregraph_shared.runtime import Database
 
 Grouping = Literal["agent", "provider", "tag"]
+
+MONTH_PATTERN = r"2[0-9]{3}-(0[1-9]|1[0-2])"
 
 _SHOWN = """
     SELECT *, target = 'organisation' AS to_organisation FROM policy.journal
@@ -23,9 +27,15 @@ _EARLIER = f"""
 """
 _ENTRIES = f"""
     SELECT booked_at, kind, amount, e.agent, provider, mission_id, reference, to_organisation,
-        coalesce(tags, '[]') AS tags
+        reservation_id, coalesce(tags, '[]') AS tags
     FROM ({_SHOWN}) e LEFT JOIN gateway.missions m ON m.id = e.mission_id
     WHERE booked_at >= $2 AND booked_at < $3 ORDER BY booked_at, e.id
+"""
+_LATER = """
+    SELECT reservation_id, kind = 'refund', sum(amount)::bigint FROM policy.journal
+    WHERE kind IN ('capture', 'forced_capture', 'refund') AND booked_at >= $2
+        AND mission_id = ANY($1)
+    GROUP BY 1, 2
 """
 _HOLDS = """
     SELECT h.*, 'hold' AS kind, tags FROM (
@@ -50,6 +60,16 @@ class Entry(BaseModel):
     mission_id: UUID | None = None
     tags: list[str] = []
     reference: str | None = None
+    payment_id: UUID | None = None
+    basis: Basis | None = None
+    """Of its payment, at the end of the month."""
+    request_id: str | None = None
+    """The provider's own name for the call."""
+    input_tokens: int | None = None
+    """Only a payment's first entry has the tokens, so that they add up."""
+    cached_tokens: int | None = None
+    """These are among the input tokens."""
+    output_tokens: int | None = None
     to_organisation: bool = Field(False, exclude=True)
 
     @property
@@ -72,6 +92,8 @@ class Figures(BaseModel):
     closing: ShownDollars | None
     holds: ShownDollars
     """The part of `closing` that was reserved at the end of the month."""
+    estimated: ShownDollars
+    """The part of `spend` that was still only an estimate at the end of the month."""
 
 
 class Group(Figures):
@@ -103,8 +125,8 @@ async def statement_for(
         complete = await connection.fetchval("SELECT now() >= $1", end)
         earlier = [Entry(**row) for row in await connection.fetch(_EARLIER, agent, start)]
         rows = await connection.fetch(_ENTRIES, agent, start, end)
-        rows += await connection.fetch(_HOLDS, agent, end)
-    entries = [Entry(**row) for row in rows]
+        entries = await _with_calls(connection, rows, end)
+        entries += [Entry(**row) for row in await connection.fetch(_HOLDS, agent, end)]
 
     total = _with_balances(earlier, entries, of_agent=agent is not None)
     groups = []
@@ -129,16 +151,36 @@ async def statement_for(
     )
 
 
+async def _with_calls(connection: Any, rows: list[Any], end: datetime) -> list[Entry]:
+    missions = {row["mission_id"] for row in rows if row["reservation_id"]}
+    bookings = await Bookings.of(connection, missions, until=end)
+    for later in await connection.fetch(_LATER, list(missions), end):
+        bookings.take(*later)
+    entries = []
+    for row in reversed(rows):
+        paid, is_first = bookings.take(
+            row["reservation_id"], row["kind"] == "refund", row["amount"]
+        )
+        about: dict[str, Any] = {}
+        if paid:
+            about = paid.call._asdict() if is_first else {"request_id": paid.call.request_id}
+            about |= {"payment_id": paid.id, "basis": paid.basis}
+        entries.append(Entry(**row, **about))
+    return entries[::-1]
+
+
 def _sum(entries: list[Entry], *kinds: str) -> Micros:
     return sum(entry.amount for entry in entries if entry.kind in kinds)
 
 
 def _flows(entries: list[Entry]) -> dict[str, Micros]:
+    estimates = [entry for entry in entries if entry.basis == "estimated"]
     return {
         "spend": _sum(entries, "capture", "forced_capture"),
         "forced": _sum(entries, "forced_capture"),
         "refunds": _sum(entries, "refund"),
         "holds": _sum(entries, "hold"),
+        "estimated": _sum(estimates, "capture", "forced_capture"),
     }
 
 

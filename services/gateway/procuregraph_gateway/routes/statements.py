@@ -10,15 +10,24 @@ from fastapi import APIRouter, Response
 from procuregraph_gateway.auth import Anyone
 from procuregraph_gateway.gateway import TheGateway
 from procuregraph_gateway.problems import Problem
-from procuregraph_gateway.statements import Figures, Grouping, Statement, statement_for
+from procuregraph_gateway.statements import (
+    MONTH_PATTERN,
+    Figures,
+    Grouping,
+    Statement,
+    statement_for,
+)
 
 router = APIRouter(prefix="/api/statements", tags=["budgets"])
 
 _TEXT = ("kind", "name", "booked_at", "agent", "provider", "mission_id", "tags", "reference")
 _AMOUNTS = ("amount", *Figures.model_fields)
+_CALL = ("payment_id", "basis", "input_tokens", "cached_tokens", "output_tokens")
 
 # In many countries a spreadsheet splits at semicolons, so a cell can start after one too.
 _FORMULA = re.compile(r'(^|[;\t\r\n])(?=[\s"]*[=+@-])')
+# It would make a number or a date of such an id, and lose digits.
+_NUMERIC = re.compile(r"[0-9.$(][0-9eE\s.,:/%()+-]*")
 
 
 @router.get("/{month}", response_model=Statement, responses={200: {"content": {"text/csv": {}}}})
@@ -30,7 +39,7 @@ async def get_statement(
     format: Literal["json", "csv"] = "json",
 ) -> Statement | Response:
     """A month in UTC. An agent's key sees only that agent's money."""
-    if not re.fullmatch(r"2[0-9]{3}-(0[1-9]|1[0-2])", month):
+    if not re.fullmatch(MONTH_PATTERN, month):
         raise Problem(422, "invalid_request", "Write the month like 2026-12.")
     statement = await statement_for(gateway.db, month, by, caller.confined_to)
     if format == "csv":
@@ -47,8 +56,13 @@ def as_csv(statement: Statement) -> str:
     ]
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow((*_TEXT, *_AMOUNTS))
+    writer.writerow((*_TEXT, *_AMOUNTS, *_CALL, "request_id"))
     for row in rows:
         cells = (_FORMULA.sub(r"\1'", row.get(column) or "") for column in _TEXT)
-        writer.writerow((*cells, *map(row.get, _AMOUNTS)))
+        request_id = _as_text(row.get("request_id") or "")
+        writer.writerow((*cells, *map(row.get, (*_AMOUNTS, *_CALL)), request_id))
     return text.getvalue()
+
+
+def _as_text(id: str) -> str:
+    return f"'{id}" if _NUMERIC.fullmatch(id) else _FORMULA.sub(r"\1'", id)
