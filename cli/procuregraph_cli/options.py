@@ -67,6 +67,12 @@ def name(text: str) -> str:
     return text
 
 
+def reason(text: str) -> str:
+    if not (text.strip() and len(text) <= 200 and text.isprintable()):
+        raise ValueError("say why in one line of up to 200 characters")
+    return text
+
+
 def comma_list(text: str) -> list[str]:
     """An item that holds a comma goes in double quotes."""
     rows = csv.reader(text.splitlines(), skipinitialspace=True)

@@ -98,6 +98,8 @@ class Client:
     extend = _blocking(AsyncClient.extend)
     mission = _blocking(AsyncClient.mission)
     result = _blocking(AsyncClient.result)
+    compare_bill = _blocking(AsyncClient.compare_bill)
+    correct_payment = _blocking(AsyncClient.correct_payment)
     wait = _blocking(AsyncClient.wait)
     request = _blocking(AsyncClient.request)
     missions = _iterating(AsyncClient.missions)

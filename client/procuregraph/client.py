@@ -1,7 +1,8 @@
 import asyncio
 import os
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing, suppress
+from decimal import Decimal
 from typing import Any, Self, Unpack
 from urllib.parse import unquote
 from uuid import UUID, uuid4
@@ -9,6 +10,7 @@ from uuid import UUID, uuid4
 import httpx
 from httpx_sse import aconnect_sse
 
+from procuregraph.bills import Comparison, CorrectedPayment
 from procuregraph.errors import ApiError, NotAccepted, ProcureGraphError
 from procuregraph.files import Data, Result, as_file
 from procuregraph.models import Approval, Dataset, Event, Mission, Preview
@@ -199,6 +201,27 @@ class AsyncClient:
         )
         name = unquote(response.headers["Content-Disposition"].rpartition("''")[2])
         return Result(mission, name, response.content, int(response.headers["Blank-Rows"]))
+
+    async def compare_bill(
+        self, bill: Data, *, month: str | None = None, providers: Sequence[str] = ()
+    ) -> Comparison:
+        """Where a provider's usage export and the books differ. It changes nothing."""
+        params = {"provider": list(providers)} | ({"month": month} if month else {})
+        files = {"file": await asyncio.to_thread(as_file, bill)}
+        response = await self.request(
+            "POST", "/api/bills/compare", params=params, files=files, repeatable=True
+        )
+        return Comparison.model_validate_json(response.content)
+
+    async def correct_payment(
+        self, payment_id: Id, amount: Decimal | int | str, reason: str
+    ) -> CorrectedPayment:
+        """Bring a metered payment to the dollars that were billed for it. For admins."""
+        exact = f"{Decimal(amount):f}" if isinstance(amount, int | Decimal) else amount
+        body = {"amount": exact, "reason": reason}
+        path = f"/api/payments/{UUID(str(payment_id))}/correct"
+        response = await self.request("POST", path, json=body, repeatable=True)
+        return CorrectedPayment.model_validate_json(response.content)
 
     async def wait(self, mission_id: Id) -> Mission:
         """The mission, once it has ended, is paused or waits for a person.

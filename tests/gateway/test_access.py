@@ -45,6 +45,7 @@ ALLOWED = {
     "GET /api/agents/{name}/prompts": STAFF,
     "GET /api/agents/{name}/prompts/{number}": STAFF,
     "GET /api/statements/{month}": EVERYONE,
+    "POST /api/bills/compare": STAFF,
     "GET /api/providers": EVERYONE,
     "GET /api/organisation": STAFF,
     "GET /api/policy": STAFF,

@@ -17,7 +17,7 @@ class BodyLimit:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_upload = scope.get("path") == "/api/datasets"
+        is_upload = scope.get("path") in ("/api/datasets", "/api/bills/compare")
         # An upload is allowed a little extra for its multipart wrapping.
         limit, extra = (MAX_BYTES, MB) if is_upload else (MB, 0)
         received = 0
