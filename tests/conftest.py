@@ -1,10 +1,12 @@
 import asyncio
+import os
 
 import hypothesis
 import pytest
 from eth_account import Account
 
 from procuregraph_shared.graph import GRAPH
+from procuregraph_shared.models.vendors import VENDORS
 from procuregraph_shared.runtime.migrate import migrate
 from tests.support.cards import open_cards
 from tests.support.collector import open_collector
@@ -25,6 +27,12 @@ hypothesis.settings.register_profile(
     suppress_health_check=[hypothesis.HealthCheck.too_slow],
 )
 hypothesis.settings.load_profile("repeatable")
+
+
+# With a developer's own key in the environment, `buy` would propose that vendor's real models.
+for vendor in VENDORS.values():
+    for variable in (*vendor.key_variables, *vendor.address_variables, "OLLAMA_CONTEXT_LENGTH"):
+        os.environ.pop(variable, None)
 
 
 @pytest.fixture(scope="session")

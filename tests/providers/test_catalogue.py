@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from procuregraph_evidence.decisions.listings import Unusable, cheapest, provider_from
-from procuregraph_evidence.decisions.model_list import read_model_list, with_prices
 from procuregraph_saga.apis import Task, api_for
 from procuregraph_shared.contracts.base import BadSettings, read_toml
 from procuregraph_shared.contracts.catalogue import Bazaar, Catalogue, Provider
+from procuregraph_shared.models.listings import listed_terms, read_model_list
 from tests.support.listings import NETWORK, listing
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -27,7 +27,7 @@ def providers(toml):
 def test_every_example_is_a_catalogue():
     read = {path.stem: providers(path.read_text()) for path in EXAMPLES.glob("*.toml")}
     last = read["five-models"][4]
-    assert (last.id, last.model) == ("openrouter.gpt-4.1", "openai/gpt-4.1")
+    assert (last.id, last.model) == ("openrouter.claude-sonnet-5.6", "anthropic/claude-sonnet-5.6")
 
 
 def test_a_models_address_may_be_its_base_or_its_route():
@@ -104,8 +104,7 @@ def test_a_shape_can_rename_everything_and_match_by_id():
 )
 def test_listed_prices_are_read_exactly(listed, per_million):
     body = f'{{"data": [7, {{"id": "m", "pricing": {{"prompt": {listed}, "completion": 0}}}}]}}'
-    priced = with_prices(*providers(MODEL), read_model_list(body.encode())["m"])
-    assert (priced and priced.input_price) == per_million
+    assert listed_terms(read_model_list(body.encode())["m"]).get("input_price") == per_million
 
 
 def test_a_listing_gives_an_unlisted_guarded_offer_from_its_structured_fields():

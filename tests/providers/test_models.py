@@ -56,7 +56,7 @@ async def test_the_shipped_example_buys_from_the_cheapest_model_that_is_good_eno
     await product.call("PUT", "/api/providers", content=local)
 
     mission = await product.buy("Label these, at least 90% right, under $20", known=600, work=300)
-    assert (mission["status"], mission["provider"]) == ("completed", "openrouter.gpt-4.1-mini")
+    assert (mission["status"], mission["provider"]) == ("completed", "openrouter.gemini-3.8-flash")
     bills = [amount for vendor in vendors for amount in billed(product, vendor)]
     assert sorted(amounts(mission, basis="reported")) == sorted(bills) == sorted(amounts(mission))
     projected = parse_dollars(mission["auditions"][0]["projected_cost"])

@@ -9,9 +9,9 @@ from typing import Any
 import httpx
 import orjson
 
-from procuregraph_evidence.decisions.model_list import read_model_list
 from procuregraph_shared.contracts.catalogue import CHAT_PATH, Bazaar
 from procuregraph_shared.contracts.shapes import find
+from procuregraph_shared.models.listings import read_model_list
 from procuregraph_shared.runtime.guard import NotPublic, public_client, read_at_most
 
 REPLY_BYTES_MAX = 8 * 2**20
@@ -32,6 +32,14 @@ async def model_list(chat_url: str, public_only: bool) -> dict[str, Any]:
     if (models := read_model_list(body)) is None:
         raise NoList("it sent no list of models")
     return models
+
+
+async def page_or_none(public_only: bool, url: httpx.URL) -> bytes | None:
+    async with _client(public_only) as http:
+        try:
+            return await _get(http, url)
+        except NoList:
+            return None
 
 
 async def listings(bazaar: Bazaar) -> AsyncIterator[list[object]]:

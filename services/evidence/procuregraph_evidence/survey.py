@@ -2,21 +2,25 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from operator import itemgetter
 from typing import Any
 from uuid import UUID
 
 from procuregraph_evidence import lists
 from procuregraph_evidence.decisions.listings import Unusable, cheapest, provider_from
-from procuregraph_evidence.decisions.model_list import with_prices
 from procuregraph_evidence.decisions.split import GRADED_ROWS_MAX
 from procuregraph_shared import plugins
 from procuregraph_shared.contracts.catalogue import Bazaar, Provider, origin_of
+from procuregraph_shared.contracts.choices import Finding
 from procuregraph_shared.contracts.mandate import Mandate
 from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.contracts.tokens import RowSizes, TokenCounts
 from procuregraph_shared.graders import LABELS
+from procuregraph_shared.models.listings import card_of
+from procuregraph_shared.models.pricing import with_terms
 from procuregraph_shared.runtime import GroupRead, Step
 
 _CATALOGUE = """
@@ -43,7 +47,12 @@ class Survey:
 
 
 async def survey(
-    reads: GroupRead, mandate: Mandate, catalogue_id: str | None, *, previewing: bool
+    reads: GroupRead,
+    mandate: Mandate,
+    catalogue_id: str | None,
+    *,
+    previewing: bool,
+    failing: Sequence[Finding] = (),
 ) -> Survey:
     """A mission takes only the listings that it names, so none gets rows unseen."""
     entries, bazaar_entries = await reads.row(_CATALOGUE, catalogue_id)
@@ -52,6 +61,8 @@ async def survey(
     chosen = [each for each in catalogue if named is None or each.id in named]
     strangers = set(named or ()) - {each.id for each in catalogue}
     unfit = {each.id: why for each in chosen if (why := _unfit(each, mandate.work))}
+    failed = [each for each in failing if each.provider not in unfit]
+    unfit |= {each.provider: str(each.problem) for each in failed}
     parts = [_priced([each for each in chosen if each.id not in unfit])]
     if mandate.work != LABELS:
         bazaar_entries = []  # Only listings for labelling are understood.
@@ -68,6 +79,7 @@ async def survey(
         unfit
         | {id: why for part in found for id, why in part.left_out.items() if id not in providers},
         [warning for part in found for warning in part.warnings]
+        + [f"{each.provider}: {each.detail}" for each in failed]
         + [unseen] * bool(bazaar_entries and named is None and not previewing),
     )
 
@@ -107,22 +119,26 @@ async def offers_from(
 
 
 async def _priced(providers: list[Provider]) -> Survey:
-    """The catalogue's own prices stand. Only a model without any is looked up."""
-    found = Survey([each for each in providers if each.is_priced])
-    unpriced = [each for each in providers if not each.is_priced]
+    """The catalogue's own prices stand. A server is asked only about a model without any."""
+    found = Survey([each for each in providers if each.api != "openai"])
+    models = [each for each in providers if each.api == "openai"]
 
     async def look_up(url: str, public_only: bool) -> None:
-        here = [each for each in unpriced if (each.url, each.public_only) == (url, public_only)]
+        here = [each for each in models if (each.url, each.public_only) == (url, public_only)]
+        cards, why = None, "the list has none"
         try:
-            models, why = await lists.model_list(url, public_only), "the list has none"
+            if not all(each.is_priced for each in here):
+                cards = await lists.model_list(url, public_only)
         except lists.NoList as error:
-            models, why = None, str(error)
-        missing = []
-        for provider in here:
-            if models is not None and provider.model not in models:
+            why = str(error)
+        get, missing = partial(lists.page_or_none, public_only), []
+        listed = [card_of(each.model or "", cards or {}) for each in here]
+        lookups = map(partial(with_terms, get=get), here, listed)
+        for (provider, source), card in zip(await asyncio.gather(*lookups), listed, strict=True):
+            if source:
+                found.providers.append(provider)
+            elif cards is not None and card is None:
                 found.left_out[provider.id] = "model_not_listed"
-            elif priced := with_prices(provider, (models or {}).get(provider.model or "")):
-                found.providers.append(priced)
             else:
                 found.left_out[provider.id] = "price_unknown"
                 missing.append(provider.id)
@@ -132,7 +148,7 @@ async def _priced(providers: list[Provider]) -> Survey:
                 "Write input_price and output_price in the catalogue."
             )
 
-    await asyncio.gather(*(look_up(*at) for at in {(p.url, p.public_only) for p in unpriced}))
+    await asyncio.gather(*(look_up(*at) for at in {(p.url, p.public_only) for p in models}))
     return found
 
 

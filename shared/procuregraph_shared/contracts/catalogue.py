@@ -63,6 +63,13 @@ Url = Annotated[str, AfterValidator(_url)]
 Address = Annotated[str, Field(pattern=r"^0x[0-9a-fA-F]{40}$")]
 Network = Annotated[str, Field(pattern=r"^eip155:[1-9][0-9]{0,17}$")]
 ModelName = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
+KeyVariable = Annotated[str, AfterValidator(_key_variable)]
+VendorName = Literal["openai", "anthropic", "gemini", "openrouter", "azure", "mistral", "ollama"]
+
+
+def model_id(prefix: str, model: str) -> str:
+    name = re.sub(r"[^A-Za-z0-9_.-]", "-", model.rpartition("/")[2])
+    return f"{prefix}.{name}"[:63]
 
 
 _NEEDED_BY_RAIL = {
@@ -73,7 +80,7 @@ _ONLY_FOR_API = {
     "json": ("shape",),
     "openai": (
         *("model", "models", "input_price", "cached_price", "output_price"),
-        *("context_tokens", "reasoning_tokens"),
+        *("vendor", "skip_check", "context_tokens", "reasoning_tokens"),
         *("response_format", "token_limit", "extra_body"),
     ),
 }
@@ -96,12 +103,16 @@ class Provider(Contract):
     max_examples: int = Field(0, ge=0, le=100_000)
     concurrency: int = Field(4, ge=1, le=32)
     trial_url: Url | None = None
-    api_key_env: Annotated[str, AfterValidator(_key_variable)] | None = None
+    api_key_env: KeyVariable | None = None
     docs: str | None = Field(None, max_length=20_000, pattern=r"^[^\x00]*$")
     listed: bool = True
     public_only: bool = False
     """Every connection to it goes through the address guard."""
 
+    vendor: VendorName | None = None
+    """Whose prices and routes apply, where the address does not show it."""
+    skip_check: bool | None = None
+    """For a server whose list of models misleads."""
     model: ModelName | None = None
     models: list[ModelName] | None = Field(None, min_length=1, max_length=PROVIDERS_MAX)
     input_price: Price | None = None
@@ -180,13 +191,12 @@ class Provider(Contract):
 
     @property
     def is_priced(self) -> bool:
-        """If not, its prices come from its endpoint's list of models."""
+        """If not, its prices are looked up."""
         return any(getattr(self, name) for name in PRICES)
 
     def one_per_model(self) -> list["Provider"]:
         def entry(model: str) -> Provider:
-            name = re.sub(r"[^A-Za-z0-9_.-]", "-", model.rpartition("/")[2])
-            id = f"{self.id}.{name}"[:63]
+            id = model_id(self.id, model)
             return self.model_copy(update={"id": id, "model": model, "models": None})
 
         return [entry(model) for model in self.models] if self.models else [self]
