@@ -4,7 +4,7 @@ from procuregraph.blocking import Client
 from procuregraph.client import AsyncClient
 from procuregraph.errors import ApiError, NotAccepted, ProcureGraphError, Unreachable
 from procuregraph.files import Data, Result
-from procuregraph.models import Approval, Dataset, Event, Mission, Preview
+from procuregraph.models import Approval, Dataset, Event, Listing, Mission, ModelCheck, Preview
 from procuregraph.terms import Terms
 
 __all__ = [
@@ -15,7 +15,9 @@ __all__ = [
     "Data",
     "Dataset",
     "Event",
+    "Listing",
     "Mission",
+    "ModelCheck",
     "NotAccepted",
     "Preview",
     "ProcureGraphError",

@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing, suppress
 from decimal import Decimal
 from typing import Any, Self, Unpack
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 from uuid import UUID, uuid4
 
 import httpx
@@ -13,13 +13,16 @@ from httpx_sse import aconnect_sse
 from procuregraph.bills import Comparison, CorrectedPayment
 from procuregraph.errors import ApiError, NotAccepted, ProcureGraphError
 from procuregraph.files import Data, Result, as_file
-from procuregraph.models import Approval, Dataset, Event, Mission, Preview
+from procuregraph.models import Approval, Dataset, Event, Listing, Mission, ModelCheck, Preview
 from procuregraph.retries import Retries
 from procuregraph.terms import RetryRequest, Terms, decode, encode
 
 Id = UUID | str
 Input = Data | Dataset | UUID
 """Rows to upload, or a dataset that has been uploaded, or its id."""
+Fields = Mapping[str, Any]
+Models = Sequence[str | Fields] | str
+"""Each as "VENDOR/NAME", or as a mapping with that as its `model`."""
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _STREAM_SILENCE_SECONDS = 45  # The gateway pings every 15.
@@ -278,6 +281,60 @@ class AsyncClient:
             follow = (await self.mission(mission_id)).ended_at is None
             await asyncio.sleep(_WATCH_SECONDS_MIN if follow else 0)
 
+    async def providers(
+        self, catalogue: str | None = None, *, mission: Id | None = None
+    ) -> Listing:
+        """For an admin: the catalogue in force, or the one with this id, or this mission's."""
+        params = {name: str(of) for name, of in (("id", catalogue), ("mission", mission)) if of}
+        response = await self.request("GET", "/api/catalogue", params=params)
+        return Listing.model_validate_json(response.content)
+
+    async def check_models(self, models: Models) -> list[ModelCheck]:
+        """For an admin: each model's prices, and what would stop a purchase. It is free."""
+        body = {"models": _models(models)}
+        response = await self.request("POST", "/api/models/check", json=body, repeatable=True)
+        return [ModelCheck.model_validate(each) for each in response.json()]
+
+    async def create_catalogue(
+        self, models: Models = (), *, entries: Sequence[Fields] = (), bazaars: Sequence[Fields] = ()
+    ) -> Listing:
+        """For an admin: a catalogue for the purchases that name it. The one in force stays."""
+        return await self._post_entries("/api/catalogues", models, entries, bazaars)
+
+    async def add_providers(
+        self, models: Models = (), *, entries: Sequence[Fields] = (), bazaars: Sequence[Fields] = ()
+    ) -> Listing:
+        """For an admin: add these to the catalogue in force, or replace those with the same ids."""
+        return await self._post_entries("/api/providers", models, entries, bazaars)
+
+    async def remove_provider(self, provider: str) -> Listing:
+        """For an admin. Returns what is left."""
+        try:
+            response = await self.request("DELETE", _provider_path(provider))
+        except ApiError as error:
+            if error.code == "not_found" and error.repeated:
+                return await self.providers()
+            raise
+        return Listing.model_validate_json(response.content)
+
+    async def test_provider(
+        self,
+        provider: str,
+        *,
+        budget: Decimal | str | int | None = None,
+        agent: str | None = None,
+        start: bool = True,
+    ) -> Mission:
+        """Audition it on twenty made-up rows, and wait. Without `start`, only create the mission.
+
+        Raises `ApiError` for a key, an address or a model that fails the free check.
+        """
+        body = {"budget": encode({"budget": budget}).get("budget"), "agent": agent, "start": start}
+        path = f"{_provider_path(provider)}/test"
+        response = await self.request("POST", path, json=body, repeatable=True)
+        mission = Mission.model_validate_json(response.content)
+        return await self.wait(mission.id) if start else mission
+
     async def request(
         self,
         method: str,
@@ -351,6 +408,13 @@ class AsyncClient:
             body["answer_key"] = await self._dataset_id(answer_key)
         return body
 
+    async def _post_entries(
+        self, path: str, models: Models, entries: Sequence[Fields], bazaars: Sequence[Fields]
+    ) -> Listing:
+        body = {"models": _models(models), "provider": list(entries), "bazaar": list(bazaars)}
+        response = await self.request("POST", path, json=body, repeatable=True)
+        return Listing.model_validate_json(response.content)
+
     async def _dataset_id(self, data: Input) -> str:
         return str(data if isinstance(data, UUID) else (await self.upload(data)).id)
 
@@ -371,6 +435,15 @@ class AsyncClient:
                 return await self.mission(mission_id)
             raise
         return Mission.model_validate_json(response.content)
+
+
+def _models(models: Models) -> list[Fields]:
+    listed = [models] if isinstance(models, str) else models
+    return [{"model": each} if isinstance(each, str) else each for each in listed]
+
+
+def _provider_path(provider: str) -> str:
+    return f"/api/providers/{quote(provider, safe='')}"
 
 
 def _path(mission_id: Id) -> str:

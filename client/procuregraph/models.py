@@ -64,6 +64,26 @@ class Preview(Model):
     """A mission of the same agent that is still at work on these rows."""
 
 
+class Listing(Model):
+    """A catalogue, or the part of one that was just added."""
+
+    catalogue: str
+    """Its id, for the term `catalogue`."""
+    providers: list[dict[str, Any]]
+    """Entries, with the fields that a catalogue's file has."""
+    bazaars: list[dict[str, Any]]
+    warnings: list[str]
+
+
+class ModelCheck(Model):
+    provider: str
+    problem: str | None
+    """Why it cannot be bought from, as a stable code."""
+    detail: str | None
+    entry: dict[str, Any] | None
+    price_source: str | None
+
+
 class Score(Model):
     n: int
     correct: int

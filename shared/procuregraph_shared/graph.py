@@ -96,6 +96,8 @@ _ASIDE = [
          obeys=Obeys.NOTHING, aside=True, entry=True, standby=True),
     Node("audit_rails", "saga", "aside", m.Proceed,
          obeys=Obeys.NOTHING, aside=True, leased=True, entry=True, standby=True),
+    Node("check_providers", "saga", "aside", m.CheckProviders,
+         obeys=Obeys.NOTHING, aside=True, leased=True, entry=True, standby=True),
     Node("preview_mandate", "mandate", "aside", m.PreviewMandate,
          tells=("preview_plan", "interpret_preview"),
          obeys=Obeys.NOTHING, aside=True, entry=True, standby=True),

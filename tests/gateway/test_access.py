@@ -47,6 +47,7 @@ ALLOWED = {
     "GET /api/statements/{month}": EVERYONE,
     "POST /api/bills/compare": STAFF,
     "GET /api/providers": EVERYONE,
+    "POST /api/providers/{provider_id}/test": BUYERS,
     "GET /api/organisation": STAFF,
     "GET /api/policy": STAFF,
     "GET /api/policy/versions": STAFF,

@@ -10,7 +10,9 @@ from procuregraph_shared.runtime import Effects, Step, record
 
 async def preview_plan(step: Step[PreviewPlan]) -> Effects:
     mandate, id = step.message.mandate, step.message.workload_id
-    found = await survey(step.reads, mandate, step.message.catalogue, previewing=True)
+    found = await survey(
+        step.reads, mandate, step.message.catalogue, previewing=True, failing=step.message.failing
+    )
     offers = await offers_from(step, found.providers, mandate, id)
     market = ProvidersDiscovered(offers=offers, left_out=found.left_out, warnings=found.warnings)
     (work_rows,) = await step.reads.row(

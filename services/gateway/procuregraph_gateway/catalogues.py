@@ -1,12 +1,20 @@
-"""Binds a mission to the catalogue that its buyer saw."""
+"""Reads stored catalogues, and binds a mission to the one that its buyer saw."""
 
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 from uuid import UUID
 
 from procuregraph_gateway.problems import Problem, not_found
+from procuregraph_shared.contracts.catalogue import Bazaar, Provider
 from procuregraph_shared.runtime import Database
+from procuregraph_shared.runtime.ledger import digest
 
 _FIND = """
     SELECT id FROM evidence.catalogue_states
+    WHERE id = coalesce($1, (SELECT id FROM evidence.installed_catalogue))
+"""
+_READ = """
+    SELECT id, entries, bazaars FROM evidence.catalogue_states
     WHERE id = coalesce($1, (SELECT id FROM evidence.installed_catalogue))
 """
 # Without a list of providers a mission may use every entry, and no Bazaar.
@@ -21,6 +29,34 @@ _IS_WITHDRAWN = """
         jsonb_extract_path(brief, 'options', 'providers') named
     WHERE m.id = $1 AND NOT m.admitted AND bound.id <> installed.id
 """
+
+
+class Stored(NamedTuple):
+    id: str
+    entries: list[Provider]
+    bazaars: list[Bazaar]
+
+    @classmethod
+    def of(cls, entries: Iterable[Provider], bazaars: list[Bazaar]) -> "Stored":
+        entries = sorted(entries, key=lambda each: each.id)
+        id = digest([each.model_dump(mode="json") for each in (*entries, *bazaars)])
+        return cls(id, entries, bazaars)
+
+    @property
+    def ids(self) -> set[str]:
+        return {each.id for each in self.entries} | {each.id for each in self.bazaars}
+
+    def without(self, ids: Collection[str]) -> "Stored":
+        entries = (each for each in self.entries if each.id not in ids)
+        return self.of(entries, [each for each in self.bazaars if each.id not in ids])
+
+
+async def stored_catalogue(db: Database, named: str | None = None) -> Stored:
+    """The one that is named, or else the one in force."""
+    if not (row := await db.fetchrow(_READ, named)):
+        raise not_found("catalogue")
+    entries = list(map(Provider.model_validate, row["entries"]))
+    return Stored(row["id"], entries, list(map(Bazaar.model_validate, row["bazaars"])))
 
 
 async def catalogue_id(db: Database, named: str | None) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import os
 from typing import Any
 from uuid import UUID
 
@@ -29,8 +30,9 @@ class Dataset(BaseModel):
 async def store_dataset(db: Database, agent: str, name: str, upload: UploadFile) -> Dataset:
     file: Any = upload.file
     sha256 = (await asyncio.to_thread(hashlib.file_digest, file, "sha256")).hexdigest()
+    size = file.seek(0, os.SEEK_END)
     dataset = Dataset(
-        id=UUID(digest([agent, name, sha256])[:32]), name=name, bytes=file.tell(), sha256=sha256
+        id=UUID(digest([agent, name, sha256])[:32]), name=name, bytes=size, sha256=sha256
     )
     async with db.acquire() as connection, connection.transaction():
         is_first = await connection.fetchval(

@@ -3,6 +3,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from procuregraph_saga.audit_rails import audit_rails
+from procuregraph_saga.check_providers import check_providers
 from procuregraph_saga.confirm_settlement import confirm_settlement
 from procuregraph_saga.correct_payment import correct_payment
 from procuregraph_saga.execute_payment import execute_payment
@@ -30,6 +31,6 @@ async def open_handlers() -> AsyncIterator[dict[str, Handler]]:
     async with open_outside() as outside:
         handlers: dict[str, Handler] = {
             "resolve_payment": resolve_payment,
-            "correct_payment": correct_payment,
+            "check_providers": check_providers,
         }
         yield handlers | {node.__name__: partial(node, outside) for node in _ON_THE_RAILS}

@@ -7,6 +7,7 @@ from uuid import UUID
 import orjson
 
 from procuregraph_shared.contracts.base import Contract
+from procuregraph_shared.contracts.choices import Finding
 from procuregraph_shared.contracts.mandate import Mandate
 from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.contracts.outcomes import (
@@ -500,6 +501,11 @@ class PreviewRefused(Fact):
     type = "preview.refused"
     reason: str
     detail: str
+
+
+class ProvidersChecked(Fact):
+    type = "providers.checked"
+    findings: list[Finding]
 
 
 class RailsAudited(Fact):

@@ -5,6 +5,8 @@ from uuid import UUID
 
 from pydantic import AliasChoices, Field
 
+from procuregraph_shared.contracts.catalogue import Provider
+from procuregraph_shared.contracts.choices import Finding, ModelChoice
 from procuregraph_shared.contracts.mandate import Brief, Mandate
 from procuregraph_shared.contracts.policy import Proposal
 from procuregraph_shared.contracts.prompts import EvalLimits, RoleName
@@ -127,10 +129,18 @@ class EvaluatePrompt(Message):
     limits: EvalLimits
 
 
+class CheckProviders(Message):
+    entries: list[Provider] = []
+    choices: list[ModelChoice] = []
+    """These also get their entries filled in."""
+
+
 class Previewed(Message):
     workload_id: UUID
     catalogue: str | None = None
     retries: UUID | None = None
+    failing: list[Finding] = []
+    """The providers that failed their check, which are left out."""
 
 
 class PreviewMandate(Previewed):

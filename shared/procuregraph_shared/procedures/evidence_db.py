@@ -14,5 +14,14 @@ def install_catalogue(
 
 
 @procedure("evidence")
+def store_catalogue(*, id: str, entries: Sequence[Provider], bazaars: Sequence[Bazaar]) -> None: ...
+
+
+@procedure("evidence")
+def require_catalogue(*, id: str) -> None:
+    """Refused with `catalogue_moved` if another is in force."""
+
+
+@procedure("evidence")
 def fix_roles(*, mission_id: UUID) -> None:
     """Refused with `roles_changed` if another mission has just chosen otherwise."""

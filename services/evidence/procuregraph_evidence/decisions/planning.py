@@ -95,7 +95,8 @@ def _check_providers(
     if not offers:
         raise NoPlan(
             "no_providers",
-            "the catalogue is empty; list providers with --providers FILE, or try --sandbox",
+            "the catalogue is empty; export a key such as OPENAI_API_KEY, name a model with "
+            "--model VENDOR/NAME, list providers with --providers FILE, or try --sandbox",
         )
 
 

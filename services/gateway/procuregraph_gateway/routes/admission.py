@@ -14,6 +14,7 @@ from procuregraph_gateway.idempotency import Attempt, IdempotencyKey
 from procuregraph_gateway.mission_request import MissionRequest
 from procuregraph_gateway.missions import admission, check_visible, show
 from procuregraph_gateway.problems import Problem
+from procuregraph_gateway.provider_checks import failing
 from procuregraph_gateway.routes.retries import check_can_be_retried
 from procuregraph_gateway.workloads import Workload, workload_for
 from procuregraph_shared.contracts.base import Contract
@@ -73,7 +74,7 @@ class Start(Contract):
 
 @router.post("/previews")
 async def preview_mission(request: MissionRequest, gateway: TheGateway, caller: Buyer) -> Preview:
-    """Say how a request would be read and what it would cost. Nothing is sent or spent."""
+    """Say how a request would be read and what it would cost. No row is sent, and nothing spent."""
     await _dependencies(gateway, caller, request)
     await _check_retry(gateway, caller, request)
     catalogue = await catalogue_id(gateway.db, request.catalogue)
@@ -85,6 +86,7 @@ async def preview_mission(request: MissionRequest, gateway: TheGateway, caller: 
         agent=agent,
         catalogue=catalogue,
         retries=request.retries,
+        failing=await failing(gateway, caller, catalogue, request.options.providers),
     )
     async with gateway.previews.turn():
         answer = await gateway.ask("preview_mandate", question, seconds=120)

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from procuregraph_gateway.administration import administer
 from procuregraph_gateway.auth import Admin, Anyone, Caller, Staff
+from procuregraph_gateway.catalogues import Stored
 from procuregraph_gateway.gateway import TheGateway
 from procuregraph_gateway.paging import Cursor, Limit, Page, next_cursor
 from procuregraph_shared.contracts.base import read_toml
@@ -15,7 +16,6 @@ from procuregraph_shared.contracts.catalogue import Catalogue, Provider
 from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.contracts.policy import Policy
 from procuregraph_shared.procedures import evidence_db, policy_db
-from procuregraph_shared.runtime.ledger import digest
 
 router = APIRouter(prefix="/api", tags=["configuration"])
 
@@ -43,8 +43,7 @@ async def replace_providers(
 ) -> list[Offer]:
     """Missions that have started keep theirs. The header `Catalogue` has this catalogue's id."""
     catalogue = read_toml(Catalogue, await request.body())
-    entries, bazaars = sorted(catalogue.providers(), key=lambda each: each.id), catalogue.bazaar
-    id = digest([each.model_dump(mode="json") for each in (*entries, *bazaars)])
+    id, entries, bazaars = Stored.of(catalogue.providers(), catalogue.bazaar)
     installing = evidence_db.install_catalogue(id=id, entries=entries, bazaars=bazaars)
     await administer(gateway, caller, "replace_providers", installing)
     response.headers["Catalogue"] = id

@@ -1,0 +1,109 @@
+"""Asks a model's server about itself. These requests are free, and carry a key but never a row."""
+
+import asyncio
+import os
+import re
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+from typing import NamedTuple
+
+import httpx
+
+from procuregraph_shared.contracts.catalogue import Provider
+from procuregraph_shared.models.vendors import vendor_of
+from procuregraph_shared.runtime.guard import NotPublic, no_cookies, public_client, read_at_most
+
+CONNECT_SECONDS = 8
+REPLY_SECONDS = 10
+REPLY_BYTES_MAX = 8 * 2**20
+
+_BAD_KEY = re.compile(rb"api[ _]key.{0,30}(not valid|invalid|expired|leaked)|valid api key", re.I)
+# A restricted key may call a model, and yet not list them.
+_NARROW_KEY = re.compile(rb"missing[ _]scope|insufficient permissions", re.I)
+
+
+class Answer(NamedTuple):
+    status: int | None = None
+    body: bytes = b""
+    failure: str | None = None
+    """Set only if no connection could be made. A server that is slow proves nothing."""
+
+    @property
+    def refuses_key(self) -> bool:
+        if self.status == 401:
+            return not _NARROW_KEY.search(self.body)
+        return self.status in (400, 403) and bool(_BAD_KEY.search(self.body))
+
+
+def key_of(provider: Provider) -> str | None:
+    key = os.environ.get(provider.api_key_env or "", "").strip()
+    return key if key and key.isascii() and key.isprintable() else None
+
+
+class ModelServers:
+    """For one check. Models that share a server and a key share its answers."""
+
+    def __init__(self, http: httpx.AsyncClient, guarded: httpx.AsyncClient) -> None:
+        self._http, self._guarded = http, guarded
+        self._asked: dict[object, asyncio.Future[Answer]] = {}
+
+    async def get(self, provider: Provider, url: httpx.URL) -> Answer:
+        question = (url, provider.api_key_env, provider.public_only, vendor_of(provider))
+        if question not in self._asked:
+            self._asked[question] = asyncio.ensure_future(self._ask(provider, url))
+        return await self._asked[question]
+
+    async def _ask(self, provider: Provider, url: httpx.URL) -> Answer:
+        http = self._guarded if provider.public_only else self._http
+        for headers in _ways_to_sign(provider):
+            if not (answer := await _get(http, url, headers)).refuses_key:
+                break
+        return answer
+
+
+@asynccontextmanager
+async def open_model_servers() -> AsyncIterator[ModelServers]:
+    timeout = httpx.Timeout(None, connect=CONNECT_SECONDS)
+    async with (
+        httpx.AsyncClient(verify=_tls(), cookies=no_cookies(), timeout=timeout) as http,
+        public_client(_tls()) as guarded,
+    ):
+        yield ModelServers(http, guarded)
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def _ways_to_sign(provider: Provider) -> list[dict[str, str]]:
+    """Some routes beside the compatible one want the vendor's own header."""
+    if not (key := key_of(provider)):
+        return [{}]
+    bearer = {"Authorization": f"Bearer {key}"}
+    match vendor_of(provider):
+        case "anthropic":
+            version = {"anthropic-version": "2023-06-01"}
+            return [version | {"x-api-key": key}, version | bearer]
+        case "azure":
+            return [bearer, {"api-key": key}]
+    return [bearer]
+
+
+async def _get(http: httpx.AsyncClient, url: httpx.URL, headers: dict[str, str]) -> Answer:
+    try:
+        async with (
+            asyncio.timeout(REPLY_SECONDS),
+            http.stream("GET", url, headers=headers | {"Accept-Encoding": "identity"}) as response,
+        ):
+            return Answer(
+                response.status_code, await read_at_most(response, REPLY_BYTES_MAX) or b""
+            )
+    except NotPublic:
+        return Answer(failure="address_not_public")
+    except (httpx.ConnectError, httpx.ConnectTimeout):
+        return Answer(failure="provider_unavailable")
+    except (httpx.HTTPError, TimeoutError):
+        return Answer()
