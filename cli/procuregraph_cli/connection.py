@@ -1,7 +1,7 @@
 """How every command reaches a gateway: `with connect(sandbox, paying) as connection: ...`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
@@ -30,6 +30,25 @@ class Connection:
             with activity("Starting the services that pay"):
                 self.stack = self._held.enter_context(stack.use(self.sandbox, paying=True))
             self.paying = True
+
+    def is_admin(self) -> bool:
+        return self.is_owner or self.client.request("GET", "/api/session").json()["role"] == "admin"
+
+    def has_providers(self) -> bool:
+        return bool(self.client.request("GET", "/api/providers").json())
+
+    def hand_over(self, variables: Iterable[str | None]) -> None:
+        """Give the local stack those of these keys that this command has. It may be older."""
+        keys = sorted({name for name in variables if name and os.environ.get(name, "").strip()})
+        if self.stack and self.is_owner and keys:
+            with activity("Handing keys to the local stack"):
+                self._held.enter_context(stack.use(self.sandbox, paying=False, keys=keys))
+
+    def hand_over_keys_of(self, catalogue: str | None, only: str | None = None) -> None:
+        """The keys that its entries name. None is the catalogue in force."""
+        if self.stack and self.is_owner:
+            entries = self.client.providers(catalogue).providers
+            self.hand_over(each["api_key_env"] for each in entries if only in (None, each["id"]))
 
 
 def is_remote(sandbox: bool) -> bool:

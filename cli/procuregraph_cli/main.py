@@ -16,6 +16,7 @@ COMMANDS = {
     "demo": ("demo", "Run a whole mission in the sandbox, with play money."),
     "buy": ("buy", "Buy labels for a file, at a quality and within a budget."),
     "compare": ("compare", "Audition providers on your rows, and buy nothing more."),
+    "providers": ("providers", "Add, list, test and remove providers."),
     "sample": ("sample", "Write a sheet of rows to label, to serve as an answer key."),
     "missions": ("missions", "List, inspect, approve, pause, resume and cancel missions."),
     "fund": ("fund", "Add to what the organisation may spend."),

@@ -1,6 +1,6 @@
 """The flags that `buy`, `compare` and `retry` share, and the checks that need no server."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,8 +11,10 @@ import click
 
 from procuregraph import Terms
 from procuregraph_cli import files, options
+from procuregraph_cli.choosing.flags import context_option, price_option, read_choices
 from procuregraph_cli.commands import BadInput, json_option, sandbox_option, yes_option
 from procuregraph_cli.local.configure import check_settings
+from procuregraph_shared.contracts.choices import ModelChoice
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -75,8 +77,14 @@ term_options = _together(
                  help="A mission that must complete first. Repeat it for several."),
     click.option("--agent", type=options.name, metavar="NAME",
                  help="For an admin: the agent whose grant to spend."),
+    click.option("--model", "models", multiple=True, metavar="VENDOR/NAME",
+                 help="Buy from this model, with your own key. Repeat it for several. VENDOR is "
+                      "openai, anthropic, gemini, openrouter, azure, mistral or ollama."),
+    price_option,
+    context_option,
     click.option("--providers", type=options.FILE, help="Install this catalogue first (TOML)."),
     click.option("--policy", type=options.FILE, help="Install this spending policy first (TOML)."),
+    click.option("--dry-run", is_flag=True, help="Show the preview, and stop there."),
     sandbox_option,
     yes_option,
     json_option,
@@ -95,6 +103,8 @@ class Arguments:
     out: Path | None = None
     providers: Path | None = None
     policy: Path | None = None
+    models: Sequence[ModelChoice] = ()
+    dry_run: bool = False
 
 
 def read_arguments(
@@ -105,10 +115,20 @@ def read_arguments(
     providers: Path | None = None,
     policy: Path | None = None,
     out: Path | None = None,
+    models: Sequence[str] = (),
+    prices: Sequence[str] = (),
+    contexts: Sequence[str] = (),
+    dry_run: bool = False,
     **terms: Any,
 ) -> Arguments:
     if not sentence.strip():
         raise BadInput("Say what to buy, like 'Label these tickets, 85% right, under $20'.")
+    if models and providers:
+        raise BadInput(
+            "--model buys from the named models alone, so it cannot go with --providers. To use "
+            "both, put them in the catalogue with `procuregraph providers add`."
+        )
+    choices = read_choices(models, prices, contexts)
     inputs = [file for file in (data, answer_key) if isinstance(file, Path)]
     heads = list(map(files.check_input, inputs))
     if out:
@@ -118,7 +138,9 @@ def read_arguments(
     if instructions:
         terms["instructions"] = _read_instructions(instructions)
     check_settings(providers, policy)
-    return Arguments(sentence, data, answer_key, cast(Terms, terms), out, providers, policy)
+    return Arguments(
+        sentence, data, answer_key, cast(Terms, terms), out, providers, policy, choices, dry_run
+    )
 
 
 def _read_instructions(path: Path) -> str:

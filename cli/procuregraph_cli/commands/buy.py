@@ -13,7 +13,7 @@ from procuregraph_cli.buying.purchase import purchase
 
 
 @click.command("buy")
-@out_option(required=True)
+@out_option()
 @buying_options
 @fallback_option
 @details_option
@@ -25,6 +25,9 @@ def command(sandbox: bool, yes: bool, as_json: bool, **flags: Any) -> None:
 
     \b
       procuregraph buy 'Label these tickets, at least 85% right, for under $20' \\
-          --data tickets.csv --answer-key known.csv --out labelled.csv --sandbox
+          --data tickets.csv --answer-key known.csv --out labelled.csv \\
+          --model openai/gpt-6-luna --model anthropic/claude-haiku-5-5
     """
+    if not (flags["out"] or flags["dry_run"]):
+        raise click.MissingParameter(param_hint="'--out'", param_type="option")
     purchase(read_arguments(**flags), sandbox, yes, as_json)

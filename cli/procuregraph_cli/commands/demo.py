@@ -15,7 +15,7 @@ from procuregraph_cli.buying.purchase import agree
 from procuregraph_cli.commands import BadInput, json_option, sandbox_option
 from procuregraph_cli.connection import connect
 from procuregraph_cli.local.checks import usdc_balance
-from procuregraph_cli.local.configure import configure
+from procuregraph_cli.local.configure import configure, is_edited, one_off
 from procuregraph_cli.local.home import Home
 from procuregraph_cli.terminal import show, text
 from procuregraph_cli.views.words import count, usd
@@ -50,6 +50,9 @@ def command(attack: bool, keep: Path | None, sandbox: bool, as_json: bool) -> No
             assert connection.stack
             configure(connection.stack)
             owner, before = connection.client, _wallet()
+            if connection.stack.catalogue and is_edited(connection.stack):
+                # It may have real models, and a demo asks nobody.
+                arguments.terms["catalogue"] = one_off(owner, connection.stack.catalogue)
             with _throwaway_agent(owner) as buyer:
                 id = agree(connection, buyer, arguments, yes=True).id
             missions = follow(connection, id, lambda: owner.run(id, sponsor=True))

@@ -306,6 +306,8 @@ def _let_go_on(
         files.check_output(out)
         so_far = connection.client.result(id)
         files.check_format(out, so_far.name, so_far.content)
+    if connection.stack and connection.is_owner:  # A key may have been renewed since it stopped.
+        connection.hand_over_keys_of(connection.client.providers(mission=id).catalogue)
     mission = action()
     if not (out or (connection.stack and not connection.stack.kept_by_up)):
         _show(connection, mission, as_json)

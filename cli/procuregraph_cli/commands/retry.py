@@ -42,11 +42,12 @@ def command(id: str, sandbox: bool, yes: bool, as_json: bool, **flags: Any) -> N
     \b
       procuregraph missions retry 1a2b3c4d --budget 10 --fallback --out labelled.csv
     """
-    if not yes:
+    dry_run = flags["dry_run"]
+    if not (yes or dry_run):
         require_terminal()
     source = click.get_current_context().get_parameter_source
     changes = {name: flags[name] for name in flags if source(name) is not ParameterSource.DEFAULT}
-    with connect(sandbox, paying=yes) as connection:
+    with connect(sandbox, paying=yes and not dry_run) as connection:
         purchase_on(connection, _arguments(connection, id, changes), yes, as_json)
 
 
@@ -63,7 +64,7 @@ def _arguments(connection: Connection, id: str, changes: dict[str, Any]) -> Argu
 
     outdated = [
         *_IN_A_SENTENCE * ("sentence" in changes),
-        *_OF_A_CATALOGUE * ("providers" in changes),
+        *_OF_A_CATALOGUE * ("providers" in changes or "models" in changes),
         # The local owner sponsors this agent's missions, unless the agent is named.
         *["agent"] * (terms["agent"] == _LOCAL_AGENT and connection.stack is not None),
     ]

@@ -4,7 +4,7 @@ import os
 import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,14 +31,15 @@ class Stack:
 
 
 @contextmanager
-def use(sandbox: bool, paying: bool) -> Iterator[Stack]:
+def use(sandbox: bool, paying: bool, keys: Sequence[str] = ()) -> Iterator[Stack]:
     """Hold the local stack, starting it if need be. It stops with its last user.
 
     Missions advance only while some user is `paying`. When that changes, the services restart, and
-    a request that another user has in flight may have to be repeated.
+    a request that another user has in flight may have to be repeated. They also restart if one of
+    the variables named in `keys` has another value here than they were given.
     """
     with Hold(Home.of_user(sandbox)) as hold:
-        yield hold.acquire(paying)
+        yield hold.acquire(paying, keys=keys)
 
 
 class Hold:
@@ -64,8 +65,11 @@ class Hold:
         elif self.farewell["stopped"]:
             Identity.of(self.farewell["stopped"]).wait(STOP_TIMEOUT_S)
 
-    def acquire(self, paying: bool, split: bool = False, keeper: bool = False) -> Stack:
-        request = {"paying": paying, "split": split, "keeper": keeper}
+    def acquire(
+        self, paying: bool, split: bool = False, keeper: bool = False, keys: Sequence[str] = ()
+    ) -> Stack:
+        request: dict[str, object] = {"paying": paying, "split": split, "keeper": keeper}
+        request |= {"keys": keys} if keys else {}
         deadline = time.monotonic() + START_TIMEOUT_S
         while time.monotonic() < deadline:
             supervisor = self._connect()

@@ -40,6 +40,7 @@ class User:
     split: bool
     keeper: bool  # `up`, which installs its files before the stack is called ready.
     environment: Environment = field(repr=False)
+    keys: list[str] = field(default_factory=list)  # Variables that the saga must have as it does.
     admitted: bool = False
     undisturbed_until: float = 0.0
     configured: bool = False
@@ -51,6 +52,7 @@ class Supervisor:
         self.roster = Roster.of(home)
         self.users: list[User] = []
         self.last_to_leave: list[User] = []
+        self.keys: Environment = {}
         self.signalled = False
         self.healthy = False
         self.backoff_s = BACKOFF_FIRST_S
@@ -110,8 +112,20 @@ class Supervisor:
         user = User(lease, **request)
         if user.keeper and any(other.keeper for other in self.users):
             self._dismiss(user, "`procuregraph up` is already running for this stack.")
+        elif contested := self._contested_key(user):
+            self._dismiss(
+                user,
+                f"Another command is buying with another {contested} than yours. Wait for it to "
+                "end, or set PROCUREGRAPH_HOME to use a stack of your own.",
+            )
         else:
+            self.keys |= {name: user.environment[name] for name in user.keys}
             self.users.append(user)
+
+    def _contested_key(self, user: User) -> str | None:
+        """A key stays as it is for as long as the command that handed it over is running."""
+        held = {name: other.environment[name] for other in self.users for name in other.keys}
+        return next((n for n in user.keys if n in held and held[n] != user.environment[n]), None)
 
     def _dismiss(self, user: User, error: str | None = None) -> None:
         """Part with a user while the stack goes on."""
@@ -148,7 +162,7 @@ class Supervisor:
         if current and current.paying == bool(payers) and any(user.admitted for user in leaders):
             environment = current.environment
         split = any(user.split for user in self.users) or bool(current and current.split)
-        return Plan(bool(payers), split, environment)
+        return Plan(bool(payers), split, environment | self.keys)
 
     def _start(self, processes: Processes, plan: Plan) -> bool:
         self.healthy = False

@@ -28,7 +28,7 @@ _REASONS = {
     "cancelled": "The mission was cancelled.",
     "deadline_exceeded": "The deadline passed. Allow more time with --deadline.",
     # Evidence
-    "no_providers": "No provider can take part. List some with --providers, or try --sandbox.",
+    "no_providers": "No provider can take part. Name one with --model, or try --sandbox.",
     "unknown_provider": "A confirmed provider has left the catalogue. Run the command again.",
     "too_few_known_rows": "Too few known rows can be graded. `procuregraph sample` writes more.",
     "budget_too_small": "The budget does not cover auditions and the job. Raise it with --budget.",
