@@ -91,7 +91,7 @@ def test_a_day_allows_a_millionth_for_each_call_and_the_bills_own_rounding(cost,
         ("0.0009995", [0, 0], True),
         ("0.001101", [33, 68], True),
         ("0.007000", [2000, 4000], True),
-        ("0.009000", [6000, 2000], False),
+        ("0.009000", [6000], False),
     ],
 )
 def test_estimates_share_what_a_day_cost_beyond_the_reported(cost, amounts, certain):
@@ -107,6 +107,13 @@ def test_an_export_that_may_lack_a_call_does_not_prove_it_free():
         ("estimate", [0], False),
         ("not_in_books", [], False),
     ]
+
+
+def test_a_blank_cost_proves_nothing():
+    rows = (BY_REQUEST, f"a,{DAY},m,", f"b,{DAY},m,0.000100")
+    charges = [reported(100, "a"), reported(100, "b")]
+    assert found(charges, *rows) == [("amount", [0], False)]
+    assert "blank on 1 of" in compared(charges, *rows).warnings[0]
 
 
 def test_a_claim_above_the_bound_is_the_first_suspect():

@@ -60,6 +60,7 @@ def test_each_vendors_export_is_read(text, expected):
     [
         '\ufeffDate,Model,Cost (USD)\r\n2026-12-21,m,$0.12\r\n12/21/2026 9:00,m,"$1,234.50"\r\n',
         "date;model;cost\n21.12.2026;m;0,12 $\n21/12/2026;m;1.234,5\n;;\nTotal;;1.234,62\n",
+        'date,model,cost\n21 Dec 2026 13:18:43.772,m,0.12\n"December 21, 2026",m,1234.50\n',
         "My bill\n\ndate\tmodel\tcost\n2026-12-22T01:00+02:00\tm\t1.2E-1\n2026/12/21\tm\t1234.5\n",
     ],
 )

@@ -15,6 +15,8 @@ _EXPONENT = r"(?:[eE][+-]?[0-9]{1,4})?"
 _WITH_POINT = re.compile(rf"(?:[1-9][0-9]{{0,2}}(?:,[0-9]{{3}})+|[0-9]*)(?:\.[0-9]*)?{_EXPONENT}")
 _MARKS_SWAPPED = str.maketrans(".,", ",.")
 _DOLLARS_MAX = 10**9
+_LOCAL_DATE = re.compile(r"([0-9]{1,2})([./-])([0-9]{1,2})\2([0-9]{4})(,? [0-9:.APM ]+)?")
+_CLOCK = re.compile(r",? [0-9]{1,2}:[0-9:.APM ]+$")
 _MODEL_VERSION = re.compile(r"[-@](20[0-9]{2}-?[0-9]{2}-?[0-9]{2}|latest)$")
 
 
@@ -58,12 +60,17 @@ def day(cell: str) -> date:
     if unix := re.fullmatch(r"([0-9]{10})(?:[0-9]{3}|[.,][0-9]+)?", cell):
         return datetime.fromtimestamp(int(unix[1]), UTC).date()
     text = re.sub(r"^([0-9]{4})/([0-9]{2})/", r"\1-\2-", cell.removesuffix("UTC").strip())
-    if local := re.fullmatch(r"([0-9]{1,2})([./-])([0-9]{1,2})\2([0-9]{4})( [0-9:APM ]+)?", text):
+    if local := _LOCAL_DATE.fullmatch(text):
         first, second = int(local[1]), int(local[3])
         if local[2] != "." and first != second and max(first, second) <= 12:
             raise ValueError("could start with the day or the month. Write it like 2026-12-01.")
         month, number = (first, second) if second > 12 else (second, first)
         text = f"{local[4]}-{month:02}-{number:02}"
+    for form in ("%d %b %Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y"):
+        if text[:4].isdigit():
+            break
+        with suppress(ValueError):
+            text = f"{datetime.strptime(_CLOCK.sub('', text), form).replace(tzinfo=UTC):%Y-%m-%d}"
     with suppress(ValueError):
         moment = datetime.fromisoformat(text)
         if 2000 <= moment.year < 3000:

@@ -128,6 +128,8 @@ def _warnings(bill: Bill, charges: Sequence[Charge], *, unmatched: bool) -> Iter
         yield "The books have no metered call that fits the bill's days and models."
     elif unmatched:
         yield "None of the bill's request ids is in the books, so days were compared."
+    if blank := sum(line.lacks_cost for line in bill.lines):
+        yield f"The cost is blank on {blank:,} of the bill's lines, and was taken as zero."
     if not bill.has_costs:
         yield "The export has tokens and no costs. The cost export would check the amounts."
     elif bill.decimals == 2:

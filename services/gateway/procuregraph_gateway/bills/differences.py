@@ -58,6 +58,7 @@ def difference(
     if not (request_id and lines):
         # A call that brought a reply is seldom free. More likely, the export lacks it.
         certain &= not any(charge.delivered and not amount for charge, amount in amounts)
+    certain &= not any(line.lacks_cost for line in lines)
     kind: Kind = "amount" if bill.has_costs else "tokens"
     if any(charge.is_estimate for charge in charges):
         kind = "estimate"
@@ -132,6 +133,8 @@ def _shared(total: Micros, charges: Sequence[Charge]) -> Iterator[tuple[Charge, 
 def _on_the_fewest(total: Micros, charges: Sequence[Charge]) -> Iterator[tuple[Charge, Micros]]:
     change = total - sum(charge.amount for charge in charges)
     for charge in sorted(charges, key=lambda each: (not each.is_in_doubt, -each.amount)):
+        if not change:
+            return
         amount = max(0, charge.amount + change)
         change -= amount - charge.amount
         yield charge, amount

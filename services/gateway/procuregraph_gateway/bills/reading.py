@@ -8,6 +8,7 @@ from decimal import Decimal
 from functools import partial
 from itertools import chain
 from typing import TypeVar
+from unicodedata import normalize
 
 from procuregraph_gateway.bills import cells
 from procuregraph_gateway.tables import BadFile, File
@@ -45,6 +46,8 @@ class Line:
     dollars: Decimal = Decimal(0)
     input_tokens: int = 0
     output_tokens: int = 0
+    lacks_cost: bool = False
+    """It names a request or a model, and its cost is blank."""
 
     @property
     def is_billed(self) -> bool:
@@ -114,7 +117,7 @@ class _Row:
     def read(self, role: str, reader: Callable[[str], T]) -> list[T]:
         values = []
         for index in self.columns[role]:
-            text = tidy(self.texts[index]).removeprefix("'")
+            text = normalize("NFKC", tidy(self.texts[index])).removeprefix("'")
             try:
                 values += [] if text in _NOTHING else [reader(text)]
             except ValueError as error:
@@ -138,6 +141,7 @@ def _line(row: _Row, dollars: Callable[[str], Decimal]) -> Line:
     model = row.one("model", lambda text: text.partition(",")[0])
     if row.columns["cost"]:
         costs = row.read("cost", dollars) + row.read("upstream", dollars)
-        return Line(request_id, day, model, sum(costs, Decimal(0)))
-    counts = (sum(row.read(role, cells.tokens)) for role in ("input", "output"))
-    return Line(request_id, day, model, Decimal(0), *counts)
+        lacks_cost = bool(request_id or model) and not row.read("cost", str)
+        return Line(request_id, day, model, sum(costs, Decimal(0)), lacks_cost=lacks_cost)
+    read, written = (sum(row.read(role, cells.tokens)) for role in ("input", "output"))
+    return Line(request_id, day, model, Decimal(0), read, written)
