@@ -4,6 +4,7 @@ from typing import Any
 
 from procuregraph_prompts import pins
 from procuregraph_prompts.caller import Outcome, ask
+from procuregraph_prompts.endpoint import Endpoint
 from procuregraph_prompts.role import A, Q, Role
 from procuregraph_prompts.roles.provider_scout import (
     DOCS_CHARS_MAX,
@@ -17,7 +18,7 @@ from procuregraph_shared.runtime import Database, Step
 
 
 def check_at_start() -> None:
-    """Raises for a broken pin or bad settings, and loads the SDK before any step waits for it."""
+    """Raises for a broken pin or bad settings."""
     pins.pinned(pins.FOLDER)
     configured_model()
 
@@ -26,8 +27,6 @@ def configured_model() -> Model | None:
     settings = ModelSettings()
     if not settings.url:
         return None
-    from procuregraph_prompts.endpoint import Endpoint
-
     return Endpoint(settings)
 
 

@@ -1,113 +1,108 @@
-"""An OpenAI-compatible server. Only this module imports the SDK, and only if a model is set."""
+"""An OpenAI-compatible server, asked with the same requests as a provider's model."""
 
+import re
 import ssl
+from collections import defaultdict
 from functools import cache
-from typing import Annotated, Final
+from typing import Final
+from urllib.parse import urlsplit
 
-import httpx2
-import openai
-from pydantic import BaseModel, Field, ValidationError
+import httpx
 
 from procuregraph_prompts.settings import ModelSettings
 from procuregraph_prompts.wire import Reply, Request
+from procuregraph_shared.chat.completion import Completion, read_completion
+from procuregraph_shared.chat.errors import error_in
+from procuregraph_shared.chat.request import (
+    ROOM,
+    Schema,
+    in_common,
+    message,
+    remedy_for,
+    request_body,
+    usual_token_limit,
+)
+from procuregraph_shared.contracts.catalogue import CHAT_PATH
+from procuregraph_shared.contracts.tokens import ROOM_MAX, Usage
+from procuregraph_shared.runtime.guard import read_at_most
 
 REPLY_BYTES_MAX = 256 * 1024
 
-_NOT_FROM_THE_ENVIRONMENT = {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
-
-_Count = Annotated[int, Field(ge=0, lt=10**9)]
-
-
-class _Message(BaseModel):
-    content: str | None = None
-    refusal: str | None = None
-
-
-class _Choice(BaseModel):
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _Usage(BaseModel):
-    prompt_tokens: _Count = 0
-    completion_tokens: _Count = 0
-
-
-class _Completion(BaseModel):
-    choices: list[_Choice] = Field(min_length=1)
-    usage: _Usage | None = None
+_THIS_MACHINE = ("127.0.0.1", "::1", "localhost")
+_ADJUSTMENTS = defaultdict[tuple[str, str], set[str]](set)
+"""What this process has learnt of each address and model."""
 
 
 @cache
 def _trust() -> ssl.SSLContext:
-    return httpx2.create_ssl_context()
+    return httpx.create_ssl_context()
 
 
 class Endpoint:
     source: Final = "live"
 
     def __init__(self, settings: ModelSettings) -> None:
-        if not settings.url:
-            raise ValueError("with no address, the SDK would choose a host of its own")
-        self.settings = settings
-        self.name = settings.name
+        assert settings.url, "no role runs without one"
+        self.name, self._key = settings.name, settings.key
+        base = urlsplit(settings.url)
+        path = base.path.rstrip("/").removesuffix(CHAT_PATH) + CHAT_PATH
+        self._url, self._is_local = (
+            base._replace(path=path).geturl(),
+            base.hostname in _THIS_MACHINE,
+        )
+        self._adjustments = _ADJUSTMENTS[self._url, self.name]
 
     async def complete(self, request: Request) -> Reply:
-        try:
-            return _read(await self._post(request))
-        except openai.APIStatusError as error:
-            wait = error.response.headers.get("retry-after", "")
-            return Reply(
-                failure=f"http_{error.status_code}",
-                retry_after_seconds=int(wait) if wait.isdecimal() and len(wait) < 7 else None,
-            )
-        except (openai.APIConnectionError, httpx2.HTTPError):
-            return Reply(failure="unreachable")
-        except ValidationError:
-            return Reply(failure="not_a_completion")
+        """A refusal that an adjustment can put right is free, and so is no attempt."""
+        while True:
+            sent_with = frozenset(self._adjustments)
+            try:
+                response, body = await self._post(request, sent_with)
+            except httpx.HTTPError:
+                return Reply(failure="unreachable")
+            if (error := error_in(response.status_code, body)) is None:
+                return self._reply(read_completion(body))
+            if not (remedy := error.complaint and remedy_for(error.complaint, sent_with)):
+                wait = response.headers.get("retry-after", "")
+                return Reply(
+                    failure=f"http_{error.status}",
+                    retry_after_seconds=int(wait) if wait.isdecimal() and len(wait) < 7 else None,
+                )
+            self._adjustments.add(remedy)
 
-    async def _post(self, request: Request) -> bytes:
-        key = self.settings.key
-        client = openai.AsyncOpenAI(
-            base_url=self.settings.url,
-            # Left out, the SDK would send OPENAI_API_KEY to whichever server this is.
-            api_key=key.get_secret_value().strip() if key else "none",
-            max_retries=0,
-            timeout=None,
-            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False, verify=_trust()),
+    async def _post(
+        self, request: Request, adjustments: frozenset[str]
+    ) -> tuple[httpx.Response, bytes]:
+        exact = request.schema if self._is_local else None
+        body = request_body(
+            self.name,
+            [message("system", request.system), message("user", request.user)],
+            Schema(request.role, in_common(request.schema), exact),
+            request.tokens_max + ROOM_MAX * (ROOM in adjustments),
+            token_limit=usual_token_limit(self._url),
+            adjustments=adjustments,
         )
-        body = b""
+        key = self._key.get_secret_value().strip() if self._key else "none"
+        headers = {"Authorization": f"Bearer {key}", "Accept-Encoding": "identity"}
         async with (
-            client,
-            client.chat.completions.with_streaming_response.create(
-                model=self.name,
-                messages=[
-                    {"role": "system", "content": request.system},
-                    {"role": "user", "content": request.user},
-                ],
-                response_format={
-                    "type": "json_schema",
-                    "json_schema": {"name": request.role, "schema": request.schema, "strict": True},
-                },
-                max_completion_tokens=request.tokens_max,
-                temperature=0,
-                extra_headers=_NOT_FROM_THE_ENVIRONMENT,
-            ) as response,
+            httpx.AsyncClient(verify=_trust(), timeout=None) as http,
+            http.stream("POST", self._url, json=body, headers=headers) as response,
         ):
-            async for chunk in response.iter_bytes():
-                body += chunk
-                if len(body) > REPLY_BYTES_MAX:
-                    return b""
-        return body
+            return response, await read_at_most(response, REPLY_BYTES_MAX) or b""
 
-
-def _read(body: bytes) -> Reply:
-    completion = _Completion.model_validate_json(body)
-    choice, usage = completion.choices[0], completion.usage or _Usage()
-    failure = {"length": "cut_off", "content_filter": "refused"}.get(choice.finish_reason or "")
-    return Reply(
-        content=choice.message.content or "",
-        failure="refused" if choice.message.refusal else failure,
-        input_tokens=usage.prompt_tokens,
-        output_tokens=usage.completion_tokens,
-    )
+    def _reply(self, completion: Completion | None) -> Reply:
+        if completion is None:
+            return Reply(failure="not_a_completion")
+        if completion.is_cut_off and not completion.text.strip():
+            self._adjustments.add(ROOM)  # It thought until the ceiling. The next attempt has room.
+        refused, usage = (
+            completion.refusal or completion.is_filtered,
+            completion.usage or Usage(0, 0),
+        )
+        fenced = re.fullmatch(r"\s*```(?:json)?(.*)```\s*", completion.text, re.DOTALL)
+        return Reply(
+            content=fenced[1] if fenced else completion.text,
+            failure="refused" if refused else "cut_off" if completion.is_cut_off else None,
+            input_tokens=usage.input,
+            output_tokens=usage.output,
+        )

@@ -2,6 +2,8 @@
 
     reading      reads that several services make, and a mission worked out from its ledger
     procedures   a typed function for each SQL function that a step calls
+    chat         requests to models, and their replies and errors, for the saga and the roles
+    models       vendors, and the prices and context sizes of their models
     contracts    facts, messages, settings files and what the API shows
     domain       money and scores
     runtime      the actor runtime, which knows nothing of procurement

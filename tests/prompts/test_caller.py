@@ -4,6 +4,7 @@ import json
 
 import pytest
 from fastapi import Response
+from fastapi.responses import JSONResponse
 
 from procuregraph_prompts import pins
 from procuregraph_prompts.caller import ask
@@ -28,7 +29,7 @@ async def test_a_call_is_strict_capped_and_recorded(model):
     (asked,) = model.requests
     assert outcome.answer.flags == ["asks_for_payment"]
     assert asked.body["response_format"]["json_schema"]["strict"] is True
-    assert (asked.body["max_completion_tokens"], asked.body["temperature"]) == (80, 0)
+    assert (asked.body["max_tokens"], asked.body["temperature"]) == (80, 0)
     assert asked.headers["authorization"] == f"Bearer {KEY}"
     assert outcome.fact.model_dump() == {
         "role": "buyer",
@@ -122,3 +123,19 @@ def test_schemas_keep_to_the_strict_subset(role):
             check(part)
 
     check(role.schema())
+
+
+async def test_a_role_adapts_to_a_strict_vendor_and_remembers(model):
+    def refusal(param):
+        error = {"error": {"message": "Unsupported.", "code": "unsupported_value", "param": param}}
+        return JSONResponse(error, 400)
+
+    refusals = map(refusal, ("temperature", "max_tokens", "response_format"))
+    parts = [{"type": "thinking", "thinking": []}, {"type": "text", "text": json.dumps(FLAGGED)}]
+    model.answer("buyer", *refusals, completion("", "length"), completion(parts))
+    assert (await ask_buyer()).answer.flags == ["asks_for_payment"]
+    assert (await ask_buyer()).fact.attempts == 1
+
+    body = model.requests[-1].body
+    assert (len(model.requests), body["max_completion_tokens"]) == (6, 8080)
+    assert "temperature" not in body and "maxItems" not in json.dumps(body["response_format"])

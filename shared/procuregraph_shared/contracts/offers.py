@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from procuregraph_shared.contracts.base import Contract, Name
-from procuregraph_shared.contracts.tokens import TokenCounts, Usage
+from procuregraph_shared.contracts.tokens import ROOM_MAX, TokenCounts, Usage
 from procuregraph_shared.domain.money import CENT, DOLLAR, Micros
 
 CallSizes = Mapping[int, int]
@@ -60,12 +60,12 @@ class Offer(Contract):
     listed: bool = True
     """The operator put it in the catalogue."""
 
-    def charge(self, items: int, usage: Usage | None) -> Micros:
+    def charge(self, items: int, usage: Usage | None, cached_tokens: int = 0) -> Micros:
         """For one call. Dollars per million tokens are millionths of a dollar per token."""
         total = (_exact(self.price_per_item) * items + _exact(self.price_per_call)) * DOLLAR
         if usage:
-            total += _exact(self.input_price) * (usage.input - usage.cached)
-            total += _exact(self.cached_price or self.input_price) * usage.cached
+            total += _exact(self.input_price) * (usage.input - cached_tokens)
+            total += _exact(self.cached_price or self.input_price) * cached_tokens
             total += _exact(self.output_price) * usage.output
         return ceil(total)
 
@@ -98,7 +98,8 @@ class Offer(Contract):
     def spare(self, calls: CallSizes) -> Micros:
         """The most that may be reserved on top of the exposure."""
         if self.tokens:
-            return self.cost_max(calls) - self.exposure(calls) + self.room_to_ask_again(calls)
+            unused = self.cost_max(calls) - self.exposure(calls)
+            return unused + self.cost_of_thinking(calls) + self.room_to_ask_again(calls)
         if self.rail != "metered":
             return 0
         return min(SPARE_CALLS, sum(calls.values())) * self.price(max(calls, default=0))
@@ -110,7 +111,18 @@ class Offer(Contract):
 
     def room_to_ask_again(self, calls: CallSizes) -> Micros:
         at_once = min(self.concurrency, sum(calls.values()))
-        return SPARE_CALLS * at_once * self.price_max(max(calls, default=0))
+        bound = self.price_max(max(calls, default=0)) + self.cost_of_thinking({1: 1})
+        return SPARE_CALLS * at_once * bound
+
+    def cost_of_thinking(self, calls: CallSizes) -> Micros:
+        """The most that these calls add to their bounds, if the model turns out to think."""
+        room = self.tokens.room if self.tokens else 0
+        return sum(calls.values()) * ceil(_exact(self.output_price) * room)
+
+    def room_within(self, budget: Micros) -> int:
+        """Thinking may take a hundredth of the budget in any one call."""
+        price = _exact(self.output_price)
+        return min(ROOM_MAX, int(budget / (100 * price))) if price else ROOM_MAX
 
     def for_auditions(self) -> "Offer":
         if self.has_trial:

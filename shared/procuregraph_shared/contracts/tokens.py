@@ -17,10 +17,13 @@ BYTES_PER_TOKEN = 4
 TEMPLATE_TOKENS_MAX = 512
 """For what a server puts around the messages."""
 
+ROOM_MAX = 8000
+"""The most that a reply's ceiling is raised by, for a model that turns out to think."""
+
 # Our own words, schema and punctuation. tests/providers holds real requests against these.
-_FRAME, _FRAME_MAX = 170, 800
+_FRAME, _FRAME_MAX = 130, 800
 _ROW_FRAME, _ROW_FRAME_MAX = 3, 10
-_ANSWER_FRAME, _ANSWER_FRAME_MAX = 8, 24
+_ANSWER_FRAME, _ANSWER_FRAME_MAX = 4, 24
 _REPLY_FRAME_MAX = 32
 _FREE_ANSWER_BYTES = 24
 
@@ -28,8 +31,6 @@ _FREE_ANSWER_BYTES = 24
 class Usage(NamedTuple):
     input: int
     output: int
-    cached: int = 0
-    """The part of the input that the provider had cached."""
 
 
 class RowSizes(NamedTuple):
@@ -64,6 +65,8 @@ class TokenCounts(Contract):
     answer: int
     answer_max: int
     reasoning_max: int
+    room: int = 0
+    """What this job can afford of `ROOM_MAX`."""
 
     @classmethod
     def of(
@@ -75,16 +78,17 @@ class TokenCounts(Contract):
         batch: int,
         examples: int,
         reasoning_max: int,
+        room: int = 0,
     ) -> Self:
         listing = len(orjson.dumps(labels))
-        words = len(instructions.encode()) + 2 * listing  # The schema lists the labels again.
+        words = len(instructions.encode()) + 2 * listing  # A schema may list the labels again.
         known = _ROW_FRAME + _likely(rows.known_mean)
         answer = _ANSWER_FRAME + _likely(listing // len(labels) if labels else _FREE_ANSWER_BYTES)
         answer_max = answer_tokens_max(labels)
         shown_max = answer_max if labels else 4 * answer_max  # Bytes to a character, at most.
         example_max = _ROW_FRAME_MAX + rows.known_longest + shown_max
         return cls(
-            prompt=_FRAME + _likely(words) + examples * (known + answer),
+            prompt=_FRAME + _likely(words - listing) + examples * (known + answer),
             prompt_max=TEMPLATE_TOKENS_MAX + _FRAME_MAX + words + examples * example_max,
             row=_ROW_FRAME + _likely(rows.purchased_mean),
             audition_row=known,
@@ -92,6 +96,7 @@ class TokenCounts(Contract):
             answer=answer,
             answer_max=answer_max,
             reasoning_max=reasoning_max,
+            room=room,
         )
 
     def likely(self, items: int) -> Usage:

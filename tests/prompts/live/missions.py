@@ -2,7 +2,6 @@
 
 from itertools import product as combinations
 
-from procuregraph_shared.domain.money import parse_dollars
 from tests.support.deployment import AGENT_KEY, as_csv
 from tests.support.waiting import eventually
 
@@ -26,7 +25,7 @@ async def request_for(product, sentence):
 
 async def test_a_free_form_brief_and_a_purchase(real_model, llama, product):
     entry = {"api": "openai", "url": llama, "model": real_model, "rail": "metered"}
-    entry |= {"input_price": "0.10", "output_price": "0.40", "max_batch": 4, "concurrency": 1}
+    entry |= {"input_price": "0", "output_price": "0", "max_batch": 4, "concurrency": 1}
     await product.list_provider("smol", entry | {"docs": "Labels up to 4 texts a request."})
 
     brief = "Label reviews of the $90 menu. We can afford $2 here. I want 20% right."
@@ -50,7 +49,9 @@ async def test_a_free_form_brief_and_a_purchase(real_model, llama, product):
     print("labels:", await product.result(id), "\nstory:", story)
     for call in await product.facts(id, "model.called"):
         print(f"{call.role}: {call.failure or 'accepted'} after {call.attempts} attempts")
-    assert mission["quality"] and 0 < parse_dollars(mission["spent"]) <= parse_dollars("1")
+    assert mission["quality"] and (mission["spent"], mission["rows"]["blank"]) == ("0.00", 0)
+    calls = await product.facts(id, "call.ended")
+    assert all(call.request_id and call.output_tokens and not call.failure for call in calls)
     assert set((await product.result(id)).values()) <= set(WORDS)
     await product.assert_money_is_right(mission)
 
