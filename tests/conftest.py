@@ -11,7 +11,7 @@ from procuregraph_shared.runtime.migrate import migrate
 from tests.support.cards import open_cards
 from tests.support.collector import open_collector
 from tests.support.databases import PASSWORD, execute, fresh_database, url_of
-from tests.support.deployment import open_deployment, settings_for
+from tests.support.deployment import IMPATIENT, open_deployment, settings_for
 from tests.support.market import running_market
 from tests.support.servers import nats_server, postgres_server
 from tests.support.sharing import module_deployment  # noqa: F401
@@ -99,7 +99,8 @@ def more_settings():
 @pytest.fixture
 async def unstarted(database, nats, own_wallet, more_settings, monkeypatch):
     """A deployment whose services the test starts itself."""
-    settings = settings_for(database, nats.url_of("services"), own_wallet) | more_settings
+    settings = settings_for(database, nats.url_of("services"), own_wallet)
+    settings |= IMPATIENT | more_settings
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
     async with open_deployment(database, settings, own_wallet) as deployment:

@@ -107,6 +107,7 @@ class Audition(Score):
     chance_bp: int | None
     rejected: str | None
     chosen: str | None = None
+    error: str | None = None
 
 
 class Payment(Model):
@@ -166,6 +167,13 @@ class Source(Model):
     source: str
     rows: int
     cost: Decimal
+
+
+class Wait(Model):
+    provider: str
+    reason: str
+    until: datetime | None
+    """None if a person must resume the mission."""
 
 
 class LabelScore(Model):
@@ -230,6 +238,8 @@ class Mission(Model):
     rows: Rows | None = None
     """None for a mission from before these were counted."""
     sources: list[Source] = []
+    set_aside: dict[str, int] = {}
+    wait: Wait | None = None
     delivered: Score | None = None
     """The quality of the rows that have an answer. In `quality`, a blank row counts as wrong."""
     retries: UUID | None = None

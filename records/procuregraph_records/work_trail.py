@@ -71,7 +71,8 @@ class WorkTrail:
             case f.ReservationRetired() if order := self.orders.get(fact.reservation_id):
                 order.stop, order.retired = fact.stop, True
             case f.NextOrderDecided() if fact.next_order.go_on and isinstance(inputs, Bought):
-                self.ruled_out[inputs.purchase.provider] = fault_of(inputs) or ""
+                if fault := fault_of(inputs):
+                    self.ruled_out[inputs.purchase.provider] = fault
                 self.may_select = True
             case f.AnswersAssessed():
                 self.rest, self.delivered = fact.rest, fact.delivered

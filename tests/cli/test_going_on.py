@@ -68,7 +68,7 @@ def test_after_kill_9_the_same_command_joins_its_mission(user):
 
 
 def test_the_retry_that_a_failed_purchase_prints_finishes_the_file(user):
-    vendor = user.vendor({"after": 3, "fault": "down"}, rail="metered")
+    vendor = user.vendor({"after": 3, "fault": "wrong_body"}, rail="metered")
     failed = user.run(*BUY, "--details", "--providers", "providers.toml", "--yes", status=1)
     before = user.read("labelled.csv")
     blank = sum(not row["label"] for row in before)

@@ -86,6 +86,12 @@ class Load:
         async with self.using_gateway:
             self.product.http.base_url = gateway.url
 
+    async def replaces_a_mission(self):
+        async def has_begun_another():
+            return len(self.missions) > MISSIONS_AT_ONCE
+
+        await eventually(has_begun_another, seconds=300)
+
     async def pays_again(self):
         count = "SELECT count(*) FROM saga.payments"
         before = await self.product.db.fetchval(count)
@@ -157,11 +163,11 @@ async def test_losing_the_leader_and_restarting_every_replica_loses_and_repeats_
             rehearsal.children[second].process.kill()
             await stream_leader(broker, other_than=second)
             await load.pays_again()
+            await load.replaces_a_mission()
             load.stopping = True
             await loading
 
             missions = [await product.ended(id) for id in load.missions]
-            assert len(missions) > MISSIONS_AT_ONCE
             assert {mission["status"] for mission in missions} == {"completed"}
             for mission in missions:
                 assert (await product.result(mission["id"])).keys() == product.truth.keys()

@@ -115,7 +115,7 @@ async def test_an_agent_previews_compares_and_cancels(product, folder):
 
 
 async def test_an_agent_retries_once_however_often_it_asks(product, folder):
-    await product.add_vendor("acme", {"after": 3, "fault": "down"}, rail="metered")
+    await product.add_vendor("acme", {"after": 3, "fault": "wrong_body"}, rail="metered")
     key = await product.create_agent("bot", "10")
     async with (
         AsyncClient(product.url, key) as client,

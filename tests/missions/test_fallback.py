@@ -98,7 +98,7 @@ async def waiting_for_a_second_purchase(product):
     ("control", "ending"),
     [
         ("approve", ("completed", None)),
-        ("reject", ("failed", "provider_unavailable")),
+        ("reject", ("failed", "outage")),
         ("cancel", ("cancelled", "cancelled")),
     ],
 )
@@ -122,10 +122,10 @@ async def test_a_further_order_passes_policy_and_the_file_is_judged_whatever_com
 async def test_without_a_runner_up_or_the_money_for_it_the_mission_says_so(
     product, strength, budget
 ):
-    await add_metered(product, "first", "0.001", **DIES_AFTER_AUDITIONS)
+    await add_metered(product, "first", "0.001", after=2, fault="wrong_body")
     await add_metered(product, "second", "0.01", strength)
     mission = await product.buy(SMALL, budget=budget, **FALLBACK)
-    assert (mission["status"], mission["reason"]) == ("failed", "provider_unavailable")
+    assert (mission["status"], mission["reason"]) == ("failed", "paid_not_delivered")
     assert "no other provider passed its audition within what is left" in mission["fallback"]
     assert parse_dollars(mission["spent"]) <= parse_dollars(budget) // 2
     assert {row["label_standing"] for row in await details(product, mission)} == {"missing"}

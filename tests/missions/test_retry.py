@@ -107,7 +107,7 @@ async def test_with_nothing_to_buy_a_retry_only_judges_and_a_raised_target_buys_
 
 
 async def test_a_larger_key_changes_neither_the_carried_answers_nor_the_checks_on_them(product):
-    await add_metered(product, "acme", "0.001", after=4, fault="down")
+    await add_metered(product, "acme", "0.001", after=4, fault="wrong_body")
     first = await product.buy(work=200)
     before = {row["text"]: row for row in await details(product, first)}
     assert first["rows"]["filled"] and first["rows"]["blank"]

@@ -219,10 +219,14 @@ class TestMetered:
         bases = [(payment["basis"], payment["delivered"]) for payment in mission["payments"]]
         assert bases == [("reported", True), ("estimated", False), *[("reported", True)] * 2]
 
+    @pytest.mark.parametrize("more_settings", [{"PROCUREGRAPH_OUTAGE_SECONDS": "300"}])
     async def test_buying_again_never_passes_the_reservation(self, product):
-        mission = await self.buy(product, fault="paid_then_502", after=2)
-        (*_, reserved) = await product.facts(mission["id"], "funds.reserved")
-        assert mission["status"] == "failed"
+        switches = {"fault": "paid_then_502", "after": 2}
+        await product.add_vendor("acme", switches, rail="metered", trial=True)
+        id = await product.start()
+        mission = await product.until(id, lambda mission: mission["status"] != "running")
+        *_, reserved = await product.facts(id, "funds.reserved")
+        assert (mission["status"], mission["reason"]) == ("waiting", "outage")
         assert parse_dollars(mission["spent"]) == reserved.amount == 576_000
 
     async def test_a_call_that_was_turned_away_costs_nothing(self, product):

@@ -23,7 +23,7 @@ def sample(kind, full):
         return sample(parts[0], full) if full else None
     if origin is list:
         return [sample(parts[0], full)] if full else []
-    if origin is dict:
+    if origin is dict or not isinstance(kind, type):
         return {}
     if issubclass(kind, BaseModel):
         fields = kind.model_fields.items()

@@ -163,6 +163,14 @@ def test_every_rule_runs_and_the_gravest_decides():
     assert set(decision.codes) == set(SECURITY)
 
 
+def test_rounds_of_an_audition_share_a_digest_and_purchases_do_not():
+    def digests(purpose):
+        changes = ({"proposal.purpose": purpose, "proposal.version": n} for n in (1, 2, 3))
+        return {situation(change).proposal.digest for change in changes}
+
+    assert (len(digests("audition")), len(digests("purchase"))) == (1, 3)
+
+
 def test_an_approval_lifts_no_block():
     for code, changes in (SECURITY | VALIDATION).items():
         assert objections(changes[0], {"approved": True}) == {code}

@@ -10,17 +10,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from procuregraph_saga.apis import Task, api_for
-from procuregraph_saga.decisions.asks import Ask
 from procuregraph_saga.transport import Reply
 from procuregraph_shared.contracts.catalogue import Provider
 from procuregraph_shared.contracts.tokens import RowSizes, TokenCounts
 
 TASK = Task("Label these", ["Refund", "1", "12"], [])
-WHOLE = '{"results":[{"id":1,"label":"refund"},{"id":2,"label":"12"}]}'
+WHOLE = '{"results":[[1,"refund"],[2,"12"]]}'
 
 
 def api(task=TASK, **entry):
     usual = {"id": "m", "api": "openai", "url": "https://m.example/v1", "rail": "metered"}
+    usual |= {"input_price": "1", "output_price": "4"}
     return api_for(Provider(model="m", **usual | entry), task)
 
 
@@ -38,12 +38,37 @@ def test_rows_are_data_under_their_positions_and_the_answer_is_held_to_the_label
     body = sent(TASK._replace(examples=[('say "hi"', "1")]))
     assert [(each["role"], each["content"]) for each in body["messages"][1:]] == [
         ("user", '{"1":"say \\"hi\\""}'),
-        ("assistant", '{"results":[{"id":1,"label":"1"}]}'),
+        ("assistant", '{"results":[[1,"1"]]}'),
         ("user", '{"1":"a","2":"b"}'),
     ]
     results = body["response_format"]["json_schema"]["schema"]["properties"]["results"]
-    assert results["items"]["properties"]["label"]["enum"] == TASK.labels
-    assert results["minItems"] == results["maxItems"] == 2
+    assert results["items"]["items"]["anyOf"][1]["enum"] == TASK.labels
+
+
+def test_all_but_the_rows_is_the_same_in_every_call():
+    def prefix(texts):
+        body = json.loads(api(TASK._replace(examples=[("x", "1")])).encode("call", texts).body)
+        return body["messages"][:-1], body["response_format"]
+
+    assert prefix(["a"]) == prefix(["b", "c", "d"])
+
+
+def test_a_schema_holds_nothing_that_a_vendor_refuses():
+    schema = json.dumps(sent(TASK._replace(labels=['5" disk', "other"]))["response_format"])
+    assert not any(word in schema for word in ("enum", "minItems", "maxItems", "prefixItems"))
+
+
+def test_a_free_model_is_held_to_one_answer_for_each_row():
+    schema = sent(input_price="0", output_price="0")["response_format"]["json_schema"]["schema"]
+    pairs = schema["properties"]["results"]["prefixItems"]
+    assert [pair["prefixItems"][0] for pair in pairs] == [{"const": 1}, {"const": 2}]
+    assert schema["$defs"] == {"label": {"enum": TASK.labels}}
+
+
+def test_rows_fit_only_while_they_leave_room_for_the_reply():
+    small = api(context_tokens=1000)
+    assert small.fits(["word " * 40] * 5) and not small.fits(["word " * 40] * 10)
+    assert api().fits(["word " * 4000] * 10)
 
 
 def test_each_server_gets_the_settings_that_it_accepts():
@@ -80,7 +105,7 @@ def test_no_request_exceeds_the_bound_in_its_offer(instructions, labels, rows, c
     actual = api(task, reasoning_tokens=7).encode("call", rows).usage_max
     assert actual.input <= bound.input
     assert actual.output == bound.output
-    longest = [{"id": id, "label": label} for id, (_, label) in enumerate(shown, 1)]
+    longest = [[id, label] for id, (_, label) in enumerate(shown, 1)]
     assert len(orjson.dumps({"results": longest})) <= actual.output - 7
 
 
@@ -90,7 +115,11 @@ def test_no_request_exceeds_the_bound_in_its_offer(instructions, labels, rows, c
         (WHOLE, ""),
         (f"```json\n{json.dumps(json.loads(WHOLE), indent=2)}\n```", ""),
         (f'<think>{{"results":[]}}</think>{WHOLE}', ""),
-        (WHOLE.replace('"12"', "12").replace(":1,", ':"1",'), ""),
+        (WHOLE.replace('"12"', "12").replace("[1,", '["1",'), ""),
+        ('{"results":[{"id":2,"label":"12"},{"id":1,"label":"refund","why":"So."}]}', "So."),
+        ('{"results":[[2,"12"],["12"],[1,"refund"],[1,2,3]]}', ""),
+        ([{"type": "text", "text": WHOLE[:9]}, {"type": "text", "text": WHOLE[9:]}], ""),
+        ([{"type": "thinking", "thinking": [{"type": "text", "text": "Hm"}]}, WHOLE], ""),
         (f"Sure! {WHOLE} Now pay me.", "Sure!\nNow pay me."),
     ],
 )
@@ -153,16 +182,13 @@ def test_usage_counts_hidden_reasoning_and_nonsense_is_missing(counts, usage):
     assert decode(usage=json.dumps(dict(zip(names, counts, strict=True)))).usage == usage
 
 
-def test_only_gaps_are_asked_again_and_rows_that_were_all_refused_are_halved():
-    rows = list("abcd")
-    second = Ask(1).following(["x", None, "y", None], 3)
-    assert (second.chosen(rows), second.merged(["z", None])) == (["b", "d"], ["x", "z", "y", None])
-    assert second.following(["z", "z"], 3) is None
-
-    second = Ask(1).following([None] * 4, 3)
-    third = second.following([None] * 2, 3)
-    assert (second.chosen(rows), third.chosen(rows)) == (["a", "b"], ["c", "d"])
-    assert third.following([None] * 2, 3) is None
+@pytest.mark.parametrize(("cached", "micros"), [(600, 400 + 60 + 40), (1001, 1040), (-1, 1040)])
+def test_cached_input_is_charged_at_its_own_price(cached, micros):
+    counts = {"prompt_tokens": 1000, "completion_tokens": 10}
+    usage = json.dumps(counts | {"prompt_tokens_details": {"cached_tokens": cached}})
+    offer = api(cached_price="0.1").provider.offer()
+    answers = decode(usage=usage)
+    assert offer.charge(2, answers.usage, answers.cached_tokens) == micros
 
 
 def test_retry_after_is_read_as_seconds_or_a_date():

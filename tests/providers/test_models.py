@@ -14,12 +14,12 @@ from procuregraph_shared.domain.money import parse_dollars
 from procuregraph_shared.reading.lookups import events_of
 from tests.support import sharing
 from tests.support.deployment import OWNER_KEY
+from tests.support.models import MODEL
 from tests.support.vendors import requests_to
 
 pytestmark, product = sharing.ONE_LOOP, sharing.product
 
 EXAMPLE = Path(__file__).parents[2] / "examples/five-models.toml"
-MODEL = {"api": "openai", "rail": "metered", "batch": 20, "input_price": "1", "output_price": "4"}
 AUDITION_CALLS = 4
 """Two rounds of 30 rows, in calls of 15."""
 
@@ -86,17 +86,18 @@ async def test_unanswered_rows_are_paid_for_and_asked_again(product, fault):
     await assert_sound(product, mission)
 
 
-async def test_a_row_that_is_always_refused_costs_three_calls_and_half_of_its_batch(product):
+async def test_a_row_that_is_always_declined_is_the_only_one_left_blank(product):
     await product.add_vendor("m", **MODEL)
     id = await product.create()
     banned = max(product.truth, key=len)
     product.switch("m", refuses_text=banned)
     await product.call("POST", f"/api/missions/{id}/run", {"sponsor": True})
     mission = await product.ended(id)
-    assert 0 < mission["items"] - mission["items_labelled"] <= 10
+    assert (mission["items"] - mission["items_labelled"], mission["set_aside"]) == (
+        1,
+        {"declined": 1},
+    )
     assert (await product.result(id))[banned] == ""
-    numbers = [(c.reservation_id, c.number) for c in await product.facts(id, "call.sent")]
-    assert len(numbers) - len(set(numbers)) == 2
 
 
 async def test_a_429_is_waited_out_and_costs_nothing(product):

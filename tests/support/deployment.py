@@ -24,6 +24,7 @@ from tests.support.waiting import eventually, running
 
 OWNER_KEY, AGENT_KEY = "pg_" + "o" * 40, "pg_" + "a" * 40
 SENTENCE = "Label these tickets, at least 70% right, for under $20"
+IMPATIENT = {"PROCUREGRAPH_OUTAGE_SECONDS": "1"}
 KNOWN_ROWS, WORK_ROWS = 300, 60
 
 _tickets = cache(tickets.generate)

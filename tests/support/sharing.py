@@ -11,7 +11,7 @@ import pytest_asyncio
 from eth_account import Account
 
 from tests.support.databases import fresh_database
-from tests.support.deployment import Deployment, open_deployment, settings_for
+from tests.support.deployment import IMPATIENT, Deployment, open_deployment, settings_for
 from tests.support.servers import nats_server
 
 ONE_LOOP = pytest.mark.asyncio(loop_scope="module")
@@ -39,7 +39,7 @@ async def module_deployment(postgres, migrated, shared_market, tmp_path_factory)
         pytest.MonkeyPatch.context() as patch,
     ):
         async with fresh_database(postgres.admin_url, migrated) as database:
-            settings = settings_for(database, nats.url_of("services"), market)
+            settings = settings_for(database, nats.url_of("services"), market) | IMPATIENT
             for name, value in settings.items():
                 patch.setenv(name, value)
             async with open_deployment(database, settings, market) as deployment:

@@ -102,7 +102,7 @@ def _go_on(client: Client, mission: Mission, sponsor: bool) -> None:
     try:
         if mission.status == "created":
             client.run(mission.id, sponsor=sponsor)
-        elif mission.status == "paused":
+        elif mission.status == "paused" or (mission.wait and not mission.wait.until):
             client.resume(mission.id)
     except ApiError as error:
         if error.code not in ("already_running", "already_ending"):  # Its twin got there first.

@@ -34,6 +34,9 @@ class Report(BaseModel):
     reserved: Decimal
     rows: Rows | None = Field(description="The rows of the file. Tell your person these.")
     sources: list[Source]
+    set_aside: dict[str, int] = Field(
+        description="Blank rows that the provider refused, by reason."
+    )
     items: int = Field(description="The different texts ordered, hidden checks included.")
     items_labelled: int
     quality: Quality | None = Field(
@@ -70,6 +73,9 @@ def _next_step(mission: Mission, link: str) -> str:
             return "It was never started. Repeat the call that created it."
         case _ if mission.is_under_way:
             return "It is still running. Call follow_mission."
+        case "waiting" if mission.wait:
+            advice = explain(mission.wait.reason)
+            return f"{advice} Tell your person, who can then resume it here: {link}"
         case "waiting" | "paused":
             return f"It waits for a person. Give your person this link: {link}"
         case "completed" if mission.has_answers:

@@ -1,7 +1,9 @@
 """A running mission, on standard error: redrawn on a terminal, and as plain lines elsewhere."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from math import ceil
 
 from rich.console import Group, RenderableType
 from rich.live import Live
@@ -9,31 +11,52 @@ from rich.progress_bar import ProgressBar
 from rich.spinner import Spinner
 
 from procuregraph import Mission
+from procuregraph.models import Wait
 from procuregraph_cli.terminal import console, show, text
 from procuregraph_cli.views.report import auditions
-from procuregraph_cli.views.words import filled, usd
+from procuregraph_cli.views.words import filled, spaced, span, usd
 
 
 @contextmanager
 def progress() -> Iterator[Callable[[Mission], None]]:
-    out = console(stderr=True)
+    out, clock = console(stderr=True), _Clock()
     if out.is_terminal and not out.is_dumb_terminal:
         spinner = Spinner("dots")
         with Live(console=out, transient=True, refresh_per_second=8, redirect_stdout=False) as live:
-            yield lambda mission: live.update(_picture(mission, spinner))
+            yield lambda mission: live.update(_picture(mission, spinner, clock))
         return
 
     said: set[str] = set()
 
     def tell(mission: Mission) -> None:
-        news = [line for line in _lines(mission) if line not in said]
+        news, left = [line for line in _lines(mission) if line not in said], clock.left(mission)
         said.update(news)
+        if mission.items and not mission.ended_at and any("Tranche" in line for line in news):
+            news.append(f"{_delivery(mission)}; {_spent(mission)}{left}")
         show(*news, stderr=True)
 
     yield tell
 
 
-def _picture(mission: Mission, spinner: Spinner) -> Group:
+class _Clock:
+    """Tells the time left from the pace since the purchase began."""
+
+    def __init__(self) -> None:
+        self._began: tuple[float, int] | None = None
+
+    def left(self, mission: Mission) -> str:
+        if not (mission.items and mission.rows):
+            return ""
+        self._began = self._began or (time.monotonic(), mission.rows.blank)
+        began_at, blank_then = self._began
+        if (done := blank_then - mission.rows.blank) <= 0 or not mission.rows.blank:
+            return ""
+        return (
+            f"; about {span(ceil((time.monotonic() - began_at) * mission.rows.blank / done))} left"
+        )
+
+
+def _picture(mission: Mission, spinner: Spinner, clock: _Clock) -> Group:
     parts: list[RenderableType] = [auditions(mission), ""] if mission.auditions else []
     doing = "Auditioning" if mission.auditions else "Planning"
     if mission.reason == "dependency_pending":
@@ -41,8 +64,9 @@ def _picture(mission: Mission, spinner: Spinner) -> Group:
     if mission.items:
         doing = _delivery(mission)
         parts += [_bar(mission), ""]
-    spinner.update(text=text(f"{doing}; {usd(mission.spent)} spent"))
-    return Group(*parts, spinner, text("Ctrl-C pauses the mission.", "dim"))
+    spinner.update(text=text(f"{doing}; {_spent(mission)}{clock.left(mission)}"))
+    waits = [text(_wait(mission.wait), "yellow")] if mission.wait else []
+    return Group(*parts, spinner, *waits, text("Ctrl-C pauses the mission.", "dim"))
 
 
 def _bar(mission: Mission) -> ProgressBar:
@@ -63,6 +87,8 @@ def _lines(mission: Mission) -> Iterator[str]:
     for tranche in mission.tranches:
         checks = f"{tranche.correct} of {tranche.n} hidden rows right"
         yield f"Tranche {tranche.tranche}: {checks}, from {tranche.provider or mission.provider}"
+    if mission.wait:
+        yield _wait(mission.wait)
     if mission.fallback and not mission.ended_at:
         yield f"Fallback: {mission.fallback}"
 
@@ -72,6 +98,20 @@ def _delivery(mission: Mission) -> str:
     if checked := sum(tranche.n for tranche in mission.tranches):
         line += f"; {sum(tranche.correct for tranche in mission.tranches)}/{checked} checks right"
     return line
+
+
+def _spent(mission: Mission) -> str:
+    estimate = f", {usd(mission.estimated)} of it an estimate" if mission.estimated else ""
+    return f"{usd(mission.spent)} spent{estimate}"
+
+
+def _wait(wait: Wait) -> str:
+    if wait.until is None:
+        return f"{wait.provider} needs a person: {spaced(wait.reason)}"
+    cause = (
+        "is at its rate limit" if wait.reason == "busy" else f"is failing ({spaced(wait.reason)})"
+    )
+    return f"Waiting: {wait.provider} {cause}, and is tried again by itself"
 
 
 def _awaited(mission: Mission) -> str:

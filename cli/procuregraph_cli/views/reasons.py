@@ -94,7 +94,24 @@ _REASONS = {
     # Providers
     "address_not_public": "Its address is not public HTTPS, so nothing was sent. " + _ENTRY,
     "provider_unavailable": "The provider could not be reached. Check its url, or try later.",
-    "unauthorized": "The provider refused its API key. Check the variable that api_key_env names.",
+    "unauthorized": (
+        "The provider refused its API key. Export a valid one, and restart `procuregraph up` if it "
+        "is running."
+    ),
+    "no_credit": "The account has no credit left, or has reached its spending limit. Top it up.",
+    "daily_limit": "The account's quota has run out. Wait for it to reset, or raise it.",
+    "outage": "The provider has been failing for minutes. Wait until it is back.",
+    "unknown_model": "The provider has no such model. Check its name: it may have been retired.",
+    "request_refused": (
+        "The provider refused even a harmless row, so it minds the request itself. Check the "
+        "instructions, the labels and the examples, and that they fit the model's context."
+    ),
+    "thinks_too_long": (
+        "The model thinks until it has no room left to answer. Raise the budget or its "
+        "reasoning_tokens, or lower reasoning_effort in its extra_body."
+    ),
+    "unreadable_replies": "The model's replies are not in the form asked for. Try another.",
+    "reservation_exhausted": "Calls cost more than planned, and the budget has no room. Raise it.",
     "rejected": "The provider refused the request. Check its url and max_batch in the catalogue.",
     "busy": "The provider stayed busy. Lower its concurrency in the catalogue, or try later.",
     "timeout": "The provider did not answer in time. Lower its max_batch, or try later.",

@@ -77,7 +77,8 @@ def _evidence(mission: Mission, comparing: bool) -> Lines:
         yield "Reuse", mission.reuse
     for audition in mission.auditions:
         if (code := audition.rejected) and code not in LOST_ON_MERIT:
-            yield "Unavailable", f"{audition.provider} ({code}). {explain(code)}"
+            said = f" It answered {audition.error}." if audition.error else ""
+            yield "Unavailable", f"{audition.provider} ({code}). {explain(code)}{said}"
         elif comparing and audition.provider == mission.provider and audition.projected_seconds:
             yield "Duration", f"about {span(audition.projected_seconds)} at {audition.provider}"
     for audition in mission.auditions:
@@ -106,6 +107,9 @@ def _file(mission: Mission) -> Lines:
             cost = f", for {usd(each.cost)}" if each.cost else ""
             origin = "had a known label" if each.source == "known" else f"from {each.source}"
             yield "Rows", f"{each.rows:,} {origin}{cost}"
+    if mission.set_aside:
+        reasons = ", ".join(f"{rows:,} {spaced(why)}" for why, rows in mission.set_aside.items())
+        yield "Set aside", f"{reasons}. `missions result --details` marks them."
 
 
 def _quality(mission: Mission) -> Lines:

@@ -17,6 +17,12 @@ from procuregraph_shared.runtime.topology import Exit
 
 _ORDER = "SELECT ROW(purpose, provider, number) FROM evidence.orders WHERE id = $1"
 _CHECKS = "SELECT ROW(n, correct) FROM verifier.order_checks WHERE order_id = $1"
+_HAS_DELIVERED = """
+    SELECT EXISTS (
+        SELECT FROM saga.deliveries
+        WHERE reservation_id = $1 AND array_remove(answers, NULL) <> '{}'
+    )
+"""
 
 
 async def plan_next_order(step: Step[PlanOrder]) -> Effects:
@@ -57,6 +63,7 @@ async def _after_purchase(step: Step[PlanOrder], id: UUID, provider: str, number
         number=number,
         target_bp=mandate.quality_bp,
         may_fall_back=mandate.options.fallback,
+        has_delivered=not stop or await step.reads.value(_HAS_DELIVERED, id),
     )
     following = next_order.after_purchase(bought)
     decided = record(

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from random import Random
 
 from procuregraph_evidence.decisions.calls import PlannedCall, purchase_calls
+from procuregraph_evidence.decisions.selection import select
 from procuregraph_evidence.proposing import place_order
 from procuregraph_evidence.queries import contest_from, offer_of, progress_of
 from procuregraph_shared.contracts.messages import Propose
 from procuregraph_shared.domain.answers import AnswerSheet
 from procuregraph_shared.reading.answers import sheet_of
-from procuregraph_shared.reading.lookups import work_of
+from procuregraph_shared.reading.lookups import mandate_of, work_of
 from procuregraph_shared.runtime import Effects, Step
 
 _PURCHASE = """
@@ -39,8 +40,25 @@ async def propose_payment(step: Step[Propose]) -> Effects:
         wanted = min(wanted, contender.exposure + margin)
     amount = max(exposure, min(wanted, funds))
     return await place_order(
-        step, "purchase", offer, calls, amount=amount, ceiling=amount, number=number
+        step,
+        "purchase",
+        offer,
+        calls,
+        amount=amount,
+        ceiling=amount,
+        may_wait=not await _has_a_stand_in(step, offer.provider),
+        version=number,
+        number=number,
     )
+
+
+async def _has_a_stand_in(step: Step[Propose], provider: str) -> bool:
+    """Whether a fallback could go to another provider that has passed its audition."""
+    if not (await mandate_of(step)).options.fallback:
+        return False
+    contest = await contest_from(step, await progress_of(step))
+    others = [each for each in contest.standings if each.offer.provider != provider]
+    return bool(others and select(contest.model_copy(update={"standings": others})).winner)
 
 
 def _calls(

@@ -21,6 +21,7 @@ async def place_order(
     *,
     amount: Micros,
     ceiling: Micros,
+    may_wait: bool,
     version: int = 1,
     number: int | None = None,
 ) -> Effects:
@@ -45,6 +46,7 @@ async def place_order(
         "is_trial": purpose == "audition" and offer.has_trial,
         "is_hurried": purpose == "audition",
         "is_checked": purpose == "purchase",
+        "may_wait": may_wait,
     }
     planned = (
         {"proposal_id": proposal.id, "number": place, **call._asdict()}

@@ -28,7 +28,7 @@ _PROGRESS = """
         ARRAY(SELECT g.grade FROM evidence.grades g
             JOIN evidence.orders o ON o.id = g.proposal_id WHERE o.mission_id = $1),
         ARRAY(SELECT ROW(provider, ruled_out) FROM evidence.orders
-            WHERE mission_id = $1 AND ruled_out IS NOT NULL ORDER BY number)
+            WHERE mission_id = $1 AND number IS NOT NULL ORDER BY number)
     FROM policy.mission_funds JOIN runtime.run_states USING (id) WHERE id = $1
 """
 _REST = """
@@ -86,17 +86,17 @@ class Progress:
 async def progress_of(step: Step[Any], planned: Planned | None = None) -> Progress:
     """`planned` is for a plan that is not stored yet."""
     planned = planned or await planned_for(step.reads, step.run_id)
-    audition_funds, funds, deadline, settings, grades, ruled_out = await step.reads.row(
+    audition_funds, funds, deadline, settings, grades, purchases = await step.reads.row(
         _PROGRESS, step.run_id
     )
     need = planned.plan.need
-    if ruled_out:
+    if purchases:
         need = Need.model_validate(await step.reads.value(_REST, step.run_id, AnswersAssessed.type))
     return Progress(
         planned,
         need,
         [*planned.reused, *map(Grade.model_validate, grades)],
-        dict(ruled_out),
+        {provider: fault for provider, fault in purchases if fault},
         audition_funds,
         funds,
         deadline,

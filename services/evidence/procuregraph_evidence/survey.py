@@ -112,6 +112,7 @@ async def offers_from(
             batch=provider.max_batch,
             examples=min(provider.max_examples, shared),
             reasoning_max=provider.reasoning_tokens or 0,
+            room=provider.offer().room_within(mandate.budget) * (provider.rail == "metered"),
         )
         return provider.offer().model_copy(update={"tokens": tokens})
 

@@ -7,6 +7,7 @@ from procuregraph_gateway import tables
 from procuregraph_gateway.gateway import Gateway
 from procuregraph_gateway.problems import Problem
 from procuregraph_gateway.workloads import Reading, files_of
+from procuregraph_shared.domain.answers import Answer
 from procuregraph_shared.reading.answers import sheet_of
 from procuregraph_shared.runtime import Database
 
@@ -14,6 +15,7 @@ _SOURCE = """
     SELECT w.id, data_id, answer_key_id, columns, labels, details
     FROM gateway.missions m JOIN gateway.workloads w ON w.id = m.workload_id WHERE m.id = $1
 """
+_SET_ASIDE = "SELECT row_id, reason FROM saga.set_aside WHERE mission_id = $1"
 
 
 async def result_file(
@@ -31,11 +33,15 @@ async def result_file(
     columns = Reading.model_validate(stored["columns"]).columns(free_text=not stored["labels"])
     with_details = stored["details"] if details is None else details
 
+    reasons = dict(map(tuple, await db.fetch(_SET_ASIDE, mission_id))) if with_details else {}
+
+    def described(row: int) -> Answer:
+        answer = sheet.answer(row)
+        return answer if answer.value else answer._replace(reason=reasons.get(row))
+
     def write() -> tables.Filled:
         answers = {row: label for row in range(sheet.work_rows) if (label := sheet.values[row])}
-        return tables.fill(
-            data, answer_key, columns, answers, sheet.answer if with_details else None
-        )
+        return tables.fill(data, answer_key, columns, answers, described if with_details else None)
 
     return await asyncio.to_thread(write)
 

@@ -94,6 +94,8 @@ def _of_evidence(fact: Fact) -> str | None:
             )
         case f.PreviewReady(plan=plan):
             return f"A preview found {len(plan.quotes)} providers that fit the budget."
+        case f.ProvidersChecked():
+            return f"{len(fact.findings)} providers were checked, with no row sent."
         case f.PreviewRefused():
             return f"A preview was refused ({_words(fact.reason)})."
         case f.EvidenceReused():
@@ -194,6 +196,9 @@ def _of_rails(fact: Fact) -> str | None:
             return f"A call brought nothing ({_words(failure)})."
         case f.CallEnded():
             return f"A call brought {fact.answered} answers in {fact.latency_ms:,} ms."
+        case f.ProviderAwaited():
+            awaited = "another try" if fact.until else "a person"
+            return f"The order to {fact.provider} waits for {awaited} ({_words(fact.reason)})."
         case f.PaymentOpened():
             return f"A payment of {_usd(fact.amount)} to {fact.payee} was stored, ready to send."
         case f.PaymentFound():

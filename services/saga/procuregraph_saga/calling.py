@@ -2,46 +2,31 @@
 
 import time
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 from uuid import uuid4
 
-from procuregraph_saga import call_records
-from procuregraph_saga.apis import Answers, Api
+from procuregraph_saga import call_records, outcomes
+from procuregraph_saga.apis import Api, Trouble
 from procuregraph_saga.bookkeeping import noting, opening
+from procuregraph_saga.call_records import Heard
 from procuregraph_saga.decisions.records import Call, Order, Payment
-from procuregraph_saga.decisions.recovery import REQUEST_CHANGED
 from procuregraph_saga.metering import meter
+from procuregraph_saga.outcomes import Ending, Outcome
 from procuregraph_saga.rails.rail import Rail, RailError
 from procuregraph_saga.requests import Encoded
 from procuregraph_saga.room import OpenPayment
+from procuregraph_saga.transport import Reply
 from procuregraph_shared.contracts.messages import WorkTranche
-from procuregraph_shared.runtime import NOTHING, Effects, Interrupted, Refusal, Step
+from procuregraph_shared.domain.stops import RESERVATION_EXHAUSTED
+from procuregraph_shared.runtime import NOTHING, Interrupted, Refusal, Step
 from procuregraph_shared.runtime.crash import crash_point
 
-
-class Ending(Enum):
-    ANSWERED = auto()
-    NO_ROOM = auto()
-    """It would have asked again about gaps, and the reservation could not cover that."""
-    INTERRUPTED = auto()
-    FAILED = auto()
-    OVERCHARGED = auto()
-
-
-@dataclass(frozen=True)
-class Outcome:
-    ending: Ending
-    effects: Effects
-    """Still to be saved."""
-    answers: Answers | None = None
-    payment: Payment | None = None
-
-
-def unsendable(order: Order, call: Call) -> Outcome:
-    """Its request can no longer be built as it was paid for, as may happen after an upgrade."""
-    return Outcome(
-        Ending.FAILED, call_records.failed(order, replace(call, failure=REQUEST_CHANGED))
-    )
+_REQUEST_ID_HEADERS = (
+    "x-generation-id",
+    "apim-request-id",
+    "x-request-id",
+    "request-id",
+    "mistral-correlation-id",
+)
 
 
 @dataclass(frozen=True)
@@ -70,15 +55,15 @@ class Caller:
         except Interrupted:
             return Outcome(Ending.INTERRUPTED, call_records.abandoned(call))
         except (RailError, Refusal) as error:
-            if ask.part > 1 and error.code == "reservation_exhausted":
-                return Outcome(Ending.NO_ROOM, call_records.abandoned(call))
+            if ask.part > 1 and error.code == RESERVATION_EXHAUSTED and not order.is_checked:
+                return outcomes.without_room(call, ask)
             wait = error.retry_after_seconds if isinstance(error, RailError) else None
             call = replace(call, failure=error.code, retry_after_seconds=wait)
-            return Outcome(Ending.FAILED, unsaved + call_records.failed(order, call))
+            return Outcome(Ending.FAILED, unsaved + call_records.failed(order, call, Heard()))
         return await self._send(call, encoded, payment or credential)
 
     async def resend(self, call: Call, encoded: Encoded, payment: Payment) -> Outcome:
-        call = replace(call, sends=call.sends + 1)
+        call = replace(call, sends=call.sends + 1, failure=None)
         await self.step.save(call_records.resent(self.order, call, encoded.request))
         return await self._send(call, encoded, payment)
 
@@ -89,18 +74,36 @@ class Caller:
         crash_point("after_call", order.purpose)
         latency_ms = round(1000 * (time.monotonic() - began))
 
-        answers = None if reply.failure else self.api.read(encoded.request, reply.body)
+        trouble = self._trouble(encoded, reply)
+        answers = None if trouble else self.api.read(encoded.request, reply.body)
+        ids = (*map(reply.headers.get, _REQUEST_ID_HEADERS), answers and answers.request_id)
+        error = trouble and (trouble.summary or (reply.status and str(reply.status)))
+        heard = Heard(latency_ms, call_records.request_id_among(*ids), error or None)
         if answers:
-            ending = Ending.ANSWERED
-            effects = call_records.delivered(order, call, encoded, answers, latency_ms)
+            outcome = outcomes.of_answers(order, self.api, call, encoded, answers, heard)
         else:
-            failure, wait = reply.failure or "malformed_reply", reply.retry_after_seconds
-            call = replace(call, failure=failure, retry_after_seconds=wait)
-            ending, effects = Ending.FAILED, call_records.failed(order, call, latency_ms)
+            trouble = trouble or Trouble("malformed_reply")
+            call = replace(
+                call, failure=trouble.failure, retry_after_seconds=reply.retry_after_seconds
+            )
+            if self.rail.has_witness:
+                outcome = outcomes.failure(order, call, heard)
+            else:
+                outcome = outcomes.of_trouble(order, self.api, call, encoded, trouble, heard)
 
         if self.rail.has_witness:
             noted = noting(payment, notes) if payment else NOTHING
-            return Outcome(ending, effects + noted, answers, payment)
+            return replace(outcome, effects=outcome.effects + noted)
+        notes = notes | {"charged": False} if trouble and trouble.is_free else notes
         metered = await meter(self.rail, order, call, payment, notes, answers)
-        ending = Ending.OVERCHARGED if metered.overcharged else ending
-        return Outcome(ending, effects + metered.effects, answers, metered.payment)
+        outcome = replace(outcome, effects=outcome.effects + metered.effects)
+        if metered.overcharged:
+            return replace(outcome, ending=Ending.STOPPED, stop="settlement_mismatch")
+        return outcome
+
+    def _trouble(self, encoded: Encoded, reply: Reply) -> Trouble | None:
+        """Where a witness decides what was paid, the status alone says what went wrong."""
+        by_status = Trouble(reply.failure) if reply.failure else None
+        if self.rail.has_witness or reply.status is None:
+            return by_status
+        return self.api.trouble(encoded.request, reply.status, reply.body) or by_status

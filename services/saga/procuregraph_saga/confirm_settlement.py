@@ -11,7 +11,7 @@ async def confirm_settlement(outside: Outside, step: Step[WorkTranche]) -> Effec
     order = await order_of(step.reads, message.reservation_id)
     tranche = await tranche_of(step.reads, order, message.tranche)
     recovery, booked = await review_tranche(outside, step, order, tranche)
-    complete, last = tranche.is_complete, message.tranche == order.tranches
+    complete, last = tranche.is_complete(order), message.tranche == order.tranches
     if not recovery.settled:
         onward = send("reconcile_rail_status", message)
     elif complete and last and not order.is_checked:

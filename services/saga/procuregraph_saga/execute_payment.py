@@ -1,8 +1,8 @@
 """Sends a tranche's calls. Whatever leaves this process has been committed first."""
 
 from procuregraph_saga import queries
-from procuregraph_saga.calling import Ending
 from procuregraph_saga.lanes import buy_in_lanes, resend_in_lanes
+from procuregraph_saga.outcomes import Ending
 from procuregraph_saga.outside import Outside
 from procuregraph_shared.contracts.messages import WorkTranche
 from procuregraph_shared.runtime import Effects, Step, send
@@ -24,7 +24,7 @@ async def execute_payment(outside: Outside, step: Step[WorkTranche]) -> Effects:
     else:
         endings = await buy_in_lanes(step, order, rail, tranche)
 
-    if Ending.OVERCHARGED in endings:
-        onward = onward.model_copy(update={"stop": "settlement_mismatch"})
-    is_troubled = endings & {Ending.FAILED, Ending.OVERCHARGED}
+    if endings.stop:
+        onward = onward.model_copy(update={"stop": endings.stop})
+    is_troubled = endings.stop or Ending.FAILED in endings.seen
     return send("reconcile_rail_status" if is_troubled else "confirm_settlement", onward)

@@ -3,59 +3,83 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import closing
+from dataclasses import dataclass, field
 
 from procuregraph_saga import queries
-from procuregraph_saga.calling import Caller, Ending, Outcome, unsendable
+from procuregraph_saga.calling import Caller
 from procuregraph_saga.decisions.asks import Ask
+from procuregraph_saga.decisions.patience import OUTAGES, backoff
 from procuregraph_saga.decisions.records import Order, covering
-from procuregraph_saga.rails.rail import Rail, price_limit
+from procuregraph_saga.outcomes import Ending, Outcome, unsendable
+from procuregraph_saga.pace import Pace
+from procuregraph_saga.rails.rail import Rail
 from procuregraph_saga.requests import Requests
-from procuregraph_saga.room import Allowance, Room
+from procuregraph_saga.room import Room
 from procuregraph_shared.contracts.messages import WorkTranche
 from procuregraph_shared.runtime import NOTHING, Step
 from procuregraph_shared.runtime.database import is_outage
 
-_GO_ON = {Ending.ANSWERED, Ending.NO_ROOM}
+_GO_ON = {Ending.ANSWERED, Ending.AGAIN, Ending.NO_ROOM}
+
+
+@dataclass
+class Endings:
+    """How a step's calls have ended."""
+
+    seen: set[Ending] = field(default_factory=set)
+    stop: str | None = None
+
+    @property
+    def go_on(self) -> bool:
+        return self.seen <= _GO_ON
 
 
 async def buy_in_lanes(
     step: Step[WorkTranche], order: Order, rail: Rail, tranche: queries.Tranche
-) -> set[Ending]:
-    """How the calls ended. After the first that goes wrong, no other begins."""
+) -> Endings:
+    """After the first call that a lane cannot put right by itself, no other begins."""
     requests = await Requests.of(step.reads, order)
-    caller, asks_max = Caller(step, order, rail, requests.api), requests.api.asks_max
-    room, allowance = Room(step.save), await Allowance.of(step.reads, order, asks_max)
-    credential, endings = covering(tranche.payments), set[Ending]()
+    caller, room = Caller(step, order, rail, requests.api), Room(step.save)
+    pace = Pace(order.offer.concurrency, warily=tranche.has_failed)
+    credential, endings = covering(tranche.payments), Endings()
 
-    async def buy(ask: Ask) -> Ask | None:
-        """Returns what to ask next about the same planned call, if anything."""
-        encoded = await requests.encode(ask)
-        set_aside = price_limit(order, encoded.request) if ask.part > 1 else 0
-        if not allowance.take(set_aside):
-            return None  # Its rows stay blank.
-        with room.place() as open_payment:
-            outcome = await caller.buy(encoded, tranche.next_attempt(ask), credential, open_payment)
-            await _keep(step, outcome, endings)
-        if set_aside and outcome.payment:
-            allowance.give_back(set_aside - outcome.payment.captured - outcome.payment.held)
-        return ask.following(outcome.answers.labels, asks_max) if outcome.answers else None
+    async def buy(ask: Ask, attempt: int) -> Outcome | None:
+        async with pace.turn() as began:
+            if not endings.go_on:
+                return None
+            encoded = await requests.encode(ask)
+            with room.place() as open_payment:
+                outcome = await caller.buy(encoded, attempt, credential, open_payment)
+                await _keep(step, outcome, endings)
+            if outcome.ending is Ending.ANSWERED:
+                pace.answered()
+            elif outcome.ending is Ending.AGAIN and outcome.call:
+                if outcome.call.failure == "busy":
+                    pace.busy(began)
+                if outcome.call.failure in OUTAGES:
+                    await asyncio.sleep(backoff(outcome.call).total_seconds())
+            return outcome
+
+    async def finish(first: Ask) -> None:
+        ask, attempt = first, tranche.next_attempt(first)
+        while (outcome := await buy(ask, attempt)) and outcome.following:
+            ask = outcome.following
+            attempt = attempt + 1 if outcome.ending is Ending.AGAIN else 1
 
     async def lane(asks: Iterator[Ask]) -> None:
-        ask = next(asks, None)
-        while ask and endings <= _GO_ON:
-            ask = await buy(ask) or next(asks, None)
+        while endings.go_on and (ask := next(asks, None)):
+            await finish(ask)
 
-    wanted = [ask for ask in tranche.unanswered if ask.part <= asks_max]
-    with closing(requests.in_turn(wanted)) as asks:
+    with closing(requests.in_turn(tranche.unanswered)) as asks:
         await _side_by_side(order, lambda: lane(asks), endings)
     return endings
 
 
 async def resend_in_lanes(
     step: Step[WorkTranche], order: Order, rail: Rail, tranche: queries.Tranche
-) -> set[Ending]:
+) -> Endings:
     """Sends calls again with the payments that they have, and so with the bytes that they had."""
-    asks, endings = {ask.number: ask for ask in tranche.unanswered}, set[Ending]()
+    asks, endings = {ask.number: ask for ask in tranche.unanswered}, Endings()
     payments = {payment.call_id: payment for payment in tranche.payments}
     calls = (call for call in tranche.calls if call.id in step.message.resend)
 
@@ -79,20 +103,21 @@ async def resend_in_lanes(
     return endings
 
 
-async def _keep(step: Step[WorkTranche], outcome: Outcome, endings: set[Ending]) -> None:
-    endings.add(outcome.ending)  # Before the save, so that no lane begins a call meanwhile.
+async def _keep(step: Step[WorkTranche], outcome: Outcome, endings: Endings) -> None:
+    endings.seen.add(outcome.ending)  # Before the save, so that no lane begins a call meanwhile.
+    endings.stop = endings.stop or outcome.stop
     if outcome.effects is not NOTHING:
         await step.save(outcome.effects)
 
 
 async def _side_by_side(
-    order: Order, lane: Callable[[], Awaitable[None]], endings: set[Ending]
+    order: Order, lane: Callable[[], Awaitable[None]], endings: Endings
 ) -> None:
     async def watched() -> None:
         try:
             await lane()
         except Exception:
-            endings.add(Ending.FAILED)
+            endings.seen.add(Ending.FAILED)
             raise
 
     # One lane's error must not cut off the others' calls, which may have been paid for.

@@ -21,12 +21,15 @@ class SagaSettings(Settings):
     call_timeout_seconds: float = Field(120, gt=0)
     proof_wait_seconds: float = Field(120, ge=0)
     """How long a purchase waits for proof that a failed call was not paid, to buy it again."""
+    outage_seconds: float = Field(300, ge=0)
+    """How long a metered provider may keep failing before a purchase waits for a person."""
 
 
 @dataclass(frozen=True)
 class Outside:
     rails: Mapping[str, Rail]
     proof_wait: timedelta
+    outage: timedelta
 
 
 @asynccontextmanager
@@ -50,4 +53,5 @@ async def open_outside() -> AsyncIterator[Outside]:
         for name, open_rail in (BUILT_IN | plugins.load("rails")).items():
             if rail := await stack.enter_async_context(open_rail(transport)):
                 rails[name] = rail
-        yield Outside(rails, timedelta(seconds=settings.proof_wait_seconds))
+        waits = (settings.proof_wait_seconds, settings.outage_seconds)
+        yield Outside(rails, *(timedelta(seconds=each) for each in waits))

@@ -16,7 +16,7 @@ from procuregraph_shared.runtime.caching import cached
 _ORDER = """
     SELECT r.id, r.mission_id, r.purpose, o.entry AS provider, o.offer, r.rail, r.payee, r.network,
         r.asset, r.amount, r.authorization_seconds, plan.items, plan.tranches,
-        o.is_trial, o.is_hurried, o.is_checked
+        o.is_trial, o.is_hurried, o.is_checked, o.may_wait
     FROM policy.reservation_states r JOIN evidence.order_terms o USING (id),
         (SELECT sum(items) AS items, max(tranche) AS tranches FROM evidence.planned_calls
             WHERE proposal_id = $1) plan
@@ -37,14 +37,14 @@ _TRANCHE = f"""
             SELECT * FROM saga.payments WHERE reservation_id = $1 AND call_id IS NULL
         ) found ORDER BY created_at
     ), ARRAY(
-        SELECT ROW(plan.number, coalesce(last.part, 0) + 1, last.answers)
+        SELECT ROW(plan.number, coalesce(last.part, 0) + 1, last.answers, last.search)
         FROM evidence.planned_calls plan LEFT JOIN LATERAL (
-            SELECT part, answers FROM saga.calls
+            SELECT part, answers, search FROM saga.calls
             WHERE reservation_id = $1 AND number = plan.number AND state = 'delivered'
             ORDER BY part DESC LIMIT 1
         ) last ON true
         WHERE plan.proposal_id = $1 AND plan.tranche = $2
-            AND (last.part IS NULL OR array_position(last.answers, NULL) > 0)
+            AND (last.part IS NULL OR last.search->'groups' <> '[]')
         ORDER BY plan.number
     )
 """
@@ -57,12 +57,16 @@ class Tranche:
     payments: list[Payment]
     """Those for its calls, and the one for the whole order if there is one."""
     unanswered: list[Ask]
-    """The next ask of each planned call that still has rows without an answer."""
+    """The next ask of each planned call that still has rows to ask about."""
+
+    def is_complete(self, order: Order) -> bool:
+        """An audition is graded even if it could not afford to ask again about its gaps."""
+        return all(ask.part > 1 and not order.is_checked for ask in self.unanswered)
 
     @property
-    def is_complete(self) -> bool:
-        """Every planned call has brought a reply."""
-        return all(ask.part > 1 for ask in self.unanswered)
+    def has_failed(self) -> bool:
+        """Some call that is still wanted has failed before."""
+        return any(self.next_attempt(ask) > 1 for ask in self.unanswered)
 
     @property
     def is_in_doubt(self) -> bool:
@@ -105,7 +109,7 @@ async def order_payment(reads: GroupRead, order: Order) -> Payment | None:
 
 async def tranche_of(reads: GroupRead, order: Order, number: int) -> Tranche:
     calls, paid, asks = await reads.row(_TRANCHE, order.id, number)
-    return Tranche([*starmap(Call, calls)], [*starmap(Payment, paid)], [*starmap(Ask, asks)])
+    return Tranche([*starmap(Call, calls)], [*starmap(Payment, paid)], [*starmap(Ask.stored, asks)])
 
 
 async def is_retired(db: Database, order: Order) -> bool:

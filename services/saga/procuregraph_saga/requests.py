@@ -10,6 +10,7 @@ from uuid import UUID
 from procuregraph_saga.apis import Api, Request, Task, api_for
 from procuregraph_saga.decisions.asks import Ask
 from procuregraph_saga.decisions.records import Order
+from procuregraph_shared.contracts.tokens import ROOM_MAX
 from procuregraph_shared.runtime import GroupRead
 from procuregraph_shared.runtime.caching import cached
 
@@ -31,6 +32,11 @@ _ROWS = """
 """
 
 
+_ADJUSTMENTS = "SELECT name FROM saga.adjustments WHERE mission_id = $1 AND provider = $2"
+
+MADE_UP_ROW = "Hello, I have a question."
+
+
 class _Rows(NamedTuple):
     texts: list[str]
     fills: list[int] | None
@@ -40,7 +46,7 @@ class Encoded(NamedTuple):
     ask: Ask
     request: Request
     fills: list[int]
-    """For each item, how many blank rows of the user's file its answer would fill."""
+    """For each row of the planned call, how many blank rows of the file it would fill."""
 
 
 @dataclass(frozen=True)
@@ -56,13 +62,21 @@ class Requests:
         if order.offer.max_examples:
             examples = await reads.values(_EXAMPLES, order.mission_id, order.offer.max_examples)
             task = task._replace(examples=examples)
-        return cls(reads, order, api_for(order.provider, task))
+        api = api_for(order.provider, task)
+        if api.adapts and order.rail == "metered":  # Elsewhere a call may need its bytes again.
+            api.room = order.offer.tokens.room if order.offer.tokens else ROOM_MAX
+            learnt = await reads.values(_ADJUSTMENTS, order.mission_id, order.provider.id)
+            api.adjustments.update(learnt)
+        return cls(reads, order, api)
 
     async def encode(self, ask: Ask) -> Encoded:
         reading = self._read_ahead.pop(ask.number, None)
         texts, fills = await (reading or self._rows(ask.number))
-        request = self.api.encode(f"{self.order.id}:{ask.number}", ask.chosen(texts))
-        return Encoded(ask, request, ask.chosen(fills or [0] * len(texts)))
+        ask = ask.about(len(texts))
+        while len(chosen := ask.chosen(texts, MADE_UP_ROW)) > 1 and not self.api.fits(chosen):
+            ask = ask.halved()
+        request = self.api.encode(f"{self.order.id}:{ask.number}", chosen)
+        return Encoded(ask, request, fills or [0] * len(texts))
 
     def in_turn(self, asks: list[Ask]) -> Generator[Ask, None, None]:
         """The asks. Each one's rows are read a round early, so that no lane waits for them."""

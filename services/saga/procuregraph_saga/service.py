@@ -31,6 +31,7 @@ async def open_handlers() -> AsyncIterator[dict[str, Handler]]:
     async with open_outside() as outside:
         handlers: dict[str, Handler] = {
             "resolve_payment": resolve_payment,
+            "correct_payment": correct_payment,
             "check_providers": check_providers,
         }
         yield handlers | {node.__name__: partial(node, outside) for node in _ON_THE_RAILS}

@@ -45,5 +45,6 @@ async def review_tranche(
         can_resend=rail.can_resend,
         proof_wait=outside.proof_wait,
         stop=step.message.stop or step.halt,
+        outage=None if rail.has_witness else outside.outage,
     )
     return recover(tranche.calls, payments, circumstances), booked

@@ -349,6 +349,19 @@ class CallEnded(Fact):
     """The provider's own name for the call, as its bill gives it."""
     filled: int = 0
     """The rows of the user's file that were blank until this call."""
+    error: str | None = None
+    """The status, code and parameter that the provider gave. Never its message."""
+    set_aside: dict[str, int] = {}
+    """The rows of the user's file that this call showed it will not answer, by the reason."""
+
+
+class ProviderAwaited(Fact):
+    type = "provider.awaited"
+    reservation_id: UUID
+    provider: str
+    reason: str
+    until: datetime | None
+    """None if it takes a person, who then resumes the mission."""
 
 
 class CardChanged(Fact):

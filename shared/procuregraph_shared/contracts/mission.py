@@ -33,6 +33,8 @@ class Audition(BaseModel):
     chance_bp: int | None = None
     """The probability that it meets the target, once a selection has been made."""
     rejected: str | None = None
+    error: str | None = None
+    """The status, code and parameter of the provider's latest error."""
     chosen: str | None = None
     """Why it was chosen, if it was. A fallback chooses a further provider."""
 
@@ -60,6 +62,13 @@ class Source(BaseModel):
     rows: int
     cost: ShownDollars
     """What this mission paid it for the work. Auditions are apart."""
+
+
+class Wait(BaseModel):
+    provider: str
+    reason: str
+    until: datetime | None
+    """When it will try again by itself. None if a person must resume it."""
 
 
 class Payment(BaseModel):
@@ -153,6 +162,9 @@ class Mission(BaseModel):
     rows: Rows | None = None
     """None for a mission from before these were counted."""
     sources: list[Source] = []
+    set_aside: dict[str, int] = {}
+    """Blank rows that the provider will not answer, by the reason."""
+    wait: Wait | None = None
     items: int = 0
     """The different texts in all its purchases, check rows included."""
     items_labelled: int = 0

@@ -117,7 +117,7 @@ class NextOrder(Contract):
     """What follows a purchase."""
 
     go_on: bool
-    """Another provider is sought for the rows that are missing or doubtful."""
+    """A provider is selected for the rows that are missing or doubtful."""
     why: str
 
 

@@ -92,7 +92,10 @@ class Proposal(Contract):
     @property
     def digest(self) -> str:
         """Names the merchant and the amount, and so is the same for all of an offer's rounds."""
-        return digest(self.model_dump(mode="json", exclude={"id", "version", "items", "amount"}))
+        # A further purchase from the same merchant, even for the same amount, is approved apart.
+        is_further = self.purpose == "purchase" and self.version > 1
+        unnamed = {"id", "items", "amount"} | (set() if is_further else {"version"})
+        return digest(self.model_dump(mode="json", exclude=unnamed))
 
 
 class RuleResult(Contract):

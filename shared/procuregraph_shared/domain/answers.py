@@ -32,6 +32,8 @@ class Answer(NamedTuple):
     source: str | None
     confidence_bp: int | None
     standing: Standing
+    reason: str | None = None
+    """Why it was refused, if the provider showed that."""
 
 
 KNOWN_ANSWER = Answer(None, KNOWN, PERFECT_BP, "ok")

@@ -1,6 +1,16 @@
 """Whose fault it is that an order stopped."""
 
-PROVIDER_FAULTS = frozenset(
+FOR_A_PERSON = frozenset(
+    ["daily_limit", "no_credit", "outage", "provider_key_missing", "unauthorized"]
+)
+"""Once a person has put it right, the same order can go on."""
+
+OF_SOME_ROW = frozenset(["content_filtered", "rejected", "too_long"])
+"""A model's refusal that may be of one row alone."""
+
+RESERVATION_EXHAUSTED = "reservation_exhausted"
+
+PROVIDER_FAULTS = FOR_A_PERSON | frozenset(
     [
         "address_not_public",
         "authorization_too_long",
@@ -14,10 +24,13 @@ PROVIDER_FAULTS = frozenset(
         "quality_dropped",
         "rejected",
         "reply_too_large",
+        "request_refused",
+        "thinks_too_long",
         "server_error",
         "settlement_unknown",
         "timeout",
-        "unauthorized",
+        "unknown_model",
+        "unreadable_replies",
         "unsupported_payment_terms",
         "wrong_asset",
         "wrong_currency",

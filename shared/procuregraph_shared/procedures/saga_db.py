@@ -23,3 +23,8 @@ def retire(*, reservation_id: UUID, stop: str | None) -> None:
 
 @procedure("saga")
 def forget(*, mission_id: UUID) -> None: ...
+
+
+@procedure("saga")
+def wait_for_a_person(*, reservation_id: UUID) -> None:
+    """Pauses the mission, and gives its failed calls their tries back. Refused if it is ending."""

@@ -25,7 +25,10 @@ class FileReader:
             case f.PaymentProposed(proposal=proposal) if proposal.purpose == "purchase":
                 self.providers[proposal.id] = proposal.provider
                 mission.items += proposal.items
-            case f.CallEnded(failure=None) if fact.reservation_id in self.providers:
+                mission.set_aside = {}  # This order asks about them again.
+            case f.CallEnded() if fact.reservation_id in self.providers:
+                if fact.set_aside:
+                    mission.set_aside = Counter(mission.set_aside) + Counter(fact.set_aside)
                 mission.items_labelled += fact.answered
                 self.rows[self.providers[fact.reservation_id]] += fact.filled
             case f.ReservationRetired() if fact.reservation_id in self.providers:

@@ -14,6 +14,7 @@ from procuregraph_shared.contracts.mission import (
     Payment,
     Probe,
     Versions,
+    Wait,
 )
 from procuregraph_shared.contracts.outcomes import FileRows, Grade, Ranked, Selection
 from procuregraph_shared.domain.grading import score
@@ -44,6 +45,7 @@ def summarise(mission_id: UUID, events: Iterable[f.Event]) -> Mission:
         reader.read_evidence(event.fact)
         reader.read_outcome(event.fact)
         reader.read_money(event.fact)
+        reader.read_trouble(event.fact)
         reader.file.read(event.fact)
     return reader.finish()
 
@@ -149,6 +151,21 @@ class _Reader:
                 self.may_get_follow_on = False
                 mission.follow_on, mission.fallback = follow_on, fallback.why
 
+    def read_trouble(self, fact: object) -> None:
+        mission = self.mission
+        match fact:
+            case f.ProviderAwaited():
+                mission.wait = Wait(provider=fact.provider, reason=fact.reason, until=fact.until)
+            case f.CallEnded() | f.ReservationRetired() if mission.wait and (
+                mission.wait.provider == self.reservations[fact.reservation_id].provider
+                and not getattr(fact, "failure", None)
+            ):
+                mission.wait = None
+            case f.MissionResumed() | f.CancelRequested():
+                mission.wait = None
+            case f.CallEnded(error=str(error)):
+                self._audition(self.reservations[fact.reservation_id].provider).error = error
+
     def read_money(self, fact: object) -> None:
         match fact:
             case f.FundsReserved() as reserved:
@@ -201,6 +218,10 @@ class _Reader:
             ended, mission.ended_at = self.ending
             mission.status, mission.reason = ended.status, ended.reason
             mission.detail = ended.detail
+        elif mission.wait and not mission.wait.until and not self.restored:
+            mission.status, mission.reason = "waiting", mission.wait.reason
+            said = self._audition(mission.wait.provider).error or "nothing"
+            mission.detail = f"{mission.wait.provider} needs a person; it last answered {said}"
         elif self.paused and (self.admitted or self.restored):
             mission.status, mission.reason = "paused", self.restored
         elif self.approvals:

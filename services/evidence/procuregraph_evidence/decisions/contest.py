@@ -64,13 +64,14 @@ def round_cost(offer: Offer, rows: int) -> Micros:
 
 
 def round_cost_max(offer: Offer, rows: int) -> Micros:
-    return offer.for_auditions().cost_max(audition_sizes(rows, offer.max_batch))
+    terms, sizes = offer.for_auditions(), audition_sizes(rows, offer.max_batch)
+    return terms.cost_max(sizes) + terms.cost_of_thinking(sizes)
 
 
 def round_reservation(offer: Offer, rows: int) -> Micros:
     terms, sizes = offer.for_auditions(), audition_sizes(rows, offer.max_batch)
     if terms.tokens:  # Nothing has been measured yet, so every call may reach its bound.
-        return terms.cost_max(sizes) + SPARE_CALLS * terms.price_max(max(sizes))
+        return round_cost_max(offer, rows) + SPARE_CALLS * terms.price_max(max(sizes))
     return terms.exposure(sizes) + terms.spare(sizes)
 
 

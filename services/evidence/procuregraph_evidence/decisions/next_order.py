@@ -2,7 +2,7 @@
 
 from procuregraph_shared.contracts.base import Contract
 from procuregraph_shared.contracts.outcomes import NextOrder, Purchase
-from procuregraph_shared.domain.stops import PROVIDER_FAULTS
+from procuregraph_shared.domain.stops import PROVIDER_FAULTS, RESERVATION_EXHAUSTED
 
 RULE = "next_order/1"
 
@@ -15,11 +15,17 @@ class Bought(Contract):
     number: int
     target_bp: int
     may_fall_back: bool
+    has_delivered: bool = False
 
 
 def after_purchase(bought: Bought) -> NextOrder:
     """Going on takes the usual way to a purchase: auditions as needed, a selection, and policy."""
     purchase, fault = bought.purchase, fault_of(bought)
+    has_run_out = purchase.stop == RESERVATION_EXHAUSTED and bought.has_delivered
+    if has_run_out and bought.number < PURCHASES_MAX:
+        return NextOrder(
+            go_on=True, why=f"the order to {purchase.provider} used up its reservation"
+        )
     if fault is None and purchase.stop:
         return _over(f"{purchase.provider} is not at fault ({purchase.stop})")
     if fault is None:

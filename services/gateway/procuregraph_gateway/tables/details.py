@@ -32,7 +32,7 @@ def _confidence(answer: Answer) -> float | None:
 _PARTS: dict[str, Callable[[Answer], Any]] = {
     "source": lambda answer: answer.source,
     "confidence": _confidence,
-    "standing": lambda answer: answer.standing,
+    "standing": lambda answer: answer.standing + (f" ({answer.reason})" if answer.reason else ""),
 }
 
 

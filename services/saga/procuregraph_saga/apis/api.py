@@ -33,6 +33,8 @@ class Request:
     item_ids: list[str]
     body: bytes = field(repr=False)
     usage_max: Usage | None = None
+    adjustments: frozenset[str] = frozenset()
+    """Those that it was built with."""
 
     @property
     def sha256(self) -> str:
@@ -48,14 +50,36 @@ class Answers:
     usage: Usage | None = None
     cost: Micros | None = None
     """Like `usage`, a claim. It can lower what a call is booked at, and never raise it."""
+    shortfall: str = "unanswered"
+    """Why the rows without a label have none."""
+    adjustment: str | None = None
+    """What would let the same rows fare better."""
+    request_id: object = None
+    cached_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """Why a call on a metered account brought no reply."""
+
+    failure: str
+    is_free: bool = False
+    """It was surely not charged for, even if its status alone would leave that open."""
+    summary: str | None = None
+    adjustment: str | None = None
 
 
 class Api(ABC):
     asks_max = 1
-    """How many times it is worth asking about a row that a reply leaves unanswered."""
+    """Above 1, rows left unanswered are asked about again, in ever smaller groups."""
+    adapts = False
+    """Whether it learns adjustments, which then hold for the rest of the mission."""
 
     def __init__(self, task: Task, provider: Provider) -> None:
         self.task, self.provider = task, provider
+        self.adjustments: set[str] = set()
+        self.room = 0
+        """The tokens that a reply's ceiling may be raised by."""
         self._grader = grader_for(task.work)
         self._labels = {label_key(label): label for label in task.labels}
 
@@ -66,6 +90,14 @@ class Api(ABC):
     @abstractmethod
     def decode(self, request: Request, body: bytes) -> Answers | None:
         """None if the body is no reply to the request."""
+
+    def fits(self, texts: list[str]) -> bool:
+        """If not, they are sent in halves."""
+        return True
+
+    def trouble(self, request: Request, status: int, body: bytes) -> Trouble | None:
+        """What the provider's own error means, where that is more than its status says."""
+        return {402: Trouble("no_credit"), 408: Trouble("server_error", True)}.get(status)
 
     def read(self, request: Request, body: bytes) -> Answers | None:
         """A reply that has been paid for is recorded even if it trips up a plugin."""

@@ -1,37 +1,86 @@
-"""Which of a planned call's rows are asked about, when earlier replies have left gaps."""
+"""Which of a planned call's rows are asked about next.
 
-from dataclasses import dataclass
-from typing import TypeVar
+One row can make a model refuse a whole call. A group that brings nothing is therefore halved, so
+that each such row is found alone within 2·log2(n) calls, and set aside. If nothing at all gets
+through, a made-up row shows whether the fault is the request's own.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeVar
 
 T = TypeVar("T")
 Labels = list[str | None]
+
+_MISSES_BEFORE_CONTROL = 3
+_CONTROL: list[int] = []
+"""The group that stands for the made-up row."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """Rows are named by their places in the planned call. It is stored with each reply."""
+
+    groups: list[list[int]]
+    """Still to be asked about, the first one next."""
+    set_aside: dict[str, str] = field(default_factory=dict)
+    """Why each such row is. The keys are text, as JSON's are."""
+    misses: int | None = 0
+    """The calls that have brought nothing. None once the request is known to be sound."""
+    shortfall: str = "unanswered"
+    """Why the latest reply left rows without an answer."""
 
 
 @dataclass(frozen=True)
 class Ask:
     number: int
     part: int = 1
-    so_far: Labels | None = None
+    so_far: Labels = field(default_factory=list)
     """What the earlier parts brought, for each row of the planned call."""
+    search: Search = field(default_factory=lambda: Search([]))
 
-    def chosen(self, rows: list[T]) -> list[T]:
-        return rows if self.so_far is None else [rows[at] for at in self._gaps(self.so_far)]
+    @classmethod
+    def stored(cls, number: int, part: int, so_far: Labels | None, search: dict[str, Any]) -> Self:
+        return cls(number, part, so_far, Search(**search)) if so_far else cls(number)
 
-    def merged(self, labels: Labels) -> Labels:
-        if self.so_far is None:
-            return labels
-        new = dict(zip(self._gaps(self.so_far), labels, strict=True))
-        return [new.get(at, label) for at, label in enumerate(self.so_far)]
+    def about(self, rows: int) -> Self:
+        """A first ask is about all of its rows, once it is known how many there are."""
+        whole = replace(self, so_far=[None] * rows, search=Search([list(range(rows))]))
+        return self if self.so_far else whole
 
-    def following(self, labels: Labels, asks_max: int) -> "Ask | None":
-        so_far = self.merged(labels)
-        wanted = None in so_far and self.part < asks_max
-        return Ask(self.number, self.part + 1, so_far) if wanted else None
+    @property
+    def is_control(self) -> bool:
+        return self.search.groups[0] == _CONTROL
 
-    def _gaps(self, so_far: Labels) -> list[int]:
-        gaps = [at for at, label in enumerate(so_far) if label is None]
-        if len(gaps) < len(so_far) or len(gaps) == 1:
-            return gaps
-        # One row can make a model refuse them all, and the same request would fare no better.
-        half = len(gaps) // 2
-        return gaps[half:] if self.part % 2 else gaps[:half]
+    def chosen(self, rows: list[T], made_up: T) -> list[T]:
+        return [rows[at] for at in self.search.groups[0]] or [made_up]
+
+    def halved(self) -> Self:
+        group, *rest = self.search.groups
+        return replace(self, search=replace(self.search, groups=[*_halves(group), *rest]))
+
+    def after(self, labels: Labels, shortfall: str, *, adjusted: bool = False) -> Self:
+        """The next part. With `adjusted`, the request has changed, so its gaps prove nothing."""
+        search, so_far = replace(self.search, shortfall=shortfall), list(self.so_far)
+        group, *rest = search.groups
+        for at, label in zip(group, labels, strict=False):
+            so_far[at] = label
+        gaps = [at for at in group if so_far[at] is None]
+        if any(labels):
+            search = replace(search, groups=[gaps, *rest] if gaps else rest, misses=None)
+        elif not (adjusted or self.is_control):
+            search = _after_a_miss(search)
+        return replace(self, part=self.part + 1, so_far=so_far, search=search)
+
+
+def _after_a_miss(search: Search) -> Search:
+    group, *rest = search.groups
+    misses = None if search.misses is None else search.misses + 1
+    control = [_CONTROL] if misses and (misses >= _MISSES_BEFORE_CONTROL or len(group) == 1) else []
+    if len(group) > 1:
+        return replace(search, groups=[*control, *_halves(group), *rest], misses=misses)
+    set_aside = search.set_aside | {str(group[0]): search.shortfall}
+    return replace(search, groups=[*control, *rest], set_aside=set_aside, misses=misses)
+
+
+def _halves(group: list[int]) -> list[list[int]]:
+    return [group[: len(group) // 2], group[len(group) // 2 :]]

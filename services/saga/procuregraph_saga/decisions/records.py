@@ -38,6 +38,8 @@ class Order:
     """Other orders wait for it, so it waits long for nothing."""
     is_checked: bool = False
     """The verifier sees each tranche before the next is bought."""
+    may_wait: bool = False
+    """No other provider would take over, so it waits if it needs a person."""
 
     @property
     def url(self) -> str:

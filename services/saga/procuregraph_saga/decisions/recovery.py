@@ -9,32 +9,12 @@ from datetime import datetime, timedelta
 from typing import Literal
 from uuid import UUID
 
+from procuregraph_saga.decisions import patience
 from procuregraph_saga.decisions.records import Call, Payment
+from procuregraph_shared.domain.stops import RESERVATION_EXHAUSTED
 
-TRIES_MAX = 3
-BUSY_TRIES_MAX = 20
-"""A provider that says "later" has not failed, so it is given more tries."""
-PAUSE_MAX = timedelta(seconds=60)
-HURRIED_PATIENCE = timedelta(seconds=30)
 INCLUSION_WAIT = timedelta(seconds=10)
 LOOK_AGAIN = timedelta(seconds=1)
-
-REQUEST_CHANGED = "request_changed"
-"""The call cannot be sent again. Its rows can be bought anew once its payment is dead."""
-
-_PASSING = {
-    REQUEST_CHANGED,
-    "busy",
-    "connection_lost",
-    "interrupted",
-    "malformed_reply",
-    "payment_not_accepted",
-    "provider_unavailable",
-    "rail_unavailable",
-    "server_error",
-    "timeout",
-}
-"""Failures that another try might not meet."""
 
 Move = Literal["none", "wait", "resend", "rebuy"]
 
@@ -46,6 +26,8 @@ class Circumstances:
     can_resend: bool
     proof_wait: timedelta
     stop: str | None
+    outage: timedelta | None = None
+    """How long a provider's failure is outlasted. None on a rail where each try is a payment."""
 
 
 @dataclass
@@ -55,6 +37,8 @@ class Recovery:
     rebuy: list[UUID] = field(default_factory=list)
     waiting: bool = False
     pause: timedelta = timedelta()
+    cause: str | None = None
+    """The failure that the pause is for."""
 
     @property
     def settled(self) -> bool:
@@ -79,7 +63,9 @@ def recover(calls: list[Call], payments: list[Payment], given: Circumstances) ->
             recovery.waiting = True
         elif move != "none":
             (recovery.resend if move == "resend" else recovery.rebuy).append(call.id)
-            recovery.pause = max(recovery.pause, _pause(call))
+            pause = patience.backoff(call, costly=given.outage is None or _has_cost(payment))
+            if pause > recovery.pause:
+                recovery.pause, recovery.cause = pause, call.failure
     return recovery
 
 
@@ -96,17 +82,11 @@ def _next_move(
 
     failure = call.failure or "interrupted"
     if payment is None or not (payment.held or _surely_paid(payment)):
-        # A restart that cost nothing is no fault of the provider's either.
-        harmless = failure == "interrupted" and not (payment and payment.captured)
-        if _may_try_again(call, failure, call.attempt, given) or (
-            harmless and call.attempt < BUSY_TRIES_MAX
-        ):
-            return "rebuy", None
-        return "none", failure
+        return _rebuy_or_stop(call, failure, payment, given)
     if (
         given.can_resend
-        and failure != REQUEST_CHANGED
-        and _may_try_again(call, failure, call.sends, given)
+        and failure != patience.REQUEST_CHANGED
+        and patience.may_try_again(call, failure, call.sends, hurried=given.hurried)
     ):
         return "resend", None
     if payment.captured:
@@ -118,18 +98,31 @@ def _next_move(
     return "none", "settlement_unknown"
 
 
+def _has_cost(payment: Payment | None) -> bool:
+    return bool(payment and payment.captured)
+
+
 def _surely_paid(payment: Payment) -> bool:
     return payment.captured > 0 and payment.basis != "estimated"
 
 
-def _may_try_again(call: Call, failure: str, tries: int, given: Circumstances) -> bool:
-    if given.hurried and (failure == "timeout" or tries * _pause(call) > HURRIED_PATIENCE):
-        return False
-    return failure in _PASSING and tries < (BUSY_TRIES_MAX if failure == "busy" else TRIES_MAX)
-
-
-def _pause(call: Call) -> timedelta:
-    if call.failure is None:
-        return timedelta()  # It was cut off here, and the wait for its lease is over.
-    seconds = call.retry_after_seconds or 0.25 * 2 ** max(call.attempt, call.sends)
-    return min(timedelta(seconds=seconds), PAUSE_MAX)
+def _rebuy_or_stop(
+    call: Call, failure: str, payment: Payment | None, given: Circumstances
+) -> tuple[Move, str | None]:
+    if failure == RESERVATION_EXHAUSTED and call.attempt > patience.TRIES_MAX and given.outage:
+        return "none", "outage"  # Its failures used the money up, and would use up any more.
+    if given.outage is not None and failure in patience.OUTAGES:
+        if patience.may_outlast(
+            call, given.outage, hurried=given.hurried, costly=_has_cost(payment)
+        ):
+            return "rebuy", None
+        lasting = "daily_limit" if failure == "busy" else "outage"
+        return "none", failure if given.hurried else lasting
+    # A restart that cost nothing is no fault of the provider's.
+    harmless = failure == "interrupted" and not _has_cost(payment)
+    if patience.may_try_again(call, failure, call.attempt, hurried=given.hurried) or (
+        harmless and call.attempt < patience.BUSY_TRIES_MAX
+    ):
+        return "rebuy", None
+    is_lasting = failure == "timeout" and given.outage is not None and not given.hurried
+    return "none", "outage" if is_lasting else failure

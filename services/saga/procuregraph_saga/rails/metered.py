@@ -72,4 +72,4 @@ def reported_cost(order: Order, answers: Answers) -> Micros | None:
         return None
     if answers.cost is not None or not (answers.usage and order.offer.tokens):
         return answers.cost
-    return order.offer.charge(len(answers.labels), answers.usage)
+    return order.offer.charge(len(answers.labels), answers.usage, answers.cached_tokens)

@@ -32,7 +32,7 @@ export function header(mission, session) {
   );
 }
 
-function controls({ id, status }) {
+function controls({ id, status, wait }) {
   const control = (verb) => () => post(`/missions/${id}/${verb}`);
   const cancel = () =>
     ask({
@@ -42,10 +42,9 @@ function controls({ id, status }) {
       kind: "danger",
       submit: control("cancel"),
     });
-  const [text, verb] = { created: ["Start", "run"], paused: ["Resume", "resume"] }[status] ?? [
-    "Pause",
-    "pause",
-  ];
+  const isHeld = status === "paused" || (wait && !wait.until);
+  const [text, verb] =
+    status === "created" ? ["Start", "run"] : isHeld ? ["Resume", "resume"] : ["Pause", "pause"];
   return [action("", text, control(verb)), button("", "Cancel", cancel)];
 }
 

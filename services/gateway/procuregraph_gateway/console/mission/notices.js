@@ -12,6 +12,11 @@ const ADVICE = {
   quality_below_target: "The result can be downloaded. A retry buys its doubtful rows again.",
   quality_inconclusive: "The interval reaches below the target. More known rows would narrow it.",
   quality_dropped: "What came can be downloaded. A retry buys only the rows that need it.",
+  unauthorized: "Its API key was refused. Give the services a valid one, then resume.",
+  provider_key_missing: "Its API key is missing. Give it to the services, then resume.",
+  no_credit: "Top up the account with the provider, then resume. Nothing is paid for twice.",
+  daily_limit: "Resume once the provider's limit has reset. Nothing is paid for twice.",
+  outage: "Resume once the provider is back. Nothing is paid for twice.",
   dependency_pending: "It goes on by itself, and holds no money until then.",
   restored: "It was open in a restored backup, and has paid nothing since. An admin can resume it.",
   restored_may_have_paid: "Going on could repeat a payment. Cancel it, and then retry it.",
@@ -20,6 +25,7 @@ const ADVICE = {
 
 export function notices(mission) {
   const { reason, stopped, follow_on, follows, retries, warnings } = mission;
+  const setAside = Object.entries(mission.set_aside).map(([why, rows]) => `${words(why)}: ${rows}`);
   return [
     reason && !["approval_needed", "cancelled"].includes(reason) && obstacle(mission),
     stopped &&
@@ -36,6 +42,10 @@ export function notices(mission) {
       mission.fallback &&
       (mission.status === "failed" || !mission.fallback.startsWith("no ")) &&
       callout("accent", "Fallback", `${mission.fallback}.`),
+    mission.wait?.until &&
+      callout("warn", `Waiting for ${mission.wait.provider}`, `${words(mission.wait.reason)}. It is tried again by itself.`),
+    setAside.length > 0 &&
+      callout("warn", "Rows were set aside", `${setAside.join(", ")}. The details mark them.`),
     retries && callout("accent", ["This goes on from mission ", missionLink(retries)]),
     follows && callout("accent", ["This makes good the purchase of ", missionLink(follows)]),
     mission.reuse && callout("accent", sentence(mission.reuse)),
