@@ -96,7 +96,7 @@ async def test_an_estimate_is_shown_apart_ranks_nothing_and_is_settled_by_the_bi
     file, before = tmp_path / "costs.csv", await product.available()
     day = entries[0]["booked_at"][:10]
     one_day = "UPDATE saga.payments SET created_at = $1 WHERE mission_id = $2"  # Even at midnight.
-    await product.db.execute(one_day, datetime.fromisoformat(entries[0]["booked_at"]), id)
+    await product.db.execute(one_day, datetime.fromisoformat(entries[0]["booked_at"]), UUID(id))
     file.write_text(f"date,model,cost\n{day},{vendor['model']},${sum(bill) / DOLLAR:.6f}\n")
     comparing = ("statement", "--compare", file, "--provider", "lossy")
     assert f"payments correct {guess['id']}" in await command(product, *comparing, status=1)
