@@ -1,11 +1,13 @@
 """A grader defines a kind of work: what counts as an answer, and when one is right."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 
 from procuregraph_shared import plugins
+from procuregraph_shared.domain.tallies import Tally, cells_of
 
 LABELS = "labels"
 ANSWER_CHARS_MAX = 200
@@ -57,7 +59,22 @@ def grader_for(work: str) -> Grader:
     return Labels() if work == LABELS else _Guarded(plugins.load("graders")[work]())
 
 
+def tally_of(
+    work: str, graded: Iterable[tuple[str | None, str]], keeps: Callable[[str | None], bool]
+) -> Tally:
+    """`graded` holds a provider's answer and the known one. No answer is a wrong one.
+
+    Cells are kept for the labels that `keeps` names, and never for free text, which is the user's.
+    """
+    grader, rows = grader_for(work), Counter[tuple[str, str | None]]()
+    n = correct = 0
+    for answer, known in graded:
+        is_right = answer is not None and grader.is_right(answer, known)
+        n, correct = n + 1, correct + is_right
+        if grader.closed and (keeps(known) or (answer and keeps(answer))):
+            rows[known, known if is_right else answer] += 1
+    return Tally(n=n, correct=correct, cells=cells_of(rows))
+
+
 def count_right(work: str, graded: Iterable[tuple[str | None, str]]) -> int:
-    """`graded` holds a provider's answer and the known one. No answer is a wrong one."""
-    is_right = grader_for(work).is_right
-    return sum(answer is not None and is_right(answer, known) for answer, known in graded)
+    return tally_of(work, graded, lambda _: False).correct

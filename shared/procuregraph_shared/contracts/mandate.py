@@ -5,8 +5,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from procuregraph_shared.contracts.base import Contract, Name
+from procuregraph_shared.domain.aims import targets_of
 from procuregraph_shared.domain.grading import PERFECT_BP
 from procuregraph_shared.domain.money import Dollars, Micros
+from procuregraph_shared.domain.targets import TARGETS_MAX, Target
 from procuregraph_shared.graders import LABELS
 
 Goal = Literal["cheapest", "best", "fastest"]
@@ -18,6 +20,8 @@ class Options(Contract):
     goal: Goal = "cheapest"
     conclusive: bool = False
     """Accept the work only if its whole interval lies at or above the target."""
+    best_effort: bool = False
+    """If no provider meets the targets, buy from the best that the budget allows."""
     compare_only: bool = False
     """Audition and rank the providers, and buy nothing more."""
     providers: list[Name] | None = Field(None, min_length=1, max_length=200)
@@ -40,6 +44,8 @@ class Brief(Contract):
     """The kind of work, by the name of its grader."""
     budget: Annotated[Dollars, Field(gt=0)] | None = None
     quality_bp: int | None = Field(None, gt=0, le=PERFECT_BP)
+    targets: list[Target] = Field([], max_length=TARGETS_MAX)
+    """They join the sentence's. Of two for the same metric and label, the later holds."""
     deadline_seconds: int | None = Field(None, gt=0, le=DEADLINE_SECONDS_MAX)
     options: Options = Options()
 
@@ -50,5 +56,12 @@ class Mandate(Contract):
     """The sentence without its terms. Providers see this, and never the budget or the target."""
     budget: Micros
     quality_bp: int
+    """The target for accuracy, or 0 if the others stand alone."""
+    label_targets: list[Target] = Field([], max_length=TARGETS_MAX)
+    """With each label spelt as the workload spells it."""
     deadline_seconds: int | None
     options: Options
+
+    @property
+    def targets(self) -> list[Target]:
+        return targets_of(self.quality_bp, self.label_targets)
