@@ -47,6 +47,14 @@ def quality(text: str) -> int:
     raise ValueError(f"{text!r} is not a share of right answers; write it like 85% or 92.5%")
 
 
+def label_target(text: str) -> tuple[str, int]:
+    """From "spam=90%". The label may hold an equals sign itself."""
+    label, _, share = text.rpartition("=")
+    if not label.strip():
+        raise ValueError(f"{text!r} names no label; write it like spam=90%")
+    return label.strip(), quality(share)
+
+
 def duration(text: str) -> int:
     """Seconds, from "2h", "1h30m" or "3 days"."""
     rest, seconds = text.lower(), Decimal(0)

@@ -98,6 +98,7 @@ class Client:
     extend = _blocking(AsyncClient.extend)
     mission = _blocking(AsyncClient.mission)
     result = _blocking(AsyncClient.result)
+    mistakes = _blocking(AsyncClient.mistakes)
     compare_bill = _blocking(AsyncClient.compare_bill)
     correct_payment = _blocking(AsyncClient.correct_payment)
     wait = _blocking(AsyncClient.wait)

@@ -13,6 +13,7 @@ from httpx_sse import aconnect_sse
 from procuregraph.bills import Comparison, CorrectedPayment
 from procuregraph.errors import ApiError, NotAccepted, ProcureGraphError
 from procuregraph.files import Data, Result, as_file
+from procuregraph.mistakes import Mistakes
 from procuregraph.models import Approval, Dataset, Event, Listing, Mission, ModelCheck, Preview
 from procuregraph.retries import Retries
 from procuregraph.terms import RetryRequest, Terms, decode, encode
@@ -204,6 +205,11 @@ class AsyncClient:
         )
         name = unquote(response.headers["Content-Disposition"].rpartition("''")[2])
         return Result(mission, name, response.content, int(response.headers["Blank-Rows"]))
+
+    async def mistakes(self, mission_id: Id) -> Mistakes:
+        """An ended mission's graded rows that were wrong. Later verdicts note that you saw them."""
+        response = await self.request("GET", f"{_path(mission_id)}/mistakes")
+        return Mistakes.model_validate_json(response.content)
 
     async def compare_bill(
         self, bill: Data, *, month: str | None = None, providers: Sequence[str] = ()

@@ -31,6 +31,7 @@ class Workload(Model):
     known_rows: int
     filled_from_key: int
     rows_known: int | None = None
+    rows_earlier: int = 0
     rows_to_label: int | None = None
     warnings: list[str]
 
@@ -42,10 +43,26 @@ class Quote(Model):
     audition_cost_max: Decimal
 
 
+class Target(Model):
+    metric: str
+    label: str | None
+    target_bp: int
+
+
+class DominantText(Model):
+    text: str
+    rows: int
+    given: str | None = None
+
+
 class Preview(Model):
     task: str
     budget: Decimal
     quality_bp: int
+    """The target for accuracy, or 0 if there is none."""
+    targets: list[Target] = []
+    basis: str = "brought"
+    dominant_texts: list[DominantText] = []
     deadline_seconds: int | None
     options: dict[str, Any]
     workload: Workload
@@ -92,10 +109,21 @@ class Score(Model):
     high_bp: int
 
 
+class Figure(Score, Target):
+    met: bool
+    conclusive: bool
+
+
 class Quality(Score):
+    """The score is the file's accuracy. `passed` and `conclusive` are of all targets together."""
+
     target_bp: int
     passed: bool
     conclusive: bool
+    metrics: list[Figure] = []
+    basis: str = "brought"
+    claim: str = ""
+    caveats: list[str] = []
 
 
 class Audition(Score):
@@ -108,6 +136,8 @@ class Audition(Score):
     rejected: str | None
     chosen: str | None = None
     error: str | None = None
+    metrics: list[Figure] = []
+    rows_to_settle: int | None = None
 
 
 class Payment(Model):
@@ -245,12 +275,14 @@ class Mission(Model):
     retries: UUID | None = None
     estimated: Decimal = Decimal(0)
     """The part of `spent` that no provider reported and no rail confirmed."""
+    targets: list[Target] = []
+    advice: list[str] = []
 
     @property
     def has_answers(self) -> bool:
         """Its result holds a bought label, its own or an earlier mission's."""
         return bool(self.items_labelled) or any(
-            each.rows for each in self.sources if each.source != "known"
+            each.rows for each in self.sources if each.source not in ("known", "earlier")
         )
 
     @property

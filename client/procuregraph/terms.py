@@ -1,12 +1,19 @@
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Any, Literal, NamedTuple, TypedDict, cast
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict, cast
 from uuid import UUID
+
+
+class Target(TypedDict):
+    metric: Literal["accuracy", "precision", "recall", "f1", "macro_f1"]
+    label: NotRequired[str | None]
+    target_bp: int
 
 
 class Options(TypedDict, total=False):
     goal: Literal["cheapest", "best", "fastest"]
     conclusive: bool
+    best_effort: bool
     compare_only: bool
     providers: Sequence[str] | None
     examples: int | None
@@ -21,11 +28,13 @@ class Terms(Options, total=False):
     work: str | None
     budget: Decimal | str | int | None
     quality_bp: int | None
+    targets: Sequence[Target]
     deadline_seconds: int | None
     text_columns: Sequence[str]
     label_column: str | None
     sheet: str | None
     labels: Sequence[str]
+    labels_checked: bool
     instructions: str
     tags: Sequence[str]
     agent: str | None
@@ -54,6 +63,8 @@ def encode(terms: Terms) -> dict[str, Any]:
     body: dict[str, Any] = {name: value for name, value in terms.items() if value is not None}
     if isinstance(budget := body.get("budget"), int | Decimal):
         body["budget"] = f"{Decimal(budget):f}"
+    if "targets" in body:
+        body["targets"] = list(map(dict, body["targets"]))  # A preview's own will do.
     if "after" in body:
         body["after"] = list(map(str, body["after"]))
     if "retries" in body:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from uuid import UUID
 
 from procuregraph_evidence.decisions.contenders import contender_of
-from procuregraph_evidence.decisions.contest import Contest, aim_bp
+from procuregraph_evidence.decisions.contest import Contest, aims_of
 from procuregraph_mandate.decisions.follow_on import Aftermath
 from procuregraph_policy.decisions.engine import Situation
 from procuregraph_records.recompute import GRADED_ROWS_MAX
@@ -62,6 +62,8 @@ class EvidenceTrail:
                 self.offers = {offer.provider: offer for offer in fact.offers}
             case f.EvidencePlanned(plan=plan) if 0 <= plan.check_rows <= GRADED_ROWS_MAX:
                 self.plan = plan
+                if self.mandate and not _is_for(plan, self.mandate):
+                    yield "its targets are not the mandate's"
             case f.EvidenceReused():
                 self.grades += fact.grades
             case f.PaymentProposed(proposal=proposal) if proposal.purpose == "audition":
@@ -105,9 +107,13 @@ class EvidenceTrail:
         return offer.for_auditions() if offer and purpose == "audition" else offer
 
     def _contest(self, contest: Contest, mandate: Mandate, plan: Plan) -> Iterator[str]:
-        options, target = mandate.options, aim_bp(mandate, plan.check_rows) or mandate.quality_bp
-        terms = (contest.goal, contest.compare_only, contest.target_bp, contest.audition_rows)
-        if terms != (options.goal, options.compare_only, target, plan.audition_rows):
+        options = mandate.options
+        terms = (contest.goal, contest.compare_only, contest.aims, contest.audition_rows)
+        if (
+            terms
+            != (options.goal, options.compare_only, aims_of(mandate, plan), plan.audition_rows)
+            or contest.best_effort > options.best_effort
+        ):
             yield "its goal, target or rows are not the mandate's and the plan's"
         if {each.offer.provider: each.offer for each in contest.standings} != self.offers:
             yield "its offers are not those that were discovered"
@@ -116,3 +122,12 @@ class EvidenceTrail:
             if contender != contender_of(contender.offer, need, self.grades, left_out):
                 provider = contender.offer.provider
                 yield f"the standing of {provider} does not follow from its graded auditions"
+
+
+def _is_for(plan: Plan, mandate: Mandate) -> bool:
+    """Only for a conclusive pass do auditions aim at more than the mandate asks."""
+    aimed = aims_of(mandate, plan).targets
+    if mandate.options.conclusive and len(aimed) == len(mandate.targets):
+        pairs = zip(aimed, mandate.targets, strict=True)
+        aimed = [aim.at(min(aim.target_bp, target.target_bp)) for aim, target in pairs]
+    return aimed == plan.aims_for_checks(mandate.quality_bp).targets == mandate.targets

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from pydantic import BaseModel
+
 from procuregraph_evidence.decisions.contest import Contender, Contest
 from procuregraph_evidence.decisions.next_order import Bought
 from procuregraph_mandate.decisions.follow_on import Aftermath
 from procuregraph_policy.decisions.engine import Situation
-from procuregraph_shared.contracts.base import Contract
 from procuregraph_shared.contracts.outcomes import (
     Fallback,
     NextOrder,
@@ -17,11 +18,12 @@ from procuregraph_shared.contracts.outcomes import (
     Tally,
 )
 from procuregraph_shared.contracts.policy import Decision, Verdict
-from procuregraph_shared.domain.grading import chance_of_meeting_bp, percent
+from procuregraph_shared.domain.grading import percent
 from procuregraph_shared.domain.money import Micros, format_dollars
 from procuregraph_verifier.decisions.doubts import Checks
+from procuregraph_verifier.decisions.first_verdict import Counts
 from procuregraph_verifier.decisions.remedy import Outcome, Shortfall
-from procuregraph_verifier.decisions.stop_loss import DOUBT_BP, Progress
+from procuregraph_verifier.decisions.stop_loss import DOUBT_BP, Progress, latest_runs
 from procuregraph_verifier.decisions.verdict import Delivery
 
 Ground = tuple[str, str]
@@ -35,7 +37,7 @@ _VERBS: dict[Verdict, str] = {
 }
 
 
-def outcome(inputs: Contract, output: Any) -> str:
+def outcome(inputs: BaseModel, output: Any) -> str:
     match inputs, output:
         case Contest(), Selection(winner=winner, why=why):
             return f"choose {winner or 'nobody'}: {why}"
@@ -47,7 +49,7 @@ def outcome(inputs: Contract, output: Any) -> str:
             return f"{_VERBS[verdict]} {_usd(p.amount)} to {p.provider} ({p.purpose}){why}"
         case Progress(tranches=tranches), stop:
             return f"{'stop' if stop else 'go on'} after tranche {len(tranches)}"
-        case Delivery(), Quality() as quality:
+        case Delivery() | Counts(), Quality() as quality:
             return f"{'accept' if quality.passed else 'do not accept'}: {_measured(quality)}"
         case Bought(), NextOrder(go_on=go_on, why=why):
             return f"seek another provider: {why}" if go_on else why
@@ -65,7 +67,7 @@ def outcome(inputs: Contract, output: Any) -> str:
     raise TypeError(f"there are no words for a decision from {type(inputs).__name__}")
 
 
-def grounds(inputs: Contract, output: Any) -> Iterator[Ground]:
+def grounds(inputs: BaseModel, output: Any) -> Iterator[Ground]:
     match inputs:
         case Contest():
             yield from _contest(inputs, output)
@@ -75,12 +77,14 @@ def grounds(inputs: Contract, output: Any) -> Iterator[Ground]:
             yield from _progress(inputs)
         case Delivery():
             yield from _delivery(inputs)
+        case Counts():
+            yield from _counts(inputs)
         case Bought():
             yield "Purchase", _purchase(inputs.purchase)
-            yield "Target", percent(inputs.target_bp)
+            yield "Target", str(inputs.purchase.held_to)
             yield "Fallback", "allowed" if inputs.may_fall_back else "not allowed"
         case Checks():
-            yield "Target", percent(inputs.target_bp)
+            yield "Target", str(inputs.aims)
             for order in inputs.orders:
                 yield "Tranches", f"order {str(order.order_id)[:8]}: {_tallies(order.tranches)}"
         case Outcome():
@@ -95,7 +99,7 @@ def grounds(inputs: Contract, output: Any) -> Iterator[Ground]:
 
 def _contest(contest: Contest, output: Any) -> Iterator[Ground]:
     bars = contest.settings
-    yield "Goal", f"{contest.goal}, at least {percent(contest.target_bp)} right"
+    yield "Goal", f"{contest.goal}, {contest.aims}"
     yield "Chances", f"set aside under {percent(bars.unlikely_bp)}"
     yield "Chances", f"adequate from {percent(bars.adequate_bp)}"
     yield "Chances", f"proven from {percent(bars.proven_bp)}"
@@ -113,6 +117,7 @@ def _contest(contest: Contest, output: Any) -> Iterator[Ground]:
 def _contender(contest: Contest, contender: Contender, rejected: str | None) -> str:
     chance = f"{contender.correct} of {contender.n} right, {percent(contest.chance_bp(contender))}"
     parts = [f"{chance} chance" if contender.n else "not auditioned"]
+    parts += map(str, contest.figures(contender) if contender.n and contest.label_targets else ())
     parts.append(f"the job costs {_usd(contender.cost)}")
     if contender.seconds is not None:
         parts.append(f"takes {contender.seconds} s")
@@ -153,16 +158,25 @@ def _situation(s: Situation, decision: Decision) -> Iterator[Ground]:
 
 
 def _progress(progress: Progress) -> Iterator[Ground]:
-    target = percent(progress.target_bp)
+    target = str(progress.aims) if progress.label_targets else percent(progress.target_bp)
     yield "Stops", f"if the latest tranches have under a {percent(DOUBT_BP)} chance of {target}"
-    n = correct = 0
-    for last, tranche in enumerate(reversed(progress.tranches), 1):
-        n, correct = n + tranche.n, correct + tranche.correct
-        chance = percent(chance_of_meeting_bp(correct, n, progress.target_bp))
-        yield "Tranches", f"the last {last}: {correct} of {n} right, {chance} chance"
+    for last, run in enumerate(latest_runs(progress.tranches), 1):
+        chance = percent(progress.chance_bp(run))
+        yield "Tranches", f"the last {last}: {run.correct} of {run.n} right, {chance} chance"
 
 
 def _delivery(delivery: Delivery) -> Iterator[Ground]:
+    by = "the low end of the interval" if delivery.must_be_conclusive else "the measured quality"
+    checks, work = delivery.checks, delivery.work
+    yield "Target", f"{delivery.aims}, for {by}"
+    yield "Check rows", f"{delivery.checks_labelled} of {checks.n} labelled, {checks.correct} right"
+    yield "Basis", delivery.provenance.basis + ", reweighted to the file" * delivery.is_reweighted
+    yield "Work rows", f"{work.texts_labelled} of {work.texts} labelled"
+    rows = f"{work.spread.rows} labelled, {work.spread.dominant_rows} more by dominant texts"
+    yield "File rows", f"{rows}, {work.blank_rows} blank"
+
+
+def _counts(delivery: Counts) -> Iterator[Ground]:
     by = "the low end of the interval" if delivery.must_be_conclusive else "the measured quality"
     yield "Target", f"{percent(delivery.target_bp)}, for {by}"
     labelled = f"{delivery.checks_labelled} of {delivery.check_rows} labelled"
@@ -190,8 +204,12 @@ def _tallies(tranches: list[Tally]) -> str:
 
 
 def _measured(quality: Quality) -> str:
-    interval = f"{percent(quality.low_bp)} to {percent(quality.high_bp)}"
-    return f"{percent(quality.measured_bp)} ({interval}) against {percent(quality.target_bp)}"
+    return "; ".join(
+        f"{each.name} " * (each.metric != "accuracy")
+        + f"{percent(each.measured_bp)} ({percent(each.low_bp)} to {percent(each.high_bp)}) "
+        + f"against {percent(each.target_bp)}"
+        for each in quality.figures
+    )
 
 
 def _time_left(seconds: int | None) -> str:

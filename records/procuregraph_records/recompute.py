@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
+from pydantic import BaseModel
+
 from procuregraph_evidence.decisions import next_order, rounds, selection
 from procuregraph_evidence.decisions.contest import Contest
 from procuregraph_mandate.decisions import follow_on
 from procuregraph_policy.decisions import engine
 from procuregraph_shared.contracts import facts as f
-from procuregraph_shared.contracts.base import Contract
-from procuregraph_verifier.decisions import doubts, remedy, stop_loss, verdict
+from procuregraph_shared.domain.grading import Score
+from procuregraph_shared.domain.tallies import Tally
+from procuregraph_verifier.decisions import doubts, first_verdict, remedy, stop_loss, verdict
 
 GRADED_ROWS_MAX = 5000
 """Far more than a mission grades. Exact statistics on a forged, huge count would never end."""
@@ -23,7 +26,7 @@ class UnknownRule(LookupError):
 
 @dataclass(frozen=True)
 class Rule:
-    inputs: type[Contract]
+    inputs: type[BaseModel]
     decide: Callable[[Any], Any]
     recorded: Callable[[Any], Any]
     """Picks the output out of the fact, in the form that `decide` returns."""
@@ -42,11 +45,21 @@ RULES: dict[tuple[type[f.Decided], str], Rule] = {
         next_order.Bought, next_order.after_purchase, attrgetter("next_order")
     ),
     (f.AnswersAssessed, doubts.RULE): Rule(doubts.Checks, doubts.trust, attrgetter("trust")),
-    (f.OutcomeVerified, verdict.RULE): Rule(verdict.Delivery, verdict.judge, attrgetter("quality")),
+    (f.OutcomeVerified, verdict.RULE): Rule(
+        verdict.Delivery,
+        lambda delivery: verdict.judge(delivery).without_words(),
+        lambda fact: fact.quality.without_words(),
+    ),
     (f.OutcomeRemediated, remedy.RULE): Rule(
         remedy.Outcome, remedy.remedies, attrgetter("remedy", "reason", "claims")
     ),
     # Only ledgers of format 1 name these.
+    (f.ProviderSelected, selection.FIRST_RULE): Rule(
+        Contest, selection.first_select, attrgetter("selection")
+    ),
+    (f.OutcomeVerified, first_verdict.RULE): Rule(
+        first_verdict.Counts, first_verdict.judge, attrgetter("quality")
+    ),
     (f.PolicyDecided, engine.FIRST_RULE): _POLICY,
     (f.OutcomeRemediated, remedy.FIRST_RULE): Rule(
         remedy.Shortfall, remedy.first_remedy, attrgetter("remedy", "reason")
@@ -60,7 +73,7 @@ RULES: dict[tuple[type[f.Decided], str], Rule] = {
 @dataclass(frozen=True)
 class Recomputed:
     rule: str
-    inputs: Contract
+    inputs: BaseModel
     recorded: Any
     output: Any
 
@@ -78,7 +91,7 @@ def recompute(fact: f.Decided, **changes: Any) -> Recomputed:
     if rule is None:
         raise UnknownRule(fact.rule)
     inputs = rule.inputs.model_validate(fact.inputs | changes)
-    _check_counts(inputs.model_dump())
+    _check_counts(inputs)
     try:
         return Recomputed(fact.rule, inputs, rule.recorded(fact), rule.decide(inputs))
     except (ArithmeticError, LookupError) as error:
@@ -86,10 +99,10 @@ def recompute(fact: f.Decided, **changes: Any) -> Recomputed:
 
 
 def _check_counts(value: object) -> None:
-    if isinstance(value, dict):
-        if "correct" in value and not 0 <= value["correct"] <= value["n"] <= GRADED_ROWS_MAX:
-            raise ValueError("a count of graded rows is impossible")
-        value = list(value.values())
+    if isinstance(value, Tally | Score) and not 0 <= value.correct <= value.n <= GRADED_ROWS_MAX:
+        raise ValueError("a count of graded rows is impossible")
+    if isinstance(value, BaseModel | dict):
+        value = list(dict(value).values())
     if isinstance(value, list):
         if len(value) > GRADED_ROWS_MAX:
             raise ValueError("no mission has so many of anything that a rule reads")

@@ -5,13 +5,17 @@ from dataclasses import dataclass, field
 from uuid import UUID
 
 from procuregraph_evidence.decisions.next_order import Bought, fault_of
+from procuregraph_evidence.decisions.selection import held_to
 from procuregraph_mandate.decisions.follow_on import Aftermath
 from procuregraph_shared.contracts import facts as f
 from procuregraph_shared.contracts.mandate import Mandate
-from procuregraph_shared.contracts.outcomes import Need, Plan, Purchase, Quality, Tally
+from procuregraph_shared.contracts.outcomes import Need, Plan, Purchase, Quality, Ranked
+from procuregraph_shared.domain.aims import Aims
 from procuregraph_shared.domain.grading import Score
+from procuregraph_shared.domain.tallies import Tally, total
 from procuregraph_shared.runtime.ledger import Fact
 from procuregraph_verifier.decisions.doubts import Checks
+from procuregraph_verifier.decisions.first_verdict import Counts
 from procuregraph_verifier.decisions.remedy import Outcome, Shortfall
 from procuregraph_verifier.decisions.stop_loss import Progress
 from procuregraph_verifier.decisions.verdict import Delivery
@@ -21,15 +25,23 @@ from procuregraph_verifier.decisions.verdict import Delivery
 class _Order:
     id: UUID
     provider: str
+    ranked: Ranked | None = None
     tranches: list[Tally] = field(default_factory=list)
     labels: int = 0
     stop: str | None = None
     retired: bool = False
 
-    def purchase(self) -> Purchase:
-        n, correct = sum(t.n for t in self.tranches), sum(t.correct for t in self.tranches)
-        checks = Tally(n=n, correct=correct)
-        return Purchase(order_id=self.id, provider=self.provider, stop=self.stop, checks=checks)
+    def held_to(self, aims: Aims) -> Aims:
+        return held_to(aims, self.ranked) if self.ranked else aims
+
+    def purchase(self, aims: Aims) -> Purchase:
+        return Purchase(
+            order_id=self.id,
+            provider=self.provider,
+            stop=self.stop,
+            checks=total(self.tranches),
+            held_to=self.held_to(aims),
+        )
 
 
 class WorkTrail:
@@ -38,6 +50,7 @@ class WorkTrail:
     def __init__(self) -> None:
         self.orders: dict[UUID, _Order] = {}
         self.winner: str | None = None
+        self.ranking: dict[str, Ranked] = {}
         self.may_select, self.may_buy, self.is_retry = True, False, False
         self.ruled_out: dict[str, str] = {}
         self.rest: Need | None = None
@@ -57,17 +70,16 @@ class WorkTrail:
                 if not self.may_select:
                     yield "no purchase had fallen short, so no other provider could be selected"
                 self.winner, self.may_select, self.may_buy = fact.selection.winner, False, True
+                self.ranking = {ranked.provider: ranked for ranked in fact.selection.ranking}
             case f.PaymentProposed(proposal=proposal) if proposal.purpose == "purchase":
                 if not self.may_buy or proposal.provider != self.winner or self.quality:
                     yield "a mission buys once, and from the provider that it selected"
-                self.orders[proposal.id], self.may_buy = (
-                    _Order(proposal.id, proposal.provider),
-                    False,
-                )
+                ranked, self.may_buy = self.ranking.get(proposal.provider), False
+                self.orders[proposal.id] = _Order(proposal.id, proposal.provider, ranked)
             case f.CallEnded(failure=None) if fact.reservation_id in self.orders:
                 self.orders[fact.reservation_id].labels += fact.answered
             case f.TrancheChecked():
-                self.last.tranches.append(Tally(n=fact.n, correct=fact.correct))
+                self.last.tranches.append(fact.tally)
             case f.ReservationRetired() if order := self.orders.get(fact.reservation_id):
                 order.stop, order.retired = fact.stop, True
             case f.NextOrderDecided() if fact.next_order.go_on and isinstance(inputs, Bought):
@@ -83,25 +95,28 @@ class WorkTrail:
 
     def check(self, fact: Fact, inputs: object, mandate: Mandate, plan: Plan) -> Iterator[str]:
         """Holds a decision's inputs against the facts before it."""
-        if (
-            isinstance(inputs, Progress | Bought | Checks)
-            and inputs.target_bp != mandate.quality_bp
-        ):
+        aims = plan.aims_for_checks(mandate.quality_bp)
+        owed = self.last.held_to(aims) if isinstance(inputs, Progress) else aims
+        if isinstance(inputs, Aims) and inputs.aims != owed:
             yield "its target is not the mandate's"
         match inputs, fact:
-            case Progress(tranches=tranches), f.TrancheChecked(n=n, correct=correct):
-                if tranches != [*self.last.tranches, Tally(n=n, correct=correct)]:
+            case Progress(tranches=tranches), f.TrancheChecked() as checked:
+                if tranches != [*self.last.tranches, checked.tally]:
                     yield "its tallies are not those of the tranches checked so far"
             case Bought() as bought, _:
-                yield from self._bought(bought, mandate)
+                yield from self._bought(bought, mandate, aims)
             case Checks() as checks, f.AnswersAssessed(delivered=delivered):
                 yield from self._checks(checks)
                 if delivered != checks.delivered:
                     yield "its score is not that of its tallies"
             case Delivery() as delivery, _:
-                yield from self._delivery(delivery, mandate, plan)
+                yield from self._delivery(_counts_of(delivery), mandate, plan)
+                if delivery.provenance != plan.provenance:
+                    yield "its basis is not the plan's"
+            case Counts() as counts, _:
+                yield from self._delivery(counts, mandate, plan)
             case Outcome(quality=quality, purchases=purchases), _:
-                ended = [order.purchase() for order in self.orders.values() if order.retired]
+                ended = [order.purchase(aims) for order in self.orders.values() if order.retired]
                 if (quality, purchases) != (self.quality, ended):
                     yield "it rests on another outcome than the one that was verified"
             case Shortfall(quality=quality, stop=stop), _:
@@ -117,8 +132,8 @@ class WorkTrail:
         ):
             yield "it rests on another ending than the mission's"
 
-    def _bought(self, bought: Bought, mandate: Mandate) -> Iterator[str]:
-        recorded = self.last.purchase()
+    def _bought(self, bought: Bought, mandate: Mandate, aims: Aims) -> Iterator[str]:
+        recorded = self.last.purchase(aims)
         if not self.last.retired:  # Policy blocked it, and its code is the stop.
             recorded = recorded.model_copy(update={"stop": bought.purchase.stop})
         if (bought.purchase, bought.may_fall_back) != (recorded, mandate.options.fallback):
@@ -142,7 +157,7 @@ class WorkTrail:
                     yield "its count of right answers is not the tranches'"
                     return
 
-    def _delivery(self, delivery: Delivery, mandate: Mandate, plan: Plan) -> Iterator[str]:
+    def _delivery(self, delivery: Counts, mandate: Mandate, plan: Plan) -> Iterator[str]:
         terms = (mandate.quality_bp, mandate.options.conclusive, plan.check_rows, plan.work_rows)
         if terms != (
             delivery.target_bp,
@@ -154,10 +169,22 @@ class WorkTrail:
         if self.delivered:
             least = most = self.delivered.correct
         else:  # A tranche that was cut short has no tally, so its checks may have gone either way.
-            checks = self.last.purchase().checks
+            checks = total(self.last.tranches)
             least, most = checks.correct, checks.correct + plan.check_rows - checks.n
         if not least <= delivery.checks_correct <= most:
             yield "its count of right answers is not the tranches'"
         brought = sum(order.labels for order in self.orders.values())
         if delivery.checks_labelled + delivery.work_labelled > brought and not self.is_retry:
             yield "it counts more labels than the purchase's calls brought"
+
+
+def _counts_of(delivery: Delivery) -> Counts:
+    return Counts(
+        target_bp=delivery.target_bp,
+        must_be_conclusive=delivery.must_be_conclusive,
+        check_rows=delivery.checks.n,
+        checks_labelled=delivery.checks_labelled,
+        checks_correct=delivery.checks.correct,
+        work_rows=delivery.work.texts,
+        work_labelled=delivery.work.texts_labelled,
+    )

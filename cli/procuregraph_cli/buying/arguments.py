@@ -15,6 +15,7 @@ from procuregraph_cli.choosing.flags import context_option, price_option, read_c
 from procuregraph_cli.commands import BadInput, json_option, sandbox_option, yes_option
 from procuregraph_cli.local.configure import check_settings
 from procuregraph_shared.contracts.choices import ModelChoice
+from procuregraph_shared.domain.targets import OF_A_LABEL
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -55,12 +56,24 @@ term_options = _together(
     click.option("--instructions", type=options.FILE, help="Label definitions for providers."),
     click.option("--labels", type=options.comma_list, metavar="A,B,C",
                  help="Labels that the answer key lacks."),
+    click.option("--labels-checked", is_flag=True,
+                 help="A person has checked the delivered labels that the files hold."),
     click.option("--work", type=options.name, metavar="KIND",
                  help="A kind of work that a plugin adds, instead of labels."),
     click.option("--budget", type=options.positive_dollars, metavar="DOLLARS",
                  help="The most to spend, like 20."),
     click.option("--quality", "quality_bp", type=options.quality, metavar="SHARE",
                  help="The share that must be right, like 85%."),
+    click.option("--recall", type=options.label_target, multiple=True, metavar="LABEL=SHARE",
+                 help="How many of the rows with this label must be found, like spam=90%."),
+    click.option("--precision", type=options.label_target, multiple=True, metavar="LABEL=SHARE",
+                 help="How many of the rows given this label must have it, like spam=80%."),
+    click.option("--f1", type=options.label_target, multiple=True, metavar="LABEL=SHARE",
+                 help="The F1 that this label must reach, like spam=0.8."),
+    click.option("--macro-f1", type=options.quality, metavar="SHARE",
+                 help="The mean F1 that the labels must reach. All targets can be combined."),
+    click.option("--best-effort/--no-best-effort",
+                 help="If no provider meets the target, buy from the best, and say so."),
     click.option("--deadline", "deadline_seconds", type=options.duration, metavar="TIME",
                  help="How long it may take, like 2h."),
     click.option("--goal", type=click.Choice(["cheapest", "best", "fastest"]), default="cheapest",
@@ -137,10 +150,21 @@ def read_arguments(
         files.check_format(out, data.name, heads[0])
     if instructions:
         terms["instructions"] = _read_instructions(instructions)
+    if targets := _take_targets(terms):
+        terms["targets"] = targets
     check_settings(providers, policy)
     return Arguments(
         sentence, data, answer_key, cast(Terms, terms), out, providers, policy, choices, dry_run
     )
+
+
+def _take_targets(flags: dict[str, Any]) -> list[dict[str, Any]]:
+    macro_bp = flags.pop("macro_f1", None)
+    return [
+        {"metric": metric, "label": label, "target_bp": target_bp}
+        for metric in OF_A_LABEL
+        for label, target_bp in flags.pop(metric, ())
+    ] + [{"metric": "macro_f1", "target_bp": macro_bp}] * bool(macro_bp)
 
 
 def _read_instructions(path: Path) -> str:

@@ -88,7 +88,7 @@ def _previewed(
 def _confirmed(preview: Preview) -> Terms:
     confirmed: Terms = {
         "budget": preview.budget,
-        "quality_bp": preview.quality_bp,
+        "quality_bp": preview.quality_bp or None,
         "deadline_seconds": preview.deadline_seconds,
         "catalogue": preview.catalogue,
         "examples": preview.example_rows,

@@ -11,6 +11,7 @@ from uuid import UUID
 import click
 
 from procuregraph import Approval, Event, Mission
+from procuregraph.models import Score
 from procuregraph_cli import files, options
 from procuregraph_cli.buying import following
 from procuregraph_cli.buying.arguments import details_option
@@ -18,6 +19,7 @@ from procuregraph_cli.buying.cancelling import cancel_mission
 from procuregraph_cli.commands import BadInput, json_option, sandbox_option, yes_option
 from procuregraph_cli.connection import Connection, connect
 from procuregraph_cli.terminal import activity, answer, confirm, show, show_json, table
+from procuregraph_cli.views import verdict
 from procuregraph_cli.views.report import decision, status
 from procuregraph_cli.views.words import moment, share, spent
 
@@ -67,7 +69,10 @@ def list_missions(limit: int | None, sandbox: bool, as_json: bool) -> None:
 
 
 def _row(mission: Mission) -> list[object]:
-    rows, quality = mission.rows, mission.delivered or mission.quality
+    rows = mission.rows
+    quality: Score | None = mission.quality
+    if mission.delivered and not (quality and rows and not rows.blank):
+        quality = mission.delivered
     return [
         str(mission.id)[:8],
         moment(mission.created_at),
@@ -88,6 +93,17 @@ def show_mission(id: str, sandbox: bool, as_json: bool) -> None:
     """Show a mission's auditions, payments and verdict."""
     with connect(sandbox) as connection:
         _show(connection, _find(connection, id), as_json)
+
+
+@command.command()
+@id_argument
+@sandbox_option
+@json_option
+def mistakes(id: str, sandbox: bool, as_json: bool) -> None:
+    """List the graded rows that were wrong, and known rows whose label may be."""
+    with connect(sandbox) as connection:
+        found = connection.client.mistakes(options.mission_id(connection.client, id))
+    answer(as_json, found.model_dump(mode="json"), *verdict.mistakes(found))
 
 
 @command.command()

@@ -10,7 +10,6 @@ from procuregraph_cli.options import mission_id
 from procuregraph_cli.terminal import fields, plain, show, show_json
 from procuregraph_records.integrity import NotAReceipt
 from procuregraph_records.verify import Report, verify
-from procuregraph_shared.domain.grading import percent
 
 RECEIPT_MEGABYTES_MAX = 500
 PROBLEMS_SHOWN = 20
@@ -72,9 +71,9 @@ def _show_findings(report: Report) -> None:
     if report.provider:
         rows.append(("Provider", report.provider))
     if quality := report.quality:
-        interval = f"{percent(quality.low_bp)} to {percent(quality.high_bp)}"
-        measured = f"{percent(quality.measured_bp)} on {quality.n} check rows ({interval})"
-        rows.append(("Quality", f"{measured}; the target was {percent(quality.target_bp)}"))
+        rows += [("Quality", f"{each}, on {each.n} check rows") for each in quality.figures]
+        rows.append(("Basis", f"{quality.basis}. {quality.claim}"))
+        rows += [("Caveat", caveat) for caveat in quality.caveats]
     if totals := report.totals:
         rows.append(("Money", ", ".join(f"{name} ${amount}" for name, amount in totals)))
     if report.estimated not in (None, "0.00"):

@@ -20,7 +20,7 @@ from procuregraph_cli.buying.purchase import purchase_on
 from procuregraph_cli.connection import Connection, connect
 from procuregraph_cli.terminal import require_terminal, show
 
-_IN_A_SENTENCE = ("budget", "quality_bp", "deadline_seconds")
+_IN_A_SENTENCE = ("budget", "quality_bp", "targets", "deadline_seconds")
 _OF_A_CATALOGUE = ("catalogue", "providers", "examples")
 _LOCAL_AGENT = "local"
 
@@ -65,8 +65,10 @@ def _arguments(connection: Connection, id: str, changes: dict[str, Any]) -> Argu
     outdated = [
         *_IN_A_SENTENCE * ("sentence" in changes),
         *_OF_A_CATALOGUE * ("providers" in changes or "models" in changes),
+        *["labels_checked"] * ("data" in changes or "answer_key" in changes),
         # The local owner sponsors this agent's missions, unless the agent is named.
         *["agent"] * (terms["agent"] == _LOCAL_AGENT and connection.stack is not None),
     ]
     kept = cast(Terms, {name: value for name, value in terms.items() if name not in outdated})
-    return replace(given, terms=kept | given.terms)
+    targets = Terms(targets=[*kept.get("targets", ()), *given.terms.get("targets", ())])
+    return replace(given, terms=kept | given.terms | targets)

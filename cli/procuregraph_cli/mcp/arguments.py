@@ -12,7 +12,24 @@ _FIELDS = {
     "text-column": "text_columns",
     "quality": "quality_percent",
     "deadline": "deadline_seconds",
+    **dict.fromkeys(("recall", "precision", "macro-f1"), "targets"),
 }
+_NEWER_FIELDS = ("catalogue", "targets", "best_effort", "labels_checked")
+
+
+class LabelTarget(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    metric: Literal["recall", "precision", "f1", "macro_f1"]
+    label: str | None = None
+    """For all but macro_f1."""
+    percent: Decimal = Field(gt=1, le=100, decimal_places=2)
+
+
+def _targets(targets: list[LabelTarget]) -> list[dict[str, object]]:
+    return [
+        {"metric": t.metric, "label": t.label, "target_bp": int(t.percent * 100)} for t in targets
+    ]
 
 
 class MissionArguments(BaseModel):
@@ -26,8 +43,12 @@ class MissionArguments(BaseModel):
     """A file of rows with known labels. At least 40 known rows are needed; 300 or more is good."""
     budget: str
     """The most to spend, auditions included, in dollars, like "20" or "0.50"."""
-    quality_percent: Decimal = Field(gt=1, le=100, decimal_places=2)
-    """The share of labels that must be right, like 85."""
+    quality_percent: Decimal | None = Field(None, gt=1, le=100, decimal_places=2)
+    """The share of labels that must be right, like 85. Needed unless there are targets."""
+    targets: list[LabelTarget] = []
+    """Use these if a rare label matters: accuracy hides a label that is never found."""
+    best_effort: bool = False
+    """If no provider meets the targets, buy from the best. The mission then fails, with a file."""
     deadline_seconds: int | None = None
     instructions: str = ""
     """Definitions of the labels, for providers."""
@@ -37,6 +58,8 @@ class MissionArguments(BaseModel):
     sheet: str | None = None
     labels: list[str] = []
     """Labels that the known rows lack."""
+    labels_checked: bool = False
+    """Only if your person has checked every label that came from an earlier result."""
     work: str | None = None
     """Another kind of work than labels, if the operator has installed one."""
     providers: list[str] | None = None
@@ -52,9 +75,12 @@ class MissionArguments(BaseModel):
 
     def terms(self) -> Terms:
         # The terms make the idempotency key, which a newer field must not change while unused.
-        unused = set() if self.catalogue else {"catalogue"}
+        unused = {name for name in _NEWER_FIELDS if not getattr(self, name)}
         named = self.model_dump(exclude={"task", "data", "answer_key", "quality_percent", *unused})
-        return cast(Terms, named | {"quality_bp": int(self.quality_percent * 100)})
+        if self.targets:
+            named["targets"] = _targets(self.targets)
+        quality_bp = int(self.quality_percent * 100) if self.quality_percent else None
+        return cast(Terms, named | {"quality_bp": quality_bp})
 
 
 class Changes(BaseModel):
@@ -65,6 +91,8 @@ class Changes(BaseModel):
     budget: str | None = None
     """The most that the retry may spend, in dollars. By default, what was left unspent."""
     quality_percent: Decimal | None = Field(None, gt=1, le=100, decimal_places=2)
+    targets: list[LabelTarget] | None = None
+    best_effort: bool | None = None
     deadline_seconds: int | None = None
     instructions: str | None = None
     providers: list[str] | None = None
@@ -75,14 +103,17 @@ class Changes(BaseModel):
         named = self.model_dump(exclude={"quality_percent"}, exclude_none=True)
         if self.quality_percent:
             named["quality_bp"] = int(self.quality_percent * 100)
+        if self.targets:
+            named["targets"] = _targets(self.targets)
         return cast(Terms, named)
 
 
 def without_flags(message: str) -> str:
     """Messages name the command line's flags. An agent knows them as an order's fields."""
     message = message.replace("`missions retry`", "retry_mission")
+    message = message.replace("`missions mistakes`", "list_mistakes")
     return re.sub(
-        r"(?<= )--([a-z-]+)",
+        r"(?<!\S)--([a-z-]+)",
         lambda flag: _FIELDS.get(flag[1], flag[1].replace("-", "_")),
         message,
     )

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from procuregraph import Mission
 from procuregraph.models import Audition, Quality, Rows, Score, Source, Status
 from procuregraph_cli.mcp.arguments import without_flags
-from procuregraph_cli.views.reasons import explain
+from procuregraph_cli.views.reasons import advice_on, explain
 from procuregraph_cli.views.words import usd
 
 
@@ -40,7 +40,8 @@ class Report(BaseModel):
     items: int = Field(description="The different texts ordered, hidden checks included.")
     items_labelled: int
     quality: Quality | None = Field(
-        description="Of the whole file, where a blank row is wrong. In basis points: 8500 is 85%."
+        description="Of the whole file, where a blank row is wrong. In basis points: 8500 is 85%. "
+        "Tell your person its claim and caveats along with its figures."
     )
     delivered: Score | None = Field(description="The quality of the rows that have a label.")
     fallback: str | None
@@ -82,7 +83,7 @@ def _next_step(mission: Mission, link: str) -> str:
             return "Call fetch_result to save the labelled file."
         case "completed":
             return "The comparison is in auditions, best first. Nothing more was bought."
-    advice = without_flags(explain(mission.reason or mission.status))
+    advice = without_flags(" ".join(advice_on(mission)))
     if mission.has_answers:
         return f"{advice} fetch_result saves what was delivered, and retry_mission buys the rest."
     return f"{advice} To try the same request again, pass a higher attempt."

@@ -26,6 +26,7 @@ _HINTS = {
     "retry_mission": _CHANGES,
     "follow_mission": _READS,
     "list_missions": _READS,
+    "list_mistakes": _READS,
     "cancel_mission": _CHANGES,
     "fetch_result": _CHANGES,
 }

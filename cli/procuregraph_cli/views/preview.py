@@ -8,10 +8,13 @@ from rich.text import Text
 
 from procuregraph import Preview
 from procuregraph_cli.terminal import fields, table, text
-from procuregraph_cli.views.words import count, spaced, span, usd
-from procuregraph_shared.domain.grading import percent
+from procuregraph_cli.views.words import aim, count, excerpt, spaced, span, usd
 
 _GOALS = {"cheapest": "cheapest", "best": "most accurate", "fastest": "fastest"}
+_BASES = {
+    "sampled": "will hold for the file, as the check rows were drawn at random from it",
+    "brought": "will hold only if your known rows resemble the file",
+}
 
 
 def describe(preview: Preview, out: Path | None, play_money: bool) -> list[Table | Text | str]:
@@ -36,13 +39,14 @@ def _mandate(preview: Preview, out: Path | None, play_money: bool) -> Iterator[t
     options, work = preview.options, preview.workload
     yield "Task", preview.task
     conclusively = ", shown conclusively" * options["conclusive"]
-    yield "Quality", f"at least {percent(preview.quality_bp)} right{conclusively}"
+    yield "Quality", " and ".join(map(aim, preview.targets)) + conclusively
     yield "Budget", f"at most {usd(preview.budget)}{' of play money' * play_money}"
     if preview.deadline_seconds:
         yield "Deadline", f"{span(preview.deadline_seconds)} from the start"
     if not options["compare_only"]:
         fallback = ", then another if it falls short" * options["fallback"]
-        yield "Choice", f"the {_GOALS[options['goal']]} that is likely to pass{fallback}"
+        otherwise = ", or else the best" * options.get("best_effort", False)
+        yield "Choice", f"the {_GOALS[options['goal']]} that is likely to pass{otherwise}{fallback}"
     if options["reuse_prior"]:
         yield "Auditions", "skipped if there are recent ones for the same task"
     texts = ", ".join(f'"{name}"' for name in work.text_columns)
@@ -55,6 +59,9 @@ def _mandate(preview: Preview, out: Path | None, play_money: bool) -> Iterator[t
         f"{preview.check_rows} as hidden checks, {preview.example_rows:,} shared with their "
         "answers as examples",
     )
+    yield "Verdict", _BASES[preview.basis]
+    for each in preview.dominant_texts:
+        yield "Repeated", f"{each.rows:,} rows: {excerpt(each.text)}"
     if out:
         yield "Output", f"{out}{', which will be replaced' * out.exists()}"
 
@@ -67,6 +74,8 @@ def _work(preview: Preview) -> str:
         parts[0] += f", with {count(work.work_rows, 'different text')}"
     if work.filled_from_key:
         parts.append(f"{work.filled_from_key:,} more are filled from the key")
+    if work.rows_earlier:
+        parts.append(f"{work.rows_earlier:,} keep a label that was delivered earlier")
     if preview.rows_to_buy is not None and preview.rows_to_buy < rows:
         kept = f"{rows - preview.rows_to_buy:,} keep their earlier answer"
         parts.append(f"{kept}, and {preview.rows_to_buy:,} are missing or doubtful")

@@ -1,5 +1,6 @@
 """Each reason for which a mission or a provider can fall short, with what to do about it."""
 
+from procuregraph import Mission
 from procuregraph_cli.views.words import sentence, spaced
 
 _CASES = "`procuregraph cases list` shows what is open."
@@ -33,11 +34,8 @@ _REASONS = {
     "too_few_known_rows": "Too few known rows can be graded. `procuregraph sample` writes more.",
     "budget_too_small": "The budget does not cover auditions and the job. Raise it with --budget.",
     "all_auditions_failed": "No provider could be auditioned. Put right what is said of each.",
-    "no_feasible_provider": (
-        "No provider met the target within the budget and the deadline, so only auditions were "
-        "paid for. Lower --quality, raise --budget, define the labels with --instructions, or add "
-        "known rows or providers."
-    ),
+    "no_feasible_provider": "No provider passed its audition, so only auditions were paid for.",
+    "best_effort": "The best effort missed the target, as foretold. Its labels are kept.",
     "quality_below_target": (
         "The work missed the target. `missions retry --goal best` buys its doubtful rows again."
     ),
@@ -123,9 +121,26 @@ _REASONS = {
     "reply_too_large": "The provider's reply was too large. Lower its max_batch in the catalogue.",
 }
 
-LOST_ON_MERIT = ("below_target", "over_budget", "too_slow", "not_auditioned", "work_in_doubt")
+LOST_ON_MERIT = (
+    "below_target",
+    "not_proven",
+    "over_budget",
+    "too_slow",
+    "not_auditioned",
+    "work_in_doubt",
+)
 """An offer that lost for one of these needs no remedy."""
 
 
 def explain(code: str) -> str:
     return _REASONS.get(code) or f"{sentence(spaced(code))} `missions events ID` tells the story."
+
+
+def advice_on(mission: Mission) -> list[str]:
+    """What its reason means, and then what its own evidence suggests."""
+    was_foretold = any(each.chosen and each.rejected in LOST_ON_MERIT for each in mission.auditions)
+    is_best_effort = was_foretold and mission.reason == "quality_below_target"
+    return [
+        explain("best_effort" if is_best_effort else mission.reason or mission.status),
+        *mission.advice,
+    ]

@@ -8,18 +8,26 @@ from itertools import chain
 from rich.table import Table
 from rich.text import Text
 
-from procuregraph.models import Approval, Audition, Event, Mission, Payment, Quality, Score
+from procuregraph.models import Approval, Audition, Event, Mission, Payment, Score
 from procuregraph_cli.terminal import fields, table, text
-from procuregraph_cli.views.reasons import LOST_ON_MERIT, explain
-from procuregraph_cli.views.words import count, filled, interval, moment, share, spaced, span, usd
-from procuregraph_shared.domain.grading import percent
-
-Lines = Iterator[tuple[str, object]]
+from procuregraph_cli.views.reasons import LOST_ON_MERIT, advice_on, explain
+from procuregraph_cli.views.verdict import Lines, verdict
+from procuregraph_cli.views.words import (
+    count,
+    filled,
+    interval,
+    measure,
+    moment,
+    share,
+    spaced,
+    span,
+    usd,
+)
 
 _COLOURS = {"completed": "green", "failed": "red", "waiting": "yellow", "paused": "yellow"}
 _CONFIRMERS = {"x402": "the chain", "card": "the issuer"}
+_ORIGINS = {"known": "had a known label", "earlier": "had a label from an earlier result"}
 _PROBES = {"outside_scope": "outside the card's scope", "after_retirement": "on the retired card"}
-_MISTAKES_SHOWN = 3
 
 
 def report(mission: Mission, events: Iterable[Event]) -> list[Table | Text | str]:
@@ -42,22 +50,27 @@ def status(mission: Mission) -> Text:
 
 
 def auditions(mission: Mission, comparing: bool = False) -> Table:
-    def row(audition: Audition) -> list[object]:
-        tested, cost = bool(audition.n), audition.projected_cost
+    """An offer has a line for each target."""
+    has_metrics = any(audition.metrics for audition in mission.auditions)
+
+    def rows(audition: Audition) -> Iterator[list[object]]:
+        cost = audition.projected_cost
         latency = "" if audition.latency_ms is None else f"{audition.latency_ms:,} ms"
-        return [
-            text(audition.provider, "bold" if audition.chosen else ""),
-            f"{audition.correct}/{audition.n}" if tested else "",
-            share(audition.measured_bp) if tested else "",
-            interval(audition) if tested else "",
+        name = text(audition.provider, "bold" if audition.chosen else "")
+        rest: list[object] = [
             latency if comparing else usd(audition.spent),
             "" if cost is None else usd(cost),
             _outcome(mission, audition, comparing),
         ]
+        scores: list[tuple[str, Score]] = [(measure(each), each) for each in audition.metrics]
+        for what, score in scores if scores and audition.n else [("", audition)]:
+            cells = [f"{score.correct}/{score.n}", share(score.measured_bp), interval(score)]
+            yield [name, *[what] * has_metrics, *(cells if score.n else [""] * 3), *rest]
+            name, rest = text(""), []
 
-    fifth = ">Latency" if comparing else ">Paid"
-    headers = ["Provider", ">Right", ">Quality", ">95% interval", fifth, ">Whole job", "Outcome"]
-    return table(headers, map(row, mission.auditions))
+    headers = ["Provider", *["Target"] * has_metrics, ">Right", ">Quality", ">95% interval"]
+    headers += [">Latency" if comparing else ">Paid", ">Whole job", "Outcome"]
+    return table(headers, chain.from_iterable(map(rows, mission.auditions)))
 
 
 def _outcome(mission: Mission, audition: Audition, comparing: bool) -> Text:
@@ -89,13 +102,7 @@ def _evidence(mission: Mission, comparing: bool) -> Lines:
     if mission.fallback:
         yield "Fallback", mission.fallback
     yield from _file(mission)
-    yield from _quality(mission)
-    if weakest := mission.weakest_labels[:_MISTAKES_SHOWN]:
-        yield "Weakest", ", ".join(f"{each.label} ({each.correct}/{each.n})" for each in weakest)
-    for mix in mission.confusions[:_MISTAKES_SHOWN]:
-        given = f"taken for {mix.given}" if mix.given else "left without a label"
-        if mix.count > 1:
-            yield "Mistakes", f"{mix.expected} {given}, {mix.count} times"
+    yield from verdict(mission)
     if mission.stopped and mission.stopped != mission.reason:
         yield "Stopped", f"early ({mission.stopped}). {explain(mission.stopped)}"
 
@@ -105,40 +112,11 @@ def _file(mission: Mission) -> Lines:
         yield "Rows", filled(mission.rows)
         for each in mission.sources if len(mission.sources) > 1 else ():
             cost = f", for {usd(each.cost)}" if each.cost else ""
-            origin = "had a known label" if each.source == "known" else f"from {each.source}"
+            origin = _ORIGINS.get(each.source, f"from {each.source}")
             yield "Rows", f"{each.rows:,} {origin}{cost}"
     if mission.set_aside:
         reasons = ", ".join(f"{rows:,} {spaced(why)}" for why, rows in mission.set_aside.items())
         yield "Set aside", f"{reasons}. `missions result --details` marks them."
-
-
-def _quality(mission: Mission) -> Lines:
-    """How good the labels are is one thing, and how many came is another."""
-    quality, delivered = mission.quality, mission.delivered
-    if delivered and (quality is None or quality.measured_bp != delivered.measured_bp):
-        figure = (share(delivered.measured_bp), "bold")
-        yield "Quality", Text.assemble(figure, " of the delivered labels are right")
-        yield "Quality", _grounds(delivered)
-        if quality:
-            yield "Whole file", Text.assemble(_verdict(quality), ", as blank rows count as wrong")
-    elif quality:
-        yield "Quality", _verdict(quality)
-        yield "Quality", _grounds(quality)
-
-
-def _grounds(score: Score) -> str:
-    return f"{score.correct} of {score.n} hidden rows right; 95% interval {interval(score)}"
-
-
-def _verdict(quality: Quality) -> Text:
-    target = percent(quality.target_bp)
-    if quality.passed:
-        doubt = ", conclusively" if quality.conclusive else "; the interval reaches below it"
-        verdict = f"meets the target of {target}{doubt}"
-    else:
-        verdict = f"not accepted against the target of {target}"
-    colour = "bold green" if quality.passed else "bold red"
-    return Text.assemble((share(quality.measured_bp), colour), f", {verdict}")
 
 
 def _money(mission: Mission) -> Lines:
@@ -206,7 +184,7 @@ def _state(mission: Mission) -> Lines:
     if mission.detail and mission.detail != mission.why:
         yield "Detail", mission.detail
     if mission.reason and mission.status != "cancelled":
-        yield "Advice", explain(mission.reason)
+        yield from (("Advice", line) for line in advice_on(mission))
 
 
 def _request(approval: Approval) -> str:

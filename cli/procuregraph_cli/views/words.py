@@ -3,8 +3,11 @@
 from datetime import datetime
 from decimal import Decimal
 
-from procuregraph.models import Rows, Score
+from procuregraph.models import Rows, Score, Target
 from procuregraph_shared.domain import grading
+from procuregraph_shared.domain.targets import name_of
+
+_EXCERPT_CHARS = 80
 
 
 def usd(amount: Decimal | str | int) -> str:
@@ -24,6 +27,21 @@ def share(bp: int) -> str:
 
 def interval(score: Score | grading.Score) -> str:
     return f"{share(score.low_bp)[:-1]}-{share(-(-score.high_bp // 10) * 10)}"
+
+
+def measure(target: Target) -> str:
+    return name_of(target.metric, target.label)
+
+
+def aim(target: Target) -> str:
+    goal = f"at least {grading.percent(target.target_bp)}"
+    return f"{goal} right" if target.metric == "accuracy" else f"{measure(target)} {goal}"
+
+
+def excerpt(row: str) -> str:
+    """The start of a row's text, on one line."""
+    line = " ".join(row.split())
+    return line if len(line) <= _EXCERPT_CHARS else f"{line[: _EXCERPT_CHARS - 1]}…"
 
 
 def count(number: int, noun: str) -> str:

@@ -3,10 +3,10 @@
 from typing import Any
 from uuid import UUID
 
-from procuregraph_evidence.decisions.contest import round_cost
-from procuregraph_evidence.queries import offer_of
+from procuregraph_evidence.decisions.contest import aims_of, round_cost
+from procuregraph_evidence.queries import planned_for
 from procuregraph_shared.contracts.facts import AuditionGraded
-from procuregraph_shared.graders import count_right
+from procuregraph_shared.graders import tally_of
 from procuregraph_shared.reading.lookups import mandate_of
 from procuregraph_shared.runtime import Step
 
@@ -28,13 +28,13 @@ async def grade_audition(step: Step[Any], id: UUID, failure: str | None) -> Audi
         id,
     )
     answers = [] if failure else await step.reads.values(_ANSWERS, id)
-    offer = await offer_of(step, order["provider"])
+    mandate, planned = await mandate_of(step), await planned_for(step.reads, step.run_id)
+    offer, aims = planned.offers[order["provider"]], aims_of(mandate, planned.plan)
     return AuditionGraded(
         proposal_id=id,
         provider=order["provider"],
         round=order["version"],
-        n=len(answers),
-        correct=count_right((await mandate_of(step)).work, answers),
+        **dict(tally_of(mandate.work, answers, aims.depends_on)),
         calls=order["calls"],
         latency_ms=order["latency_ms"],
         spent=order["spent"] or 0,

@@ -1,8 +1,9 @@
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
-from procuregraph_evidence.decisions.planning import NoPlan
+from procuregraph_evidence.decisions.contest import aims_of
+from procuregraph_evidence.decisions.outlook import NoPlan
 from procuregraph_evidence.decisions.reuse import NotReusable, check_complete, passed_over
 from procuregraph_evidence.planning import Carried, known_rows, split_and_plan
 from procuregraph_evidence.prior_evidence import conditions_of, find_earlier, find_prior
@@ -12,7 +13,7 @@ from procuregraph_shared.contracts.messages import PlanOrder, Proceed
 from procuregraph_shared.procedures import evidence_db
 from procuregraph_shared.reading.answers import sheet_of
 from procuregraph_shared.reading.lookups import mandate_of
-from procuregraph_shared.runtime import Effects, Step, insert, record, send
+from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send
 from procuregraph_shared.runtime.topology import Exit
 
 _BRIEF = "SELECT workload_id, work_rows, retries FROM gateway.briefs WHERE mission_id = $1"
@@ -23,14 +24,21 @@ async def plan_evidence(step: Step[Proceed]) -> Effects:
     mandate, market = await mandate_of(step), await market_of(step)
     workload_id, work_rows, earlier = await step.reads.row(_BRIEF, step.run_id)
     known = await known_rows(step.db, workload_id)
-    carried = await _carried(step, workload_id) if earlier else None
+    carried = await _carried(step, workload_id, earlier) if earlier else None
     try:
-        split, plan = await split_and_plan(step, known, work_rows, mandate, market, carried)
+        split, plan = await split_and_plan(
+            step, workload_id, known, work_rows, mandate, market, carried
+        )
     except NoPlan as refusal:
         return send("close_mission", Exit(reason=refusal.reason, detail=refusal.detail))
 
-    conditions = await conditions_of(step, mandate, known, split)
-    planned = Planned({offer.provider: offer for offer in market.offers}, plan, split.auditions, [])
+    conditions = await conditions_of(step, mandate, known, split, aims_of(mandate, plan))
+    roles = {
+        role: [row.id for row in getattr(split, role)]
+        for role in ("auditions", "checks", "examples")
+    }
+    offers = {offer.provider: offer for offer in market.offers}
+    planned = Planned(offers, plan, roles["auditions"], [])
     onward = send("plan_next_order", PlanOrder())
     try:
         if carried and plan.need.work_rows:
@@ -46,23 +54,25 @@ async def plan_evidence(step: Step[Proceed]) -> Effects:
         "plan": planned.plan,
         "conditions": conditions,
         "reused": planned.reused,
-        **asdict(split),
+        **roles,
     }
+    has_new_rows = any(row.intake is None for row in known)
     effects = (
         record(EvidencePlanned(plan=planned.plan, conditions=conditions))
         + insert(
             "evidence.splits", {"mission_id": step.run_id, "workload_id": workload_id, **stored}
         )
         + evidence_db.fix_roles(mission_id=step.run_id)
+        + (evidence_db.take_in(mission_id=step.run_id) if has_new_rows else NOTHING)
         + onward
     )
     # Each refusal means that more rows have got their role for good, so this cannot go on.
     return effects.if_refused(lambda _: send("plan_evidence", Proceed()))
 
 
-async def _carried(step: Step[Any], workload_id: UUID) -> Carried:
+async def _carried(step: Step[Any], workload_id: UUID, earlier: UUID) -> Carried:
     check_ids = await step.reads.value(_CARRIED_CHECKS, step.run_id)
-    return Carried(await sheet_of(step.db, workload_id, step.run_id), set(check_ids))
+    return Carried(earlier, await sheet_of(step.db, workload_id, step.run_id), set(check_ids))
 
 
 async def _with_prior_auditions(

@@ -10,13 +10,13 @@ from procuregraph_evidence.grading import grade_audition
 from procuregraph_evidence.queries import Progress, contest_from, progress_of
 from procuregraph_shared.contracts.facts import NextOrderDecided, RoundsDecided
 from procuregraph_shared.contracts.messages import PlanOrder, Proceed, RunAudition
-from procuregraph_shared.contracts.outcomes import Purchase, Tally
-from procuregraph_shared.reading.lookups import mandate_of
+from procuregraph_shared.contracts.outcomes import Purchase
+from procuregraph_shared.domain.tallies import total
+from procuregraph_shared.reading.lookups import mandate_of, tranches_of
 from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send, update
 from procuregraph_shared.runtime.topology import Exit
 
-_ORDER = "SELECT ROW(purpose, provider, number) FROM evidence.orders WHERE id = $1"
-_CHECKS = "SELECT ROW(n, correct) FROM verifier.order_checks WHERE order_id = $1"
+_ORDER = "SELECT ROW(purpose, provider, number, held_to) FROM evidence.orders WHERE id = $1"
 _HAS_DELIVERED = """
     SELECT EXISTS (
         SELECT FROM saga.deliveries
@@ -34,8 +34,12 @@ async def plan_next_order(step: Step[PlanOrder]) -> Effects:
             return send("verify_outcome", Proceed())
         case _ if stop == "security_block":
             return send("wind_up", Exit(reason=stop, detail=detail))
-        case "purchase", provider, number:
-            return await _after_purchase(step, id, provider, number)
+        case "purchase", provider, number, held_to:
+            checks = total(await tranches_of(step, id))
+            purchase = Purchase(
+                order_id=id, provider=provider, stop=stop, checks=checks, held_to=held_to
+            )
+            return await _after_purchase(step, purchase, number)
         case _:
             return await _after_audition(step, id)
 
@@ -53,15 +57,11 @@ async def _after_audition(step: Step[PlanOrder], id: UUID) -> Effects:
     return stored + await _next_auditions(step, progress)
 
 
-async def _after_purchase(step: Step[PlanOrder], id: UUID, provider: str, number: int) -> Effects:
-    mandate, stop = await mandate_of(step), step.message.stop
-    n, correct = await step.reads.value(_CHECKS, id) or (0, 0)
+async def _after_purchase(step: Step[PlanOrder], purchase: Purchase, number: int) -> Effects:
+    mandate, id, stop = await mandate_of(step), purchase.order_id, purchase.stop
     bought = next_order.Bought(
-        purchase=Purchase(
-            order_id=id, provider=provider, stop=stop, checks=Tally(n=n, correct=correct)
-        ),
+        purchase=purchase,
         number=number,
-        target_bp=mandate.quality_bp,
         may_fall_back=mandate.options.fallback,
         has_delivered=not stop or await step.reads.value(_HAS_DELIVERED, id),
     )
@@ -76,7 +76,7 @@ async def _after_purchase(step: Step[PlanOrder], id: UUID, provider: str, number
         return decided + ruled_out + send("assess_answers", Proceed())
     if stop is None:
         return decided + send("parse_provider_response", Proceed())
-    detail = step.message.detail or f"{provider} delivered nothing"
+    detail = step.message.detail or f"{purchase.provider} delivered nothing"
     return decided + await end_buying(step, Exit(reason=stop, detail=detail))
 
 

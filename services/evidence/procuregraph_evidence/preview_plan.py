@@ -1,4 +1,4 @@
-from procuregraph_evidence.decisions.planning import NoPlan
+from procuregraph_evidence.decisions.outlook import NoPlan
 from procuregraph_evidence.planning import Carried, known_rows, split_and_plan
 from procuregraph_evidence.survey import offers_from, survey
 from procuregraph_shared.contracts.facts import PreviewReady, PreviewRefused, ProvidersDiscovered
@@ -20,7 +20,7 @@ async def preview_plan(step: Step[PreviewPlan]) -> Effects:
     )
     known, carried = await known_rows(step.db, id), await _carried(step)
     try:
-        _, plan = await split_and_plan(step, known, work_rows, mandate, market, carried)
+        _, plan = await split_and_plan(step, id, known, work_rows, mandate, market, carried)
     except NoPlan as refusal:
         return record(PreviewRefused(reason=refusal.reason, detail=refusal.detail))
     filled = Filled.of(carried.sheet.filled() if carried else {})
@@ -33,4 +33,4 @@ async def _carried(step: Step[PreviewPlan]) -> Carried | None:
         return None
     sheet = await sheet_for_retry(step.db, id, earlier, step.message.mandate.quality_bp)
     check_ids = await step.db.fetchval("SELECT verifier.carriable_checks($1, $2)", earlier, id)
-    return Carried(sheet, set(check_ids))
+    return Carried(earlier, sheet, set(check_ids))

@@ -17,6 +17,7 @@ from procuregraph_evidence.decisions.reuse import (
 from procuregraph_evidence.decisions.split import KnownRow, Split
 from procuregraph_shared.contracts.facts import EvidenceReused, OutcomeRemediated, ProviderSelected
 from procuregraph_shared.contracts.mandate import Mandate
+from procuregraph_shared.domain.aims import Aims
 from procuregraph_shared.runtime import Step
 
 _SETTING = """
@@ -57,14 +58,14 @@ _LEDGER = """
 
 
 async def conditions_of(
-    step: Step[Any], mandate: Mandate, known: Sequence[KnownRow], split: Split
+    step: Step[Any], mandate: Mandate, known: Sequence[KnownRow], split: Split, aims: Aims
 ) -> dict[str, str]:
     setting = {
         "work": mandate.work,
         "task": mandate.task,
         **await step.reads.row(_SETTING, step.run_id),
     }
-    return await asyncio.to_thread(digest_conditions, setting, known, split)
+    return await asyncio.to_thread(digest_conditions, setting, known, split, aims)
 
 
 async def find_prior(step: Step[Any], conditions: Mapping[str, str]) -> EvidenceReused:

@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from random import Random
 
 from procuregraph_evidence.decisions.calls import PlannedCall, purchase_calls
-from procuregraph_evidence.decisions.selection import select
+from procuregraph_evidence.decisions.selection import held_to, select
 from procuregraph_evidence.proposing import place_order
-from procuregraph_evidence.queries import contest_from, offer_of, progress_of
+from procuregraph_evidence.queries import contest_from, offer_of, planned_for, progress_of
+from procuregraph_shared.contracts.facts import ProviderSelected
 from procuregraph_shared.contracts.messages import Propose
+from procuregraph_shared.contracts.outcomes import Selection
+from procuregraph_shared.domain.aims import Aims
 from procuregraph_shared.domain.answers import AnswerSheet
+from procuregraph_shared.procedures import evidence_db
 from procuregraph_shared.reading.answers import sheet_of
 from procuregraph_shared.reading.lookups import mandate_of, work_of
 from procuregraph_shared.runtime import Effects, Step
@@ -18,6 +22,10 @@ _PURCHASE = """
         (SELECT coalesce(max(number), 0) + 1 FROM evidence.orders WHERE mission_id = $1)
     FROM evidence.splits split, evidence.secret, policy.mission_funds books
     WHERE split.mission_id = $1 AND books.id = $1
+"""
+_SELECTION = """
+    SELECT body::jsonb #> '{data,selection}' FROM runtime.ledger WHERE run_id = $1 AND type = $2
+    ORDER BY seq DESC LIMIT 1
 """
 
 
@@ -39,7 +47,7 @@ async def propose_payment(step: Step[Propose]) -> Effects:
         margin = contender.cost // 2 + offer.room_to_ask_again(sizes)
         wanted = min(wanted, contender.exposure + margin)
     amount = max(exposure, min(wanted, funds))
-    return await place_order(
+    return evidence_db.use_checks(mission_id=step.run_id) + await place_order(
         step,
         "purchase",
         offer,
@@ -49,7 +57,18 @@ async def propose_payment(step: Step[Propose]) -> Effects:
         may_wait=not await _has_a_stand_in(step, offer.provider),
         version=number,
         number=number,
+        held_to=await _held_to(step, offer.provider),
     )
+
+
+async def _held_to(step: Step[Propose], provider: str) -> Aims:
+    mandate, planned = await mandate_of(step), await planned_for(step.reads, step.run_id)
+    aims = planned.plan.aims_for_checks(mandate.quality_bp)
+    if not mandate.options.best_effort:
+        return aims
+    selected = await step.reads.value(_SELECTION, step.run_id, ProviderSelected.type)
+    ranking = Selection.model_validate(selected).ranking
+    return held_to(aims, next(ranked for ranked in ranking if ranked.provider == provider))
 
 
 async def _has_a_stand_in(step: Step[Propose], provider: str) -> bool:

@@ -8,6 +8,7 @@ from procuregraph_shared.contracts.facts import PaymentProposed
 from procuregraph_shared.contracts.messages import Authorize
 from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.contracts.policy import Proposal, Purpose
+from procuregraph_shared.domain.aims import Aims
 from procuregraph_shared.domain.money import Micros
 from procuregraph_shared.reading.lookups import mandate_of
 from procuregraph_shared.runtime import Effects, Step, insert, record, send
@@ -24,6 +25,7 @@ async def place_order(
     may_wait: bool,
     version: int = 1,
     number: int | None = None,
+    held_to: Aims | None = None,
 ) -> Effects:
     proposal = Proposal(
         id=uuid4(),
@@ -43,6 +45,7 @@ async def place_order(
         "mission_id": step.run_id,
         "number": number,
         "offer": offer,
+        "held_to": held_to,
         "is_trial": purpose == "audition" and offer.has_trial,
         "is_hurried": purpose == "audition",
         "is_checked": purpose == "purchase",

@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from procuregraph_evidence.decisions.contenders import contender_of
-from procuregraph_evidence.decisions.contest import Contest, aim_bp
+from procuregraph_evidence.decisions.contest import Contest, aims_of
 from procuregraph_shared.contracts.facts import AnswersAssessed, ProvidersDiscovered
 from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.contracts.outcomes import Grade, Need, Plan
@@ -110,7 +110,8 @@ async def contest_from(step: Step[Any], progress: Progress) -> Contest:
     return Contest(
         goal=mandate.options.goal,
         compare_only=mandate.options.compare_only,
-        target_bp=aim_bp(mandate, plan.check_rows) or mandate.quality_bp,
+        best_effort=mandate.options.best_effort and not mandate.options.compare_only,
+        **dict(aims_of(mandate, plan)),
         audition_rows=plan.audition_rows,
         audition_funds=progress.audition_funds,
         funds=progress.funds,

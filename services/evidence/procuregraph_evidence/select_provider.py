@@ -3,6 +3,10 @@ from procuregraph_evidence.ending import end_buying
 from procuregraph_evidence.queries import contest_from, progress_of
 from procuregraph_shared.contracts.facts import ProviderSelected
 from procuregraph_shared.contracts.messages import SUCCESS, Proceed, Propose
+from procuregraph_shared.domain.mistakes import agreed_against
+from procuregraph_shared.graders import grader_for
+from procuregraph_shared.reading.answers import auditioned_in
+from procuregraph_shared.reading.lookups import mandate_of
 from procuregraph_shared.runtime import Effects, Step, record, send
 from procuregraph_shared.runtime.topology import Exit
 
@@ -11,7 +15,13 @@ async def select_provider(step: Step[Proceed]) -> Effects:
     progress = await progress_of(step)
     contest = await contest_from(step, progress)
     selection = select(contest)
-    decided = record(ProviderSelected(rule=RULE, inputs=contest.model_dump(), selection=selection))
+    is_clear = selection.winner and not selection.warning
+    disputed = 0 if is_clear else await _disputed(step)
+    decided = record(
+        ProviderSelected(
+            rule=RULE, inputs=contest.model_dump(), selection=selection, disputed=disputed
+        )
+    )
     if contest.compare_only:
         return decided + send("close_mission", SUCCESS)
     if selection.winner:
@@ -20,3 +30,8 @@ async def select_provider(step: Step[Proceed]) -> Effects:
     for provider, fault in progress.ruled_out.items():
         failure = Exit(reason=fault, detail=f"{provider} delivered nothing")
     return decided + await end_buying(step, failure)
+
+
+async def _disputed(step: Step[Proceed]) -> int:
+    is_right = grader_for((await mandate_of(step)).work).is_right
+    return len(agreed_against(await auditioned_in(step.db, step.run_id), is_right))

@@ -11,13 +11,13 @@ from uuid import UUID
 
 from procuregraph_evidence import lists
 from procuregraph_evidence.decisions.listings import Unusable, cheapest, provider_from
-from procuregraph_evidence.decisions.split import GRADED_ROWS_MAX
 from procuregraph_shared import plugins
 from procuregraph_shared.contracts.catalogue import Bazaar, Provider, origin_of
 from procuregraph_shared.contracts.choices import Finding
 from procuregraph_shared.contracts.mandate import Mandate
 from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.contracts.tokens import RowSizes, TokenCounts
+from procuregraph_shared.domain.work import GRADED_ROWS_MAX
 from procuregraph_shared.graders import LABELS
 from procuregraph_shared.models.listings import card_of
 from procuregraph_shared.models.pricing import with_terms

@@ -16,7 +16,7 @@ from procuregraph_shared.runtime.ledger import digest
 
 IdempotencyKey = Annotated[str, Header(pattern=r"^[\x20-\x7e]{1,255}$")]
 
-_NEWER_FIELDS = ("catalogue", "retries", "details")
+_NEWER_FIELDS = ("catalogue", "retries", "details", "targets", "labels_checked")
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Attempt:
         # A request that uses nothing newer keeps the digest that format 1 stored for it.
         unused = {name for name in _NEWER_FIELDS if not getattr(body, name, None)}
         stated = body.model_dump(mode="json", exclude=unused)
+        if stated.get("options", {}).get("best_effort") is False:
+            del stated["options"]["best_effort"]
         return cls(caller.id, idempotency_key, digest([route, stated]))
 
     @property

@@ -12,9 +12,11 @@ from procuregraph_shared.reading.answers import sheet_of
 from procuregraph_shared.runtime import Database
 
 _SOURCE = """
-    SELECT w.id, data_id, answer_key_id, columns, labels, details
+    SELECT w.id, data_id, answer_key_id, columns, labels, details,
+        (reading->>'rows_earlier')::int > 0 AS has_earlier
     FROM gateway.missions m JOIN gateway.workloads w ON w.id = m.workload_id WHERE m.id = $1
 """
+_KNOWN_TEXTS = "SELECT text FROM gateway.rows WHERE workload_id = $1 AND label IS NOT NULL"
 _SET_ASIDE = "SELECT row_id, reason FROM saga.set_aside WHERE mission_id = $1"
 
 
@@ -34,6 +36,9 @@ async def result_file(
     with_details = stored["details"] if details is None else details
 
     reasons = dict(map(tuple, await db.fetch(_SET_ASIDE, mission_id))) if with_details else {}
+    own = None
+    if with_details and stored["has_earlier"]:
+        own = {text for (text,) in await db.fetch(_KNOWN_TEXTS, stored["id"])}
 
     def described(row: int) -> Answer:
         answer = sheet.answer(row)
@@ -41,7 +46,9 @@ async def result_file(
 
     def write() -> tables.Filled:
         answers = {row: label for row in range(sheet.work_rows) if (label := sheet.values[row])}
-        return tables.fill(data, answer_key, columns, answers, described if with_details else None)
+        return tables.fill(
+            data, answer_key, columns, answers, described if with_details else None, own
+        )
 
     return await asyncio.to_thread(write)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Annotated
@@ -13,10 +14,15 @@ from procuregraph_gateway import tables
 from procuregraph_gateway.auth import Caller
 from procuregraph_gateway.datasets import check_dataset, load_dataset
 from procuregraph_gateway.gateway import Gateway
+from procuregraph_gateway.provenance import draws_from, returned_among
 from procuregraph_shared import plugins
 from procuregraph_shared.contracts.base import Contract, Name
+from procuregraph_shared.domain.answers import AnswerSheet
+from procuregraph_shared.domain.label_mix import mix_warnings
 from procuregraph_shared.domain.likeness import unlike_warnings
-from procuregraph_shared.domain.work import fingerprint
+from procuregraph_shared.domain.provenance import sampled_rows
+from procuregraph_shared.domain.repeats import dominant_texts
+from procuregraph_shared.domain.work import KNOWN_ROWS_MIN, fingerprint
 from procuregraph_shared.graders import LABELS, grader_for
 from procuregraph_shared.runtime import Database
 from procuregraph_shared.runtime.ledger import digest
@@ -24,6 +30,12 @@ from procuregraph_shared.runtime.ledger import digest
 ROWS_IN_A_TURN = 1000
 NO_NUL = r"^[^\x00]*$"
 Short = Annotated[str, Field(min_length=1, max_length=200, pattern=NO_NUL)]
+
+_RETURNED = (
+    "{:,} labelled texts have come back from an earlier result. They keep their labels, but are no "
+    "known rows, and the verdict is not about them. If a person has checked them all, say so with "
+    "--labels-checked. To finish an earlier mission's file, use `missions retry`."
+)
 
 
 class Reading(Contract):
@@ -34,6 +46,8 @@ class Reading(Contract):
     sheet: Short | None = None
     labels: list[Short] = Field([], max_length=1000)
     """Labels that the answer key lacks."""
+    labels_checked: bool = False
+    """A person has checked every label in the files, so delivered ones count as known too."""
 
     def columns(self, free_text: bool = False) -> tables.Columns:
         text, labels = tuple(self.text_columns), tuple(self.labels)
@@ -62,9 +76,31 @@ class Workload(Contract):
     filled_from_key: int
     rows_known: int
     """Rows of the data file that have a label, or get one from the key."""
+    rows_earlier: int = 0
+    """Those whose label was delivered before. They keep it, and are no known rows."""
     rows_to_label: int
     """Its other rows that have text. `work_rows` counts their different texts."""
     warnings: list[str]
+
+
+class DominantText(Contract):
+    text: str
+    rows: int
+    given: str | None = None
+    """Its label in the result, once it has one."""
+
+
+async def dominant_in(
+    db: Database, workload_id: UUID, sheet: AnswerSheet | None = None
+) -> list[DominantText]:
+    repeats = await db.fetchval("SELECT repeats FROM gateway.workloads WHERE id = $1", workload_id)
+    ids = await asyncio.to_thread(dominant_texts, repeats or ())
+    query = "SELECT id, text FROM gateway.rows WHERE workload_id = $1 AND id = ANY($2)"
+    texts = dict(map(tuple, await db.fetch(query, workload_id, ids)))
+    return [
+        DominantText(text=texts[id], rows=repeats[id], given=sheet.values[id] if sheet else None)
+        for id in ids
+    ]
 
 
 async def workload_for(gateway: Gateway, caller: Caller, source: Source) -> Workload:
@@ -72,7 +108,9 @@ async def workload_for(gateway: Gateway, caller: Caller, source: Source) -> Work
     data_sha256 = await check_dataset(db, caller, source.data)
     if source.answer_key:
         await check_dataset(db, caller, source.answer_key)
-    id = UUID(digest(source.model_dump(mode="json", include=set(Source.model_fields)))[:32])
+    # Unless it is set, this field is left out, so that a workload of format 1 keeps its id.
+    named = set(Source.model_fields) - ({"labels_checked"} if not source.labels_checked else set())
+    id = UUID(digest(source.model_dump(mode="json", include=named))[:32])
     stored = await db.fetchval("SELECT reading FROM gateway.workloads WHERE id = $1", id)
     if stored and "rows_to_label" in stored:  # One of format 1 is read again, to be counted.
         return Workload.model_validate(stored)
@@ -84,7 +122,17 @@ async def _read_and_store(db: Database, id: UUID, source: Source, data_sha256: s
     data, answer_key = await files_of(db, source.data, source.answer_key)
     columns = source.columns(free_text=not grader_for(source.work).closed)
     read = await asyncio.to_thread(tables.read_workload, data, answer_key, columns)
-    unlike = await asyncio.to_thread(unlike_warnings, [text for text, _ in read.known], read.work)
+    draws = await draws_from(db, data_sha256)
+    sampled = sampled_rows({fingerprint(text) for text, _ in read.known} if draws else (), draws)
+    returned = set() if source.labels_checked else await _returned(db, source, read, sampled)
+    read = replace(read, known=[row for row in read.known if row[0] not in returned])
+    rows_earlier = sum(read.known_in_file.get(text, 0) for text in returned)
+    notices = [_RETURNED.format(len(returned))] * bool(returned)
+    if len(read.known) < KNOWN_ROWS_MIN:
+        too_few = f"That leaves {len(read.known)} known rows, and it takes {KNOWN_ROWS_MIN}."
+        raise tables.BadFile.at((answer_key or data).name, " ".join([*notices, too_few]))
+    if len(sampled) < KNOWN_ROWS_MIN:
+        notices += await asyncio.to_thread(_differences, read)
     workload = Workload(
         id=id,
         data_sha256=data_sha256,
@@ -95,9 +143,10 @@ async def _read_and_store(db: Database, id: UUID, source: Source, data_sha256: s
         work_rows=len(read.work),
         known_rows=len(read.known),
         filled_from_key=read.filled_from_key,
-        rows_known=read.labelled_rows + read.filled_from_key,
+        rows_known=read.labelled_rows + read.filled_from_key - rows_earlier,
+        rows_earlier=rows_earlier,
         rows_to_label=sum(read.repeats),
-        warnings=read.warnings + unlike,
+        warnings=read.warnings + notices,
     )
     repeats = list(read.repeats) if workload.rows_to_label > workload.work_rows else None
     async with db.acquire() as connection, connection.transaction():
@@ -116,12 +165,27 @@ async def _read_and_store(db: Database, id: UUID, source: Source, data_sha256: s
             repeats,
         )
         if is_first:
-            rows = _rows(id, read)
+            rows = _rows(id, read, sampled)
             await connection.copy_records_to_table("rows", schema_name="gateway", records=rows)
         else:
             counting = "UPDATE gateway.workloads SET reading = $2, repeats = $3 WHERE id = $1"
             await connection.execute(counting, id, workload, repeats)
     return workload
+
+
+async def _returned(
+    db: Database, source: Source, read: tables.Contents, sampled: set[bytes]
+) -> set[str]:
+    known = {
+        text: label for text, label in read.known if not (sampled and fingerprint(text) in sampled)
+    }
+    files = [source.data, *filter(None, [source.answer_key])]
+    return (read.marked_as_bought & known.keys()) | await returned_among(db, known, files)
+
+
+def _differences(read: tables.Contents) -> list[str]:
+    unlike = unlike_warnings([text for text, _ in read.known], read.work)
+    return unlike + (mix_warnings(read.known, read.work) if read.labels else [])
 
 
 async def files_of(
@@ -131,9 +195,12 @@ async def files_of(
     return data, await load_dataset(db, answer_key_id) if answer_key_id else None
 
 
-async def _rows(id: UUID, read: tables.Contents) -> AsyncIterator[tuple[object, ...]]:
+async def _rows(
+    id: UUID, read: tables.Contents, sampled: set[bytes]
+) -> AsyncIterator[tuple[object, ...]]:
     work = ((text, None) for text in read.work)
     for number, (text, label) in enumerate(chain(work, read.known)):
-        yield id, number, text, label, fingerprint(text) if label else None
+        mark = fingerprint(text) if label else None
+        yield id, number, text, label, mark, mark in sampled
         if number % ROWS_IN_A_TURN == 0:
             await asyncio.sleep(0)  # Or a large copy would hold up every other request.

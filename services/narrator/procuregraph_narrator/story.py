@@ -64,7 +64,7 @@ def _of_people(fact: Fact) -> str | None:
             return f"{fact.by} made a change: {_words(fact.action)}."
         case f.MandateCompiled(mandate=mandate):
             return (
-                f"The mandate is at least {percent(mandate.quality_bp)} right, "
+                f"The mandate is {' and '.join(map(str, mandate.targets))}, "
                 f"for at most {_usd(mandate.budget)}."
             )
         case f.DependenciesChecked(waiting_for=[]):
@@ -124,7 +124,9 @@ def _of_evidence(fact: Fact) -> str | None:
             return (
                 f"The work measured {percent(quality.measured_bp)} on {quality.n} hidden rows "
                 f"({percent(quality.low_bp)} to {percent(quality.high_bp)}), and "
-                f"{'passed' if quality.passed else 'did not pass'}."
+                f"{'passed' if quality.passed else 'did not pass'}"
+                + "".join(f", with {each}" for each in quality.metrics if each.metric != "accuracy")
+                + f". {quality.claim}"
             )
         case f.MistakesCounted(weakest_labels=[weakest, *_]):
             return f"The weakest label had {weakest.correct} of {weakest.n} hidden rows right."

@@ -9,9 +9,11 @@ from uuid import UUID
 
 from procuregraph_shared.contracts.facts import AnswersAssessed
 from procuregraph_shared.contracts.mandate import Mandate
-from procuregraph_shared.contracts.outcomes import Filled, Need, Purchase, Tally, Trust
+from procuregraph_shared.contracts.outcomes import Filled, Need, Plan, Purchase, Trust
+from procuregraph_shared.domain.aims import Aims
 from procuregraph_shared.domain.answers import AnswerSheet, Origin
-from procuregraph_shared.graders import count_right
+from procuregraph_shared.domain.tallies import Tally
+from procuregraph_shared.graders import tally_of
 from procuregraph_shared.reading.answers import sheet_of
 from procuregraph_shared.reading.lookups import mandate_of, work_of
 from procuregraph_shared.runtime import Effects, Step, record, sql
@@ -23,7 +25,8 @@ _CHECKS_AND_DOUBTS = """
         SELECT ROW(known.id, known.label) FROM evidence.check_rows checks, gateway.answers known
         WHERE checks.mission_id = $1 AND known.workload_id = checks.workload_id
             AND known.id = ANY(checks.row_ids)
-    ), ARRAY(SELECT ROW(order_id, tranches_kept) FROM verifier.trust WHERE mission_id = $1)
+    ), ARRAY(SELECT ROW(order_id, tranches_kept) FROM verifier.trust WHERE mission_id = $1),
+    (SELECT plan FROM evidence.check_rows WHERE mission_id = $1)
 """
 _STORE_TRUST = """
     INSERT INTO verifier.trust
@@ -36,6 +39,7 @@ _STORE_TRUST = """
 @dataclass(frozen=True)
 class File:
     mandate: Mandate
+    plan: Plan
     sheet: AnswerSheet
     work_ids: Sequence[int]
     known: dict[int, str]
@@ -43,13 +47,20 @@ class File:
     purchases: list[Purchase]
     tranches_kept: dict[UUID, int | None]
 
+    @property
+    def aims(self) -> Aims:
+        return self.plan.aims_for_checks(self.mandate.quality_bp)
+
 
 async def file_of(step: Step[Any]) -> File:
     workload_id, work_ids = await work_of(step)
-    known, kept = await step.reads.row(_CHECKS_AND_DOUBTS, step.run_id)
+    known, kept, plan = await step.reads.row(_CHECKS_AND_DOUBTS, step.run_id)
     sheet = await sheet_of(step.db, workload_id, step.run_id)
     purchases = await purchases_of(step)
-    return File(await mandate_of(step), sheet, work_ids, dict(known), purchases, dict(kept))
+    mandate = await mandate_of(step)
+    return File(
+        mandate, Plan.model_validate(plan), sheet, work_ids, dict(known), purchases, dict(kept)
+    )
 
 
 async def assess(step: Step[Any], file: File) -> Effects:
@@ -85,16 +96,19 @@ def _checks_of(file: File) -> Checks:
         tranches[origin.order_id] = max(tranches[origin.order_id], origin.tranche)
 
     def tally(pairs: list[tuple[str, str]]) -> Tally:
-        return Tally(n=len(pairs), correct=count_right(file.mandate.work, pairs))
+        return tally_of(file.mandate.work, pairs, file.aims.depends_on)
+
+    lowered = {each.order_id: each.held_to for each in file.purchases if each.held_to != file.aims}
 
     return Checks(
-        target_bp=file.mandate.quality_bp,
+        **dict(file.aims),
         finished=not (file.purchases and file.purchases[-1].stop),
         orders=[
             OrderChecks(
                 order_id=id,
                 tranches=[tally(graded[id, number]) for number in range(1, count + 1)],
                 tranches_kept=file.tranches_kept.get(id),
+                held_to=lowered.get(id),
             )
             for id, count in sorted(tranches.items())
         ],

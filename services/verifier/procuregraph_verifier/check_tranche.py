@@ -1,8 +1,8 @@
 from procuregraph_shared.contracts.facts import TrancheChecked
 from procuregraph_shared.contracts.messages import CheckTranche, Retire, WorkTranche
-from procuregraph_shared.contracts.outcomes import Tally
-from procuregraph_shared.graders import count_right
-from procuregraph_shared.reading.lookups import mandate_of
+from procuregraph_shared.domain.aims import Aims
+from procuregraph_shared.graders import tally_of
+from procuregraph_shared.reading.lookups import mandate_of, tranches_of
 from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send
 from procuregraph_verifier.decisions.stop_loss import RULE, Progress, should_stop
 
@@ -14,7 +14,7 @@ _CHECKS = """
         AND given.id = ANY(checks.row_ids)
         AND known.workload_id = checks.workload_id AND known.id = given.id
 """
-_EARLIER = "SELECT ROW(n, correct) FROM verifier.tranches WHERE order_id = $1 ORDER BY tranche"
+_HELD_TO = "SELECT held_to FROM evidence.purchases WHERE order_id = $1"
 
 
 async def check_tranche(step: Step[CheckTranche]) -> Effects:
@@ -35,13 +35,10 @@ async def _grade(step: Step[CheckTranche]) -> tuple[Effects, bool]:
     tranche, mandate = step.message.tranche, await mandate_of(step)
     order_id = step.message.reservation_id
     checks = await step.reads.values(_CHECKS, step.run_id, order_id, tranche)
-    tally = Tally(n=len(checks), correct=count_right(mandate.work, checks))
-    earlier = await step.reads.values(_EARLIER, order_id)
-    progress = Progress(
-        target_bp=mandate.quality_bp,
-        tranches=[*(Tally(n=n, correct=correct) for n, correct in earlier), tally],
-    )
+    aims = Aims.model_validate(await step.reads.value(_HELD_TO, order_id))
+    tally = tally_of(mandate.work, checks, aims.depends_on)
+    progress = Progress(**dict(aims), tranches=[*await tranches_of(step, order_id), tally])
     fallen = should_stop(progress)
-    result = {"order_id": order_id, "tranche": tranche, **tally.model_dump()}
+    result = {"order_id": order_id, "tranche": tranche, **tally.model_dump(mode="json")}
     fact = TrancheChecked(rule=RULE, inputs=progress.model_dump(), stop=fallen, **result)
     return record(fact) + insert("verifier.tranches", {"mission_id": step.run_id, **result}), fallen

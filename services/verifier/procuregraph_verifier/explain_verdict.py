@@ -14,15 +14,16 @@ async def explain_verdict(step: Step[Proceed]) -> Effects:
         return NOTHING
     query = "SELECT quality FROM verifier.verdicts WHERE mission_id = $1"
     quality = Quality.model_validate((await step.reads.row(query, step.run_id))["quality"])
+    figure = min(quality.figures, key=lambda each: each.measured_bp - each.target_bp)
     graded = Graded(
         passed=quality.passed,
         conclusive=quality.conclusive,
-        measured=percent(quality.measured_bp),
-        target=percent(quality.target_bp),
-        low=percent(quality.low_bp),
-        high=percent(quality.high_bp),
-        check_rows=quality.n,
-        correct=quality.correct,
+        measured=percent(figure.measured_bp) + f" {figure.name}" * (figure.metric != "accuracy"),
+        target=percent(figure.target_bp),
+        low=percent(figure.low_bp),
+        high=percent(figure.high_bp),
+        check_rows=figure.n,
+        correct=figure.correct,
     )
     verdict = Verdict(task=(await mandate_of(step)).task, graded=graded)
     outcome = await consult(step, OUTCOME_VERIFIER, verdict)

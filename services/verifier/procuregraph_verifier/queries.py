@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from procuregraph_shared.contracts.outcomes import Purchase, Tally
+from procuregraph_shared.contracts.outcomes import Purchase
+from procuregraph_shared.domain.tallies import Tally, total
 from procuregraph_shared.runtime import Step
 
 _PURCHASES = """
-    SELECT ROW(p.order_id, p.provider, paid.stop, coalesce(n, 0), coalesce(correct, 0))
+    SELECT ROW(p.order_id, p.provider, paid.stop, p.held_to,
+        ARRAY(SELECT tally FROM verifier.order_tranches WHERE order_id = p.order_id))
     FROM evidence.purchases p JOIN saga.purchases paid ON paid.reservation_id = p.order_id
-        LEFT JOIN LATERAL (SELECT * FROM verifier.order_checks WHERE order_id = p.order_id) checks
-            ON true
     WHERE p.mission_id = $1 ORDER BY p.number
 """
 
@@ -17,6 +17,12 @@ _PURCHASES = """
 async def purchases_of(step: Step[Any]) -> list[Purchase]:
     """Those that were reserved and have ended, oldest first."""
     return [
-        Purchase(order_id=id, provider=provider, stop=stop, checks=Tally(n=n, correct=correct))
-        for id, provider, stop, n, correct in await step.reads.values(_PURCHASES, step.run_id)
+        Purchase(
+            order_id=id,
+            provider=provider,
+            stop=stop,
+            checks=total(map(Tally.model_validate, tranches)),
+            held_to=aims,
+        )
+        for id, provider, stop, aims, tranches in await step.reads.values(_PURCHASES, step.run_id)
     ]

@@ -1,6 +1,5 @@
 from procuregraph_shared.contracts.facts import OutcomeRemediated
 from procuregraph_shared.contracts.messages import SUCCESS, Proceed
-from procuregraph_shared.domain.grading import percent
 from procuregraph_shared.procedures.cases import open_case
 from procuregraph_shared.runtime import Effects, Step, record, send
 from procuregraph_shared.runtime.topology import Exit
@@ -25,7 +24,7 @@ async def remediate_outcome(step: Step[Proceed]) -> Effects:
         )
     )
     for purchase in outcome.purchases:
-        code = purchase.poor_work(outcome.quality.target_bp)
+        code = purchase.poor_work
         if code and spent[purchase.order_id] > 0:
             effects += open_case(
                 "refund_claim",
@@ -47,9 +46,7 @@ def _ending(outcome: Outcome, reason: str) -> Exit:
         return Exit(
             reason=reason, detail=f"the purchase from {purchases[-1].provider} stopped early"
         )
-    interval = f"{percent(quality.low_bp)} to {percent(quality.high_bp)}"
-    detail = (
-        f"the work measured {percent(quality.measured_bp)} ({interval}) "
-        f"against a target of {percent(quality.target_bp)}"
-    )
-    return Exit(reason=reason, detail=detail)
+    short = [each for each in quality.figures if not (each.met and each.conclusive)]
+    short = [each for each in short if not each.met] or short
+    detail = " and ".join(str(each).removeprefix("accuracy ") for each in short)
+    return Exit(reason=reason, detail=f"the work measured {detail}")

@@ -1,21 +1,24 @@
+import asyncio
+
 from procuregraph_prompts.settings import is_on
 from procuregraph_shared.contracts.facts import OutcomeVerified
 from procuregraph_shared.contracts.messages import SUCCESS, Proceed
-from procuregraph_shared.graders import count_right, grader_for
+from procuregraph_shared.graders import grader_for, tally_of
 from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send
 from procuregraph_shared.runtime.ledger import digest
 from procuregraph_shared.runtime.topology import Exit
 from procuregraph_verifier.assessing import File, assess, file_of
+from procuregraph_verifier.decisions.caveats import caveats
 from procuregraph_verifier.decisions.mistakes import count_mistakes
-from procuregraph_verifier.decisions.verdict import RULE, Delivery, judge
+from procuregraph_verifier.decisions.verdict import RULE, Delivery, Work, judge
 
 
 async def verify_outcome(step: Step[Proceed]) -> Effects:
     """One verdict on the whole file. Each check row went wherever the work beside it went."""
     file = await file_of(step)
-    verified = _verdict(file)
+    verified = await asyncio.to_thread(_verdict, file)
     quality = verified.quality
-    is_poor = any(each.poor_work(quality.target_bp) for each in file.purchases)
+    is_poor = any(each.poor_work for each in file.purchases)
     fell_short = not step.halt and (not quality.passed or len(file.purchases) > 1)
     if is_poor or fell_short:
         onward = send("remediate_outcome", Proceed())
@@ -36,16 +39,18 @@ def _verdict(file: File) -> OutcomeVerified:
     work = [values[row] for row in file.work_ids]
     graded = [(values[row], known) for row, known in file.known.items()]
     delivery = Delivery(
-        target_bp=mandate.quality_bp,
+        **dict(file.aims),
         must_be_conclusive=mandate.options.conclusive,
-        check_rows=len(graded),
+        provenance=file.plan.provenance,
+        checks=tally_of(mandate.work, graded, lambda _: True),
         checks_labelled=sum(given is not None for given, _ in graded),
-        checks_correct=count_right(mandate.work, graded),
-        work_rows=len(work),
-        work_labelled=len(work) - work.count(None),
+        work=Work.of(
+            work, map(file.sheet.file_rows, file.work_ids), grader_for(mandate.work).closed
+        ),
     )
+    quality = judge(delivery).model_copy(update={"caveats": list(caveats(delivery))})
     return OutcomeVerified(
-        rule=RULE, inputs=delivery.model_dump(), quality=judge(delivery), labels_sha256=digest(work)
+        rule=RULE, inputs=delivery.model_dump(), quality=quality, labels_sha256=digest(work)
     )
 
 

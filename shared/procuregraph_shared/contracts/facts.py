@@ -30,6 +30,7 @@ from procuregraph_shared.contracts.outcomes import (
 from procuregraph_shared.contracts.policy import Decision, Proposal, Purpose
 from procuregraph_shared.domain.grading import Score
 from procuregraph_shared.domain.money import Micros
+from procuregraph_shared.domain.tallies import Cell, Tally
 from procuregraph_shared.runtime.ledger import Fact
 
 
@@ -182,6 +183,7 @@ class AuditionGraded(Fact):
     round: int
     n: int
     correct: int
+    cells: list[Cell] = []
     calls: int = 1
     spent: Micros = 0
     delivered_cost: Micros | None = None
@@ -196,6 +198,8 @@ class AuditionGraded(Fact):
 class ProviderSelected(Decided):
     type = "provider.selected"
     selection: Selection
+    disputed: int = 0
+    """Without a clear winner: the audition rows on which providers agree against the key."""
 
 
 class NextOrderDecided(Decided):
@@ -384,9 +388,14 @@ class TrancheChecked(Decided):
     tranche: int
     n: int
     correct: int
+    cells: list[Cell] = []
     stop: bool
     order_id: UUID | None = None
     """None in format 1, where a mission has one purchase."""
+
+    @property
+    def tally(self) -> Tally:
+        return Tally(n=self.n, correct=self.correct, cells=self.cells)
 
 
 class ReservationRetired(Fact):

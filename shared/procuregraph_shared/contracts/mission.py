@@ -11,6 +11,7 @@ from procuregraph_shared.contracts.outcomes import Basis, Confusion, LabelTally,
 from procuregraph_shared.contracts.policy import Purpose
 from procuregraph_shared.domain.grading import Score
 from procuregraph_shared.domain.money import ShownDollars
+from procuregraph_shared.domain.targets import Figure, Target
 
 T = TypeVar("T")
 
@@ -24,6 +25,10 @@ class Audition(BaseModel):
     measured_bp: int = 0
     low_bp: int = 0
     high_bp: int = 10_000
+    metrics: list[Figure] = []
+    """Each target, unless accuracy is the only one."""
+    rows_to_settle: int | None = None
+    """If it is not proven: about how many more known rows would settle that."""
     calls: int = 0
     latency_ms: int | None = None
     """The mean time that one of its audition calls took."""
@@ -58,7 +63,7 @@ class Rows(BaseModel):
 
 class Source(BaseModel):
     source: str
-    """A provider, or `known`."""
+    """A provider, `known`, or `earlier` for delivered labels that came back in the file."""
     rows: int
     cost: ShownDollars
     """What this mission paid it for the work. Auditions are apart."""
@@ -143,6 +148,8 @@ class Mission(BaseModel):
     status: Status = "created"
     reason: str | None = None
     detail: str | None = None
+    advice: list[str] = []
+    """If no provider passed, or the work did not: what the evidence says to do about it."""
     provider: str | None = None
     """The one that answered most of the bought rows, or until then the one that was chosen."""
     why: str | None = None
@@ -154,6 +161,8 @@ class Mission(BaseModel):
     tags: list[str]
     task: str | None = None
     target_bp: int | None = None
+    """For accuracy, if it has such a target."""
+    targets: list[Target] = []
     budget: ShownDollars | None = None
     spent: ShownDollars = 0
     estimated: ShownDollars = 0

@@ -6,12 +6,21 @@ from typing import Literal, Self
 from uuid import UUID
 
 from procuregraph_shared.contracts.base import Contract
+from procuregraph_shared.domain.aims import Aims
 from procuregraph_shared.domain.answers import Origin
-from procuregraph_shared.domain.grading import Score, score
+from procuregraph_shared.domain.grading import Score
 from procuregraph_shared.domain.money import Micros
+from procuregraph_shared.domain.tallies import Tally as Tally
+from procuregraph_shared.domain.targets import Figure
 
 Basis = Literal["confirmed", "reported", "estimated"]
 """Where a payment's amount comes from: the rail, the provider, or our own ceiling."""
+
+VerdictBasis = Literal["sampled", "brought"]
+CLAIMS: dict[VerdictBasis, str] = {
+    "sampled": "The check rows were drawn at random from this file, so this holds for the file.",
+    "brought": "The check rows came from the buyer, so this holds only if they resemble the file.",
+}
 
 CaseKind = Literal["hold", "incident", "refund_claim"]
 
@@ -25,13 +34,11 @@ class Round(Contract):
     end: int
 
 
-class Grade(Contract):
+class Grade(Tally):
     """How one round of an audition went."""
 
     provider: str
     round: int
-    n: int
-    correct: int
     calls: int
     latency_ms: int
     """Of all its calls together."""
@@ -48,8 +55,10 @@ class Ranked(Contract):
 
     provider: str
     score: Score
+    metrics: list[Figure] = []
+    """Each target, unless accuracy is the only one."""
     chance_bp: int
-    """The probability that its true quality meets the target."""
+    """The probability that it meets the target that it is least likely to."""
     cost: Micros
     """The projected cost of the whole job."""
     seconds: int | None
@@ -65,19 +74,33 @@ class Selection(Contract):
 
 
 class Quality(Score):
-    """The verdict on delivered work. Unlabelled work rows can pull it below `correct` / `n`."""
+    """The verdict on delivered work. The score is its accuracy over the rows of the file, which
+    blank rows and the file's mix of labels can move away from `correct` / `n`."""
 
     target_bp: int
+    """For accuracy, or 0 if there is none. The next two are of all targets together."""
     passed: bool
     conclusive: bool
+    metrics: list[Figure] = []
+    basis: VerdictBasis = "brought"
+    claim: str = CLAIMS["brought"]
+    """The basis, in words."""
+    caveats: list[str] = []
+
+    @property
+    def figures(self) -> list[Figure]:
+        """A verdict of format 1 lists none."""
+        accuracy = Aims(target_bp=self.target_bp).targets
+        score = Score.model_validate(self.model_dump())
+        return self.metrics or [Figure.of(target, score) for target in accuracy]
+
+    def without_words(self) -> Self:
+        return self.model_copy(update={"claim": "", "caveats": []})
 
 
-class Tally(Contract):
+class LabelTally(Contract):
     n: int
     correct: int
-
-
-class LabelTally(Tally):
     label: str
 
 
@@ -104,12 +127,15 @@ class Purchase(Contract):
     """Why it ended early, if it did."""
     checks: Tally
     """Of its whole tranches. A check row without an answer counts as wrong."""
+    held_to: Aims
 
-    def poor_work(self, target_bp: int) -> str | None:
-        """Set only if the check rows leave no real doubt that it was below the target."""
+    @property
+    def poor_work(self) -> str | None:
+        """Set only if the check rows leave no real doubt that it fell short."""
         if self.stop:
             return self.stop if self.stop == "quality_dropped" else None
-        is_poor = score(self.checks.correct, self.checks.n).high_bp < target_bp
+        figures = self.held_to.figures(self.checks)
+        is_poor = any(each.high_bp < each.target_bp for each in figures)
         return "quality_below_target" if is_poor else None
 
 
@@ -152,6 +178,8 @@ class FileRows(Contract):
 
     known: int
     """They have a label, or a known row has their text."""
+    earlier: int = 0
+    """They have a label that was delivered before, which is kept and not graded."""
     unlabelled: int
     carried: Filled = Filled()
     """Those of the unlabelled that a retry starts with answers for."""
@@ -176,6 +204,16 @@ class Quote(Contract):
     audition_cost_max: Micros
 
 
+class Provenance(Contract):
+    """Where a mission's check rows come from."""
+
+    basis: VerdictBasis = "brought"
+    used: int = 0
+    """How many an earlier mission hid in its work."""
+    shown: int = 0
+    """How many have been shown to the buyer as mistakes."""
+
+
 class Plan(Contract):
     """How a mission will use its rows, and who will see them."""
 
@@ -189,6 +227,14 @@ class Plan(Contract):
     warnings: list[str]
     rest: Need | None = None
     """For a retry: what the earlier mission left to buy."""
+    provenance: Provenance = Provenance()
+    audition_aims: Aims | None = None
+    """What an offer must show, which for a conclusive pass is more than the targets."""
+    check_aims: Aims | None = None
+    """Format 1 has neither."""
+
+    def aims_for_checks(self, quality_bp: int) -> Aims:
+        return self.check_aims or Aims(target_bp=quality_bp)
 
     @property
     def need(self) -> Need:

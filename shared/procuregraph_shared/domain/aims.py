@@ -1,7 +1,7 @@
 """A mission's targets, as auditions, stop-loss and the verdict hold graded rows against them."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -25,7 +25,7 @@ class Aims(BaseModel):
     label_targets: list[Target] = Field([], max_length=TARGETS_MAX)
     label_count: int = 0
     """How many labels macro-F1 is the mean of."""
-    weights: dict[str, int] = {}
+    weights: dict[str, Annotated[int, Field(gt=0, le=PERFECT_BP)]] = {}
     """In basis points, for the labels that have more than their share of the graded rows."""
 
     @property

@@ -11,6 +11,8 @@ from procuregraph_shared.domain.grading import PERFECT_BP
 
 KNOWN = "known"
 """The source of a label that the user gave."""
+EARLIER = "earlier"
+"""The source of a label that was delivered before, and has come back in the user's file."""
 
 Standing = Literal["ok", "doubtful", "refused", "missing"]
 """A refused row was sent, and came back with no usable answer. A missing one never came back."""
@@ -38,6 +40,7 @@ class Answer(NamedTuple):
 
 KNOWN_ANSWER = Answer(None, KNOWN, PERFECT_BP, "ok")
 """What is said of any label that the user gave."""
+EARLIER_ANSWER = Answer(None, EARLIER, None, "ok")
 
 
 class AnswerSheet:

@@ -94,7 +94,13 @@ class Sample:
         return weight * of.found, weight * (of.found + missed) + of.false
 
     def shares(self, z: float, worth: float = 1) -> Shares:
-        return lambda metric, label: share(*self.ratio(metric, label), z, worth)
+        def estimate(metric: Metric, label: str | None) -> Estimate:
+            # Recall learns from every row of its label, however many more than its share.
+            weight = self.weights.get(label or "", 1) if metric == "recall" else 1
+            found = share(*self.ratio(metric, label), z, 1 / (1 + (1 / worth - 1) / weight))
+            return found._replace(rows=found.rows * weight)
+
+        return estimate
 
     def score(self, target: Target, shares: Shares, label_count: int) -> Score:
         if target.metric == "macro_f1":

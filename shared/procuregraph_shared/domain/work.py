@@ -8,6 +8,8 @@ from procuregraph_shared.domain.grading import label_key
 
 KNOWN_ROWS_MIN = 40
 LABELS_MIN = 2
+GRADED_ROWS_MAX = 400
+"""For auditions, and again for checks. At 85% that many give an interval of about ±3.5 points."""
 
 
 class KnownRows:

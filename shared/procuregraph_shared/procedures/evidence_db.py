@@ -25,3 +25,13 @@ def require_catalogue(*, id: str) -> None:
 @procedure("evidence")
 def fix_roles(*, mission_id: UUID) -> None:
     """Refused with `roles_changed` if another mission has just chosen otherwise."""
+
+
+@procedure("evidence")
+def take_in(*, mission_id: UUID) -> None:
+    """Notes the known rows that no earlier key had, as one intake."""
+
+
+@procedure("evidence")
+def use_checks(*, mission_id: UUID) -> None:
+    """From now on this mission's check rows are not fresh."""

@@ -5,6 +5,7 @@ from functools import cache
 from uuid import UUID
 
 from procuregraph_shared.domain.answers import AnswerSheet, Origin
+from procuregraph_shared.domain.mistakes import Graded
 from procuregraph_shared.runtime import Database
 
 _SIZES = "SELECT work_rows, known_rows, repeats FROM gateway.workload_sizes WHERE id = $1"
@@ -36,3 +37,9 @@ async def _read(
             async for row_ids, answers, *about in connection.cursor(query, *each):
                 sheet.add(origin(*about), row_ids, answers)
     return sheet
+
+
+async def auditioned_in(db: Database, mission_id: UUID) -> list[Graded]:
+    """Every answer of the auditions that this mission held itself."""
+    query = "SELECT id, provider, label, answer FROM evidence.auditioned WHERE mission_id = $1"
+    return [Graded(*row) for row in await db.fetch(query, mission_id)]

@@ -6,7 +6,7 @@ from uuid import UUID
 from procuregraph_shared.contracts import facts as f
 from procuregraph_shared.contracts.mission import Mission, Rows, Source, Tranche
 from procuregraph_shared.contracts.outcomes import FileRows, Filled
-from procuregraph_shared.domain.answers import KNOWN
+from procuregraph_shared.domain.answers import EARLIER, KNOWN
 from procuregraph_shared.domain.grading import score
 
 
@@ -50,7 +50,7 @@ class FileReader:
             case f.FallbackDecided(follow_on=UUID()):
                 self._doubt(next(iter(self.providers), None), fact.fallback.tranches_kept)
             case f.OutcomeVerified(quality=quality):
-                mission.quality = quality
+                mission.quality = quality.model_copy(update={"metrics": quality.figures})
             case f.MistakesCounted(weakest_labels=weakest, confusions=confusions):
                 mission.weakest_labels, mission.confusions = weakest, confusions
 
@@ -61,9 +61,11 @@ class FileReader:
             ((mission.provider, _),) = self.rows.most_common(1)
         if self.file_rows is None:
             return
-        known = self.file_rows.known
+        given = {EARLIER: self.file_rows.earlier, KNOWN: self.file_rows.known}
         mission.rows = Rows(
-            filled=known + bought, blank=self.file_rows.unlabelled - bought, doubtful=self.doubtful
+            filled=sum(given.values()) + bought,
+            blank=self.file_rows.unlabelled - bought,
+            doubtful=self.doubtful,
         )
         costs = Counter[str]()
         for payment in mission.payments:
@@ -72,7 +74,7 @@ class FileReader:
         mission.sources = [
             Source(source=source, rows=self.rows[source], cost=costs[source])
             for source in sorted(+self.rows | +costs, key=lambda each: (-self.rows[each], each))
-        ] + [Source(source=KNOWN, rows=known, cost=0)] * bool(known)
+        ] + [Source(source=source, rows=rows, cost=0) for source, rows in given.items() if rows]
 
     def _count(self, filled: Filled) -> None:
         self.rows, self.doubtful = Counter(filled.by_source), filled.doubtful

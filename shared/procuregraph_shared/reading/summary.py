@@ -16,8 +16,10 @@ from procuregraph_shared.contracts.mission import (
     Versions,
     Wait,
 )
-from procuregraph_shared.contracts.outcomes import FileRows, Grade, Ranked, Selection
-from procuregraph_shared.domain.grading import score
+from procuregraph_shared.contracts.outcomes import Grade, Ranked, Selection
+from procuregraph_shared.domain.aims import Aims
+from procuregraph_shared.domain.tallies import NO_ROWS, Tally, total
+from procuregraph_shared.reading.advice import advice, figures_of, rows_to_settle
 from procuregraph_shared.reading.file_summary import FileReader
 
 
@@ -37,7 +39,7 @@ def summarise(mission_id: UUID, events: Iterable[f.Event]) -> Mission:
             retries=first.fact.retries,
             versions=Versions(topology=[first.topology]),
         ),
-        first.fact.file_rows,
+        first.fact,
     )
     for event in rest:
         reader.mission.versions.note(event)
@@ -51,7 +53,8 @@ def summarise(mission_id: UUID, events: Iterable[f.Event]) -> Mission:
 
 
 class _Reader:
-    def __init__(self, mission: Mission, file_rows: FileRows | None) -> None:
+    def __init__(self, mission: Mission, created: f.MissionCreated) -> None:
+        file_rows, self.known_rows = created.file_rows, created.known_rows
         self.mission, self.file = mission, FileReader(mission, file_rows)
         self.admitted = self.paused = self.may_fall_back = False
         self.may_get_follow_on = file_rows is None
@@ -61,6 +64,8 @@ class _Reader:
         self.waiting_for: list[UUID] = []
         self.restored: str | None = None
         self.ending: tuple[f.MissionEnded, datetime] | None = None
+        self.aims, self.audition_rows, self.disputed = Aims(target_bp=0), 0, 0
+        self.tallies: dict[str, Tally] = {}
         self.audition_ms: Counter[str] = Counter()
         self.auditions: dict[str, Audition] = {}
         self.approvals: dict[UUID, Approval] = {}
@@ -90,7 +95,8 @@ class _Reader:
                 self.waiting_for = waiting_for
             case f.MandateCompiled(mandate=mandate, deadline=deadline):
                 mission.task, mission.budget = mandate.task, mandate.budget
-                mission.target_bp, mission.deadline = mandate.quality_bp, deadline
+                mission.target_bp, mission.deadline = mandate.quality_bp or None, deadline
+                mission.targets, self.aims = mandate.targets, Aims(target_bp=mandate.quality_bp)
                 self.may_fall_back = mandate.options.fallback
             case f.DeadlineExtended(deadline=deadline):
                 mission.deadline = deadline
@@ -117,6 +123,7 @@ class _Reader:
         match fact:
             case f.EvidencePlanned(plan=plan):
                 mission.warnings += plan.warnings
+                self.aims, self.audition_rows = plan.audition_aims or self.aims, plan.audition_rows
                 for quote in plan.quotes:
                     self._audition(quote.provider).projected_cost = quote.cost
             case f.AuditionGraded() as graded:
@@ -130,6 +137,7 @@ class _Reader:
                 mission.reuse = f"auditioned as usual, because {why}"
             case f.ProviderSelected(selection=selection):
                 self._select(selection)
+                self.disputed = fact.disputed
             case f.NextOrderDecided(next_order=next_order):
                 self.may_get_follow_on = False
                 if next_order.go_on:
@@ -218,6 +226,9 @@ class _Reader:
             ended, mission.ended_at = self.ending
             mission.status, mission.reason = ended.status, ended.reason
             mission.detail = ended.detail
+            mission.advice = list(
+                advice(mission, self.aims.target_bp, self.known_rows, self.disputed)
+            )
         elif mission.wait and not mission.wait.until and not self.restored:
             mission.status, mission.reason = "waiting", mission.wait.reason
             said = self._audition(mission.wait.provider).error or "nothing"
@@ -235,12 +246,15 @@ class _Reader:
 
     def _grade(self, grade: Grade) -> None:
         audition = self._audition(grade.provider)
-        total = score(audition.correct + grade.correct, audition.n + grade.n, looks=grade.round)
+        tally = self.tallies[grade.provider] = total(
+            [self.tallies.get(grade.provider, NO_ROWS), grade]
+        )
         self.audition_ms[grade.provider] += grade.latency_ms
         calls = audition.calls + grade.calls
         self._update(
             grade.provider,
-            **total.model_dump(),
+            **dict(self.aims.accuracy(tally, grade.round)),
+            metrics=self.aims.figures(tally, grade.round) if self.aims.label_targets else [],
             calls=calls,
             latency_ms=self.audition_ms[grade.provider] // calls if calls else None,
             rejected=grade.failure,
@@ -271,7 +285,13 @@ class _Reader:
 
     def _rank(self, ranked: Ranked, **projections: object) -> None:
         judged = {"chance_bp": ranked.chance_bp, "rejected": ranked.rejected}
-        self._update(ranked.provider, **ranked.score.model_dump(), **judged, **projections)
+        measured = {**dict(ranked.score), "metrics": ranked.metrics}
+        self._update(ranked.provider, **measured, **judged, **projections)
+        if ranked.rejected == "not_proven":
+            audition = self.auditions[ranked.provider]
+            figures = figures_of(audition, self.aims.target_bp)
+            rows = audition.n, self.audition_rows, self.known_rows
+            audition.rows_to_settle = rows_to_settle(figures, *rows)
 
     def _audition(self, provider: str) -> Audition:
         return self.auditions.setdefault(provider, Audition(provider=provider))

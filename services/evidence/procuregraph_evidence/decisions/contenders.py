@@ -8,6 +8,7 @@ from procuregraph_evidence.decisions.contest import Contender
 from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.contracts.outcomes import Grade, Need
 from procuregraph_shared.domain.money import Micros
+from procuregraph_shared.domain.tallies import total
 
 
 def contender_of(
@@ -24,8 +25,7 @@ def contender_of(
         cost=cost,
         exposure=offer.exposure(sizes) + max(0, cost - offer.cost(sizes)),
         rounds=len(grades),
-        n=sum(grade.n for grade in grades),
-        correct=sum(grade.correct for grade in grades),
+        **dict(total(grades)),
         seconds=min((ceil(g.latency_ms * items / g.n / 1000) for g in timed), default=None),
         seconds_least=min((g.latency_ms * turns // g.calls // 1000 for g in timed), default=0),
         failure=left_out.get(offer.provider) or failure,

@@ -1,18 +1,20 @@
 """The state of a mission's auditions: all that its rounds and its selection are decided from."""
 
 from procuregraph_evidence.decisions.calls import audition_sizes
-from procuregraph_shared.contracts.base import Contract
 from procuregraph_shared.contracts.mandate import Goal, Mandate
 from procuregraph_shared.contracts.offers import SPARE_CALLS, Offer
+from procuregraph_shared.contracts.outcomes import Plan
 from procuregraph_shared.contracts.policy import SelectionSettings
-from procuregraph_shared.domain.grading import PERFECT_BP, chance_of_meeting_bp, score
+from procuregraph_shared.domain.aims import Aims
+from procuregraph_shared.domain.grading import PERFECT_BP, score
 from procuregraph_shared.domain.money import Micros
+from procuregraph_shared.domain.tallies import Tally
 
 RUNGS = (30, 60, 80, 100, 130, 160, 200, 250, 300)
 """How many rows an offer has seen after each round. A last round uses all the rest."""
 
 
-class Contender(Contract):
+class Contender(Tally):
     offer: Offer
     cost: Micros
     """Of the whole job."""
@@ -28,10 +30,10 @@ class Contender(Contract):
     failure: str | None = None
 
 
-class Contest(Contract):
+class Contest(Aims):
     goal: Goal
     compare_only: bool
-    target_bp: int
+    best_effort: bool = False
     audition_rows: int
     audition_funds: Micros
     funds: Micros
@@ -39,9 +41,6 @@ class Contest(Contract):
     seconds_left: int | None
     standings: list[Contender]
     settings: SelectionSettings = SelectionSettings()
-
-    def chance_bp(self, contender: Contender) -> int:
-        return chance_of_meeting_bp(contender.correct, contender.n, self.target_bp)
 
     def obstacle(self, contender: Contender) -> str | None:
         """What rules an offer out, whatever its quality."""
@@ -80,11 +79,11 @@ def round_sizes(audition_rows: int) -> list[int]:
     return [end - start for start, end in zip([0, *rungs], rungs, strict=False)]
 
 
-def aim_bp(mandate: Mandate, check_rows: int) -> int | None:
-    """The quality that the work must measure to be accepted, or None if no score would do."""
-    if not mandate.options.conclusive:
-        return mandate.quality_bp
-    for correct in range(mandate.quality_bp * check_rows // PERFECT_BP, check_rows + 1):
-        if (measured := score(correct, check_rows)).low_bp >= mandate.quality_bp:
-            return measured.measured_bp
-    return None
+def aims_of(mandate: Mandate, plan: Plan) -> Aims:
+    """A plan of format 1 has none. It aimed at the least score that would be accepted."""
+    if plan.audition_aims:
+        return plan.audition_aims
+    target_bp, rows = mandate.quality_bp, plan.check_rows
+    scores = (score(correct, rows) for correct in range(target_bp * rows // PERFECT_BP, rows + 1))
+    enough = (each.measured_bp for each in scores if each.low_bp >= target_bp)
+    return Aims(target_bp=next(enough, target_bp) if mandate.options.conclusive else target_bp)

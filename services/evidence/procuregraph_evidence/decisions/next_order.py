@@ -13,7 +13,6 @@ PURCHASES_MAX = 100
 class Bought(Contract):
     purchase: Purchase
     number: int
-    target_bp: int
     may_fall_back: bool
     has_delivered: bool = False
 
@@ -40,9 +39,7 @@ def after_purchase(bought: Bought) -> NextOrder:
 def fault_of(bought: Bought) -> str | None:
     """What the provider did that another could make good."""
     purchase = bought.purchase
-    return (
-        purchase.stop if purchase.stop in PROVIDER_FAULTS else purchase.poor_work(bought.target_bp)
-    )
+    return purchase.stop if purchase.stop in PROVIDER_FAULTS else purchase.poor_work
 
 
 def _over(because: str) -> NextOrder:

@@ -2,24 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 
+from procuregraph_evidence.decisions import outlook
 from procuregraph_evidence.decisions.calls import purchase_sizes
-from procuregraph_evidence.decisions.contest import aim_bp, round_cost_max, round_sizes
+from procuregraph_evidence.decisions.contest import round_cost_max, round_sizes
+from procuregraph_evidence.decisions.outlook import NoPlan
 from procuregraph_evidence.decisions.split import Split
 from procuregraph_shared.contracts.mandate import Mandate
 from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.contracts.outcomes import Need, Plan, Quote
-from procuregraph_shared.domain.grading import PERFECT_BP, percent, score
 from procuregraph_shared.domain.money import format_dollars
+from procuregraph_shared.domain.repeats import Spread
 
 GRADED_ROWS_MIN = 10
-FEW_CHECK_ROWS = 150
-
-
-class NoPlan(Exception):
-    def __init__(self, reason: str, detail: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
-        self.detail = detail
 
 
 def examples_wanted(mandate: Mandate, offers: list[Offer]) -> int:
@@ -35,8 +29,13 @@ def make_plan(
     without_offer: Mapping[str, str] = {},
     notices: Sequence[str] = (),
     rest: Need | None = None,
+    spread: Spread | None = None,
 ) -> Plan:
-    """`without_offer` and `notices` are what discovery left out, and what it has to say."""
+    """`without_offer` and `notices` are what discovery left out, and what it has to say.
+
+    Without a `spread`, no text is repeated.
+    """
+    spread = spread or Spread(rows=work_rows, squares=work_rows)
     check_rows, audition_rows = len(split.checks), len(split.auditions)
     need = rest or Need(work_rows=work_rows, check_rows=check_rows)
     if need.work_rows:
@@ -47,6 +46,7 @@ def make_plan(
             f"only {audition_rows} known rows are left for auditions and {check_rows} for checks, "
             "because earlier missions showed the others to providers; add newly labelled rows",
         )
+    outlook.check_measurable(mandate, split)
 
     quotes, left_out, exposures = [], dict(without_offer), []
     for offer in offers if need.work_rows else ():
@@ -71,6 +71,9 @@ def make_plan(
             f"{need.work_rows:,} different texts and {need.check_rows} check rows, and auditions "
             "come on top; raise the budget",
         )
+    aims = outlook.aims_on(split.auditions, split, mandate)
+    if mandate.options.conclusive:
+        aims = outlook.raised(aims, split, spread)
     return Plan(
         work_rows=work_rows,
         audition_rows=audition_rows,
@@ -78,8 +81,11 @@ def make_plan(
         example_rows=len(split.examples),
         quotes=quotes,
         left_out=left_out,
-        warnings=[*notices, *_warnings(mandate, check_rows)],
+        warnings=[*notices, *outlook.warnings(mandate, split, spread, aims)],
         rest=rest,
+        provenance=outlook.provenance_of(split.checks),
+        audition_aims=aims,
+        check_aims=outlook.aims_on(split.checks, split, mandate),
     )
 
 
@@ -98,27 +104,3 @@ def _check_providers(
             "the catalogue is empty; export a key such as OPENAI_API_KEY, name a model with "
             "--model VENDOR/NAME, list providers with --providers FILE, or try --sandbox",
         )
-
-
-def _warnings(mandate: Mandate, check_rows: int) -> list[str]:
-    target, aim = percent(mandate.quality_bp), aim_bp(mandate, check_rows)
-    if aim is None:
-        raise NoPlan(
-            "too_few_known_rows",
-            f"even a perfect score on {check_rows} check rows would not show {target} "
-            "conclusively; add known rows, or do not ask for a conclusive pass",
-        )
-    warnings = []
-    if mandate.options.conclusive:
-        warnings.append(
-            f"To show {target} conclusively on {check_rows} check rows, "
-            f"the work must measure {percent(aim)}."
-        )
-    if check_rows < FEW_CHECK_ROWS:
-        likely = score(mandate.quality_bp * check_rows // PERFECT_BP, check_rows)
-        warnings.append(
-            f"With only {check_rows} check rows, work that measures {target} could really be "
-            f"anywhere from {likely.low_bp // 100}% to {-(-likely.high_bp // 100)}%, and a drop in "
-            "quality will be noticed late. More known rows would narrow that."
-        )
-    return warnings

@@ -11,6 +11,7 @@ from procuregraph_evidence.decisions.selection import select
 from procuregraph_evidence.decisions.split import KnownRow, Split
 from procuregraph_shared.contracts import facts as f
 from procuregraph_shared.contracts.outcomes import Grade
+from procuregraph_shared.domain.aims import Aims
 from procuregraph_shared.domain.stops import PROVIDER_FAULTS
 from procuregraph_shared.runtime.ledger import digest, first_hash, next_hash
 
@@ -28,17 +29,20 @@ class Link(NamedTuple):
 
 
 def digest_conditions(
-    setting: Mapping[str, object], known: Sequence[KnownRow], split: Split
+    setting: Mapping[str, object], known: Sequence[KnownRow], split: Split, aims: Aims
 ) -> dict[str, str]:
     """Row ids depend on the data file, so known rows are named by their fingerprints."""
     lines = {row.id: row.fingerprint.hex() + row.label for row in known}
     parts = {
         "answer_key": list(lines),
-        "audition_rows": split.auditions,
-        "examples": split.examples,
+        "audition_rows": [row.id for row in split.auditions],
+        "examples": [row.id for row in split.examples],
     }
     rows = {name: sorted(lines[id] for id in ids) for name, ids in parts.items()}
-    return {name: digest(value) for name, value in {**setting, **rows}.items()}
+    # A grade keeps the cells of these labels alone, so it can measure no others.
+    counted = sorted(filter(aims.depends_on, {row.label for row in known}))
+    measures = {"measured_labels": counted} if counted else {}
+    return {name: digest(value) for name, value in {**setting, **rows, **measures}.items()}
 
 
 def differences(ours: Mapping[str, str], theirs: Mapping[str, str]) -> list[str]:

@@ -7,9 +7,8 @@ from procuregraph_evidence.decisions.contest import (
     round_cost,
     round_reservation,
 )
-from procuregraph_evidence.decisions.selection import select
+from procuregraph_evidence.decisions.selection import margins, select
 from procuregraph_shared.contracts.outcomes import Round
-from procuregraph_shared.domain.grading import score
 
 RULE = "rounds/1"
 
@@ -29,16 +28,21 @@ def next_rounds(contest: Contest) -> list[Round]:
     if newcomers := _affordable(contest, [s for s in running if not s.rounds]):
         return newcomers
     rounds = _further_rounds(contest, running, contest.settings.unlikely_bp)
-    if rounds or select(contest).winner:
+    if rounds or select(contest.model_copy(update={"best_effort": False})).winner:
         return rounds
-    return _further_rounds(contest, running, HOPELESS_BP)
+    rounds = _further_rounds(contest, running, HOPELESS_BP)
+    if rounds or not contest.best_effort:
+        return rounds
+    rivals = _could_be_best(contest, [contender for contender in running if contender.n])
+    return _affordable(contest, rivals) if len(rivals) > 1 else []
 
 
 def _further_rounds(contest: Contest, running: list[Contender], floor_bp: int) -> list[Round]:
-    # No score makes a target of 100% likely, so a perfect one always stays in.
-    hopeful = [s for s in running if s.n and (s.correct == s.n or contest.chance_bp(s) >= floor_bp)]
+    hopeful = [s for s in running if s.n and not contest.is_unlikely(s, floor_bp)]
     if contest.goal == "best":
-        return _affordable(contest, _could_be_best(contest, hopeful))
+        rivals = _could_be_best(contest, hopeful)
+        is_settled = len(rivals) == 1 and _is_proven(contest, rivals[0])
+        return [] if is_settled else _affordable(contest, rivals)
     if contest.goal == "fastest":
         hopeful.sort(key=lambda contender: contender.seconds or 0)
     for place, contender in enumerate(hopeful):
@@ -86,10 +90,9 @@ def _could_pay_off(
 
 
 def _could_be_best(contest: Contest, hopeful: list[Contender]) -> list[Contender]:
-    scores = [score(contender.correct, contender.n) for contender in hopeful]
-    bar = max((each.low_bp for each in scores), default=0)
-    rivals = [s for s, each in zip(hopeful, scores, strict=True) if each.high_bp >= bar]
-    return [] if len(rivals) == 1 and _is_proven(contest, rivals[0]) else rivals
+    spans = [margins(contest.figures(contender)) for contender in hopeful]
+    bar = max((each.low for each in spans), default=0)
+    return [s for s, each in zip(hopeful, spans, strict=True) if each.high >= bar]
 
 
 def _affordable(contest: Contest, contenders: list[Contender]) -> list[Round]:

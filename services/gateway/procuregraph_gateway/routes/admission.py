@@ -16,7 +16,7 @@ from procuregraph_gateway.missions import admission, check_visible, show
 from procuregraph_gateway.problems import Problem
 from procuregraph_gateway.provider_checks import failing
 from procuregraph_gateway.routes.retries import check_can_be_retried
-from procuregraph_gateway.workloads import Workload, workload_for
+from procuregraph_gateway.workloads import DominantText, Workload, dominant_in, workload_for
 from procuregraph_shared.contracts.base import Contract
 from procuregraph_shared.contracts.facts import (
     MissionAdmitted,
@@ -27,8 +27,9 @@ from procuregraph_shared.contracts.facts import (
 from procuregraph_shared.contracts.mandate import Options
 from procuregraph_shared.contracts.messages import PreviewMandate
 from procuregraph_shared.contracts.mission import Mission
-from procuregraph_shared.contracts.outcomes import FileRows, Filled
+from procuregraph_shared.contracts.outcomes import FileRows, Filled, VerdictBasis
 from procuregraph_shared.domain.money import ShownDollars
+from procuregraph_shared.domain.targets import Target
 from procuregraph_shared.procedures import runtime_db, verifier_db
 from procuregraph_shared.reading.answers import sheet_for_retry
 from procuregraph_shared.reading.lookups import events_of
@@ -49,6 +50,12 @@ class Preview(BaseModel):
     task: str
     budget: ShownDollars
     quality_bp: int
+    """The target for accuracy, or 0 if there is none."""
+    targets: list[Target]
+    basis: VerdictBasis
+    """What the verdict will rest on."""
+    dominant_texts: list[DominantText]
+    """Each fills so much of the file that no check row can speak for it."""
     deadline_seconds: int | None
     options: Options
     workload: Workload
@@ -96,6 +103,9 @@ async def preview_mission(request: MissionRequest, gateway: TheGateway, caller: 
             kept = sum(carried.by_source.values()) - carried.doubtful
             return Preview(
                 workload=workload,
+                targets=mandate.targets,
+                basis=plan.provenance.basis,
+                dominant_texts=await dominant_in(gateway.db, workload.id),
                 warnings=workload.warnings + plan.warnings,
                 catalogue=catalogue,
                 rows_to_buy=workload.rows_to_label - kept,
@@ -150,7 +160,10 @@ async def _creation(gateway: Gateway, caller: Caller, request: MissionRequest, i
         after=after,
         retries=earlier,
         file_rows=FileRows(
-            known=workload.rows_known, unlabelled=workload.rows_to_label, carried=carried
+            known=workload.rows_known,
+            earlier=workload.rows_earlier,
+            unlabelled=workload.rows_to_label,
+            carried=carried,
         ),
         **workload.model_dump(include={"data_sha256", "work_rows", "known_rows", "warnings"}),
     )

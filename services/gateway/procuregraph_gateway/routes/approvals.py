@@ -10,6 +10,7 @@ from procuregraph_gateway.paging import Cursor, Limit, Page, next_cursor
 from procuregraph_shared.contracts.facts import ApprovalRequested
 from procuregraph_shared.contracts.mission import Approval, Audition, Rows
 from procuregraph_shared.domain.money import ShownDollars
+from procuregraph_shared.domain.targets import Target
 from procuregraph_shared.reading.lookups import events_of
 from procuregraph_shared.reading.summary import summarise
 
@@ -40,6 +41,7 @@ class Waiting(Approval):
     agent: str
     task: str | None
     target_bp: int | None
+    targets: list[Target]
     budget: ShownDollars | None
     spent: ShownDollars
     rail: str
@@ -82,6 +84,7 @@ async def _waiting(gateway: Gateway, mission_id: UUID, requested_by: str) -> lis
             agent=mission.agent,
             task=mission.task,
             target_bp=mission.target_bp,
+            targets=mission.targets,
             budget=mission.budget,
             spent=mission.spent,
             rows=mission.rows,

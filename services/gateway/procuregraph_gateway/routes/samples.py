@@ -10,6 +10,7 @@ from procuregraph_gateway import tables
 from procuregraph_gateway.auth import Buyer
 from procuregraph_gateway.datasets import dataset_file
 from procuregraph_gateway.gateway import TheGateway
+from procuregraph_gateway.provenance import record_draw
 from procuregraph_gateway.tables.inputs import MAX_ROWS
 from procuregraph_gateway.workloads import Reading
 
@@ -28,12 +29,13 @@ async def draw_sample(request: SampleRequest, gateway: TheGateway, caller: Buyer
     """Random unlabelled rows, in the dataset's format. `Sample-Rows` says how many there are."""
     async with gateway.files.turn():
         data = await dataset_file(gateway.db, caller, request.data)
-        sheet, rows = await asyncio.to_thread(
+        sheet, drawn = await asyncio.to_thread(
             tables.sample_sheet, data, request.columns(), request.rows, request.seed
         )
+    await record_draw(gateway.db, request.data, drawn)
     headers = {
         "Content-Type": tables.media_type(data.name),
-        "Sample-Rows": str(rows),
+        "Sample-Rows": str(len(drawn)),
         "X-Content-Type-Options": "nosniff",
     }
     return Response(sheet, headers=headers)

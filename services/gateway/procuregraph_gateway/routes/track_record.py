@@ -18,19 +18,24 @@ _RECORDS = """
         FROM runtime.ledger JOIN recent ON id = run_id
         WHERE type IN (
             'audition.graded', 'funds.reserved', 'tranche.checked', 'reservation.retired',
-            'mandate.compiled', 'injection.flagged'
+            'mandate.compiled', 'injection.flagged', 'outcome.verified'
         )
     ), placed AS (
         -- Purchases follow each other, so a tranche belongs to the latest reservation before it.
         SELECT *, count(*) FILTER (WHERE type = 'funds.reserved') OVER so_far AS reservation,
-            max((data #>> '{mandate,quality_bp}')::int) OVER so_far AS target_bp
-        FROM facts WINDOW so_far AS (PARTITION BY run_id ORDER BY seq)
+            max((data #>> '{mandate,quality_bp}')::int) OVER so_far AS target_bp,
+            -- Only the verdict measures other targets than accuracy.
+            bool_or(data #> '{mandate,label_targets,0}' IS NOT NULL) OVER whole
+                > bool_or(data @> '{"quality": {"passed": true}}') OVER whole AS missed_another
+        FROM facts WINDOW whole AS (PARTITION BY run_id),
+            so_far AS (PARTITION BY run_id ORDER BY seq)
     ), purchases AS (
         SELECT max(data->>'provider') FILTER (WHERE type = 'funds.reserved') AS provider,
             sum((data->>'n')::int) FILTER (WHERE type = 'tranche.checked') AS n,
             sum((data->>'correct')::int) FILTER (WHERE type = 'tranche.checked') AS correct,
             max(target_bp) AS target_bp,
-            bool_or(type = 'reservation.retired' AND data->'stop' = 'null') AS finished
+            bool_or(type = 'reservation.retired' AND data->'stop' = 'null')
+                AND NOT bool_or(missed_another) AS finished
         FROM placed GROUP BY run_id, reservation
         HAVING bool_or(type = 'funds.reserved' AND data->>'purpose' = 'purchase')
     ), bought AS (

@@ -1,14 +1,17 @@
 """The columns that say of each row where its label came from, and how far to trust it."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
 from typing import Any
 
-from procuregraph_shared.domain.answers import Answer
+from procuregraph_shared.domain.answers import KNOWN, Answer
 from procuregraph_shared.domain.grading import PERFECT_BP
 
 from .cells import name_key
 from .formats.table import AddedColumn
+from .layout import Layout
+from .profile import body
 
 
 def detail_columns(
@@ -23,6 +26,21 @@ def detail_columns(
         AddedColumn(name, _Cells(answers, cell), numeric=part == "confidence")
         for name, (part, cell) in zip(names, _PARTS.items(), strict=True)
     ]
+
+
+def marked_as_bought(layout: Layout) -> set[str]:
+    """The texts whose labels, by a result's own columns of detail, the user did not give."""
+    names = list(map(name_key, layout.table.header))
+    source = re.compile(re.escape(name_key(f"{layout.label.name}_source")) + r"(.?[0-9]+)?")
+    standing = name_key(f"{layout.label.name}_standing")
+    columns = [at for at, name in enumerate(names) if source.fullmatch(name)]
+    if not columns or standing not in names:
+        return set()
+    return {
+        text
+        for (_, text, label), (_, cells) in zip(layout.rows(), body(layout.table), strict=True)
+        if label.strip() and any(cells[at].strip() not in ("", KNOWN) for at in columns)
+    }
 
 
 def _confidence(answer: Answer) -> float | None:

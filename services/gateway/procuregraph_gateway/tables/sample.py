@@ -3,12 +3,14 @@
 import hashlib
 import heapq
 
+from procuregraph_shared.domain.work import fingerprint
+
 from .inputs import BadFile, Columns, File
 from .layout import lay_out_unlabelled
 
 
-def sample_sheet(data: File, columns: Columns, count: int, seed: int) -> tuple[bytes, int]:
-    """Up to `count` distinct unlabelled rows with an empty label column, and how many there are.
+def sample_sheet(data: File, columns: Columns, count: int, seed: int) -> tuple[bytes, list[bytes]]:
+    """Up to `count` distinct unlabelled rows with an empty label column, and their fingerprints.
 
     They are in file order. A larger count with the same seed keeps every row of the smaller one.
     """
@@ -31,4 +33,6 @@ def sample_sheet(data: File, columns: Columns, count: int, seed: int) -> tuple[b
             "Name a new column with --label-column.",
         )
     layout.table.check_writable(layout.label, [])
-    return layout.table.excerpt(layout.label, {blank[lot] for lot in drawn}), len(drawn)
+    numbers = {blank[lot] for lot in drawn}
+    fingerprints = [fingerprint(text) for number, text, _ in layout.rows() if number in numbers]
+    return layout.table.excerpt(layout.label, numbers), fingerprints

@@ -1,14 +1,15 @@
 """Reads a data file and its answer key into rows, and puts answers back into the file."""
 
 from array import array
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from procuregraph_shared.domain.answers import KNOWN_ANSWER, Answer
+from procuregraph_shared.domain.answers import EARLIER_ANSWER, KNOWN_ANSWER, Answer
 from procuregraph_shared.domain.work import KNOWN_ROWS_MIN, LABELS_MIN, KnownRows, repeats_of
 
-from .details import detail_columns
+from .details import detail_columns, marked_as_bought
 from .inputs import BadFile, Columns, File
 from .labels import Labels, lookalikes
 from .layout import Layout, lay_out
@@ -23,6 +24,8 @@ class Contents:
     work: Sequence[str] = field(repr=False)  # Distinct texts to buy labels for, in file order.
     repeats: Sequence[int] = field(repr=False)  # How many rows have each of those.
     known: list[tuple[str, str]] = field(repr=False)  # Distinct texts, with their labels.
+    known_in_file: Mapping[str, int] = field(repr=False)  # How many data rows have each of those.
+    marked_as_bought: set[str] = field(repr=False)  # Those that a column of detail disowns.
     labels: list[str]  # Empty if the answers are free text.
     text_columns: tuple[str, ...]
     label_column: str
@@ -71,6 +74,8 @@ def read_workload(data: File, answer_key: File | None, columns: Columns) -> Cont
         work=work,
         repeats=repeats,
         known=[(text, rows.spelling[label]) for text, label in rows.known.items()],
+        known_in_file=rows.known_in_file(ids),
+        marked_as_bought=set().union(*map(marked_as_bought, rows.layouts)),
         labels=labels,
         text_columns=tuple(column.name for column in rows.layout.text),
         label_column=rows.layout.label.name,
@@ -91,8 +96,12 @@ def fill(
     columns: Columns,
     answers: Mapping[int, str],
     details: Callable[[int], Answer] | None = None,
+    own: Container[str] | None = None,
 ) -> Filled:
-    """The data file with its blank labels filled. The last two are by index into `work`."""
+    """The data file with its blank labels filled. `answers` and `details` are by index into `work`.
+
+    If only some labelled texts are the user's `own`, the others were delivered earlier.
+    """
     rows = _Rows(data, answer_key, columns)
     if not (columns.free_text or set(answers.values()) <= set(rows.spelling.values())):
         raise ValueError("an answer is not one of the workload's labels")
@@ -109,7 +118,11 @@ def fill(
         if (label := by_position[position])
     }
     table, column = rows.layout.table, rows.layout.label
-    added = detail_columns(column.name, table.header, rows.details(ids, details)) if details else []
+    added = (
+        detail_columns(column.name, table.header, rows.details(ids, details, own))
+        if details
+        else []
+    )
     content = Spool(table.filled(column, labels, added))
     return Filled(data.name, content, len(rows.blank_numbers) - len(labels))
 
@@ -119,9 +132,11 @@ class _Rows:
 
     def __init__(self, data: File, answer_key: File | None, columns: Columns) -> None:
         self.layout, key_layout = lay_out(data, answer_key, columns)
+        self.layouts = [key_layout, self.layout] if key_layout else [self.layout]
         self.sorted = KnownRows()
         self.known = self.sorted.labels  # Text to the identity of its label.
         self.labelled_numbers = array("I")
+        self.labelled_texts: list[str] = []
         self.blank_texts = Texts()  # Each different one, in file order.
         self.blank_numbers = array("I")  # For each blank row: its number,
         self.blank_positions = array("I")  # and the position of its text.
@@ -135,17 +150,34 @@ class _Rows:
             self._labels.add(label, "--labels")
         self.spelling = self._labels.canonical()
         if self.sorted.contradicted:
-            self._warn_of_contradictions([key_layout, self.layout] if key_layout else [self.layout])
+            self._warn_of_contradictions()
+
+    def known_in_file(self, ids: Sequence[int | None]) -> Counter[str]:
+        filled = Counter(position for position in self.blank_positions if ids[position] is None)
+        rows = Counter({self.blank_texts[position]: count for position, count in filled.items()})
+        rows.update(self.labelled_texts)
+        return rows
 
     def details(
-        self, ids: Sequence[int | None], of_work: Callable[[int], Answer]
+        self,
+        ids: Sequence[int | None],
+        of_work: Callable[[int], Answer],
+        own: Container[str] | None,
     ) -> dict[int, Answer]:
         """By row number. The values are left out, so that a million rows share a few answers."""
+
+        def of_labelled(text: str) -> Answer:
+            is_own = own is None or text in own or text in self.sorted.contradicted
+            return KNOWN_ANSWER if is_own else EARLIER_ANSWER
+
         shared = cache(lambda *details: Answer(None, *details))
-        by_number = dict.fromkeys(self.labelled_numbers, KNOWN_ANSWER)
+        labelled = map(of_labelled, self.labelled_texts)
+        by_number = dict(zip(self.labelled_numbers, labelled, strict=True))
         for number, position in zip(self.blank_numbers, self.blank_positions, strict=True):
-            id = ids[position]
-            by_number[number] = KNOWN_ANSWER if id is None else shared(*of_work(id)[1:])
+            if (id := ids[position]) is None:
+                by_number[number] = of_labelled(self.blank_texts[position])
+            else:
+                by_number[number] = shared(*of_work(id)[1:])
         return by_number
 
     def _read(self, layout: Layout) -> int:
@@ -160,6 +192,7 @@ class _Rows:
                 self.sorted.add(text, label)
                 if layout is self.layout:
                     self.labelled_numbers.append(number)
+                    self.labelled_texts.append(text)
             elif layout is self.layout:
                 self.blank_numbers.append(number)
                 self.blank_positions.append(blanks.position_of(text))
@@ -170,8 +203,8 @@ class _Rows:
         self._warn(name, "skipped for having no label", no_label)
         return count
 
-    def _warn_of_contradictions(self, layouts: list[Layout]) -> None:
-        for layout in layouts:
+    def _warn_of_contradictions(self) -> None:
+        for layout in self.layouts:
             numbers = [
                 number
                 for number, text, cell in layout.rows()

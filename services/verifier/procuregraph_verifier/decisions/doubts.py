@@ -5,8 +5,10 @@ from itertools import accumulate
 from uuid import UUID
 
 from procuregraph_shared.contracts.base import Contract
-from procuregraph_shared.contracts.outcomes import Tally, Trust
-from procuregraph_shared.domain.grading import PERFECT_BP, Score, score
+from procuregraph_shared.contracts.outcomes import Trust
+from procuregraph_shared.domain.aims import Aims
+from procuregraph_shared.domain.grading import PERFECT_BP, Score
+from procuregraph_shared.domain.tallies import NO_ROWS, Tally, total
 from procuregraph_verifier.decisions.stop_loss import Progress, should_stop
 
 RULE = "doubts/1"
@@ -18,28 +20,37 @@ class OrderChecks(Contract):
     """From the first on: the check rows whose answer in the file is this tranche's."""
     tranches_kept: int | None = None
     """As it was last decided. A doubt is never lifted: its rows may have been bought again."""
+    held_to: Aims | None = None
+    """For a best effort. While buying goes on, it is not doubted for being what it seemed."""
 
 
-class Checks(Contract):
-    target_bp: int
+class Checks(Aims):
     finished: bool
     """The last purchase ran to its end."""
     orders: list[OrderChecks]
 
     @property
+    def whole(self) -> Tally:
+        return total(tranche for order in self.orders for tranche in order.tranches)
+
+    @property
     def delivered(self) -> Score:
-        return _score([tranche for order in self.orders for tranche in order.tranches])
+        return self.accuracy(self.whole)
 
 
 def trust(checks: Checks) -> list[Trust]:
-    fell_short = checks.finished and checks.delivered.measured_bp < checks.target_bp
-    return [_trust_in(order, checks.target_bp, fell_short) for order in checks.orders]
+    fell_short = checks.finished and not all(each.met for each in checks.figures(checks.whole))
+    return [
+        _trust_in(order, (not checks.finished and order.held_to) or checks.aims, fell_short)
+        for order in checks.orders
+    ]
 
 
-def _trust_in(order: OrderChecks, target_bp: int, fell_short: bool) -> Trust:
+def _trust_in(order: OrderChecks, aims: Aims, fell_short: bool) -> Trust:
     kept = order.tranches_kept
-    if _is_in_doubt(order.tranches[:kept], target_bp, fell_short):
-        kept = _before_the_fall(order.tranches[:kept], target_bp)
+    for target in aims.targets:
+        if _is_in_doubt(order.tranches[:kept], alone := aims.with_targets([target]), fell_short):
+            kept = _before_the_fall(order.tranches[:kept], alone)
     return Trust(
         order_id=order.order_id,
         tranches_kept=kept,
@@ -48,26 +59,25 @@ def _trust_in(order: OrderChecks, target_bp: int, fell_short: bool) -> Trust:
     )
 
 
-def _is_in_doubt(tranches: list[Tally], target_bp: int, fell_short: bool) -> bool:
+def _is_in_doubt(tranches: list[Tally], aim: Aims, fell_short: bool) -> bool:
     """A doubt is paid for twice, so a near miss raises one only if the whole file has missed."""
-    measured = _score(tranches)
-    return measured.correct < measured.n and (
-        should_stop(Progress(target_bp=target_bp, tranches=tranches))
-        or (measured.measured_bp if fell_short else measured.high_bp) < target_bp
+    (figure,) = aim.figures(total(tranches))
+    return figure.correct < figure.n and (
+        should_stop(Progress(**dict(aim), tranches=tranches))
+        or (figure.measured_bp if fell_short else figure.high_bp) < figure.target_bp
     )
 
 
-def _before_the_fall(tranches: Sequence[Tally], target_bp: int) -> int:
+def _before_the_fall(tranches: Sequence[Tally], aim: Aims) -> int:
     """The tranches up to the point at which the work stood furthest above the target."""
-    leads = [0, *accumulate(each.correct * PERFECT_BP - each.n * target_bp for each in tranches)]
+    so_far = accumulate(tranches, lambda run, later: total((run, later)), initial=NO_ROWS)
+    leads = [
+        hits * PERFECT_BP - rows * bar for run in so_far for hits, rows, bar in aim.trials(run)
+    ]
     return leads.index(max(leads))
 
 
 def _confidence_bp(tranches: Sequence[Tally]) -> int | None:
     """The chance that one more answer is right, from a uniform prior. It is never certainty."""
-    measured = _score(tranches)
-    return (measured.correct + 1) * PERFECT_BP // (measured.n + 2) if measured.n else None
-
-
-def _score(tranches: Sequence[Tally]) -> Score:
-    return score(sum(each.correct for each in tranches), sum(each.n for each in tranches))
+    checks = total(tranches)
+    return (checks.correct + 1) * PERFECT_BP // (checks.n + 2) if checks.n else None

@@ -6,7 +6,7 @@ from operator import eq
 
 from procuregraph_shared.contracts.facts import MistakesCounted
 from procuregraph_shared.contracts.outcomes import Confusion, LabelTally
-from procuregraph_shared.domain.grading import score
+from procuregraph_shared.domain.mistakes import Graded, by_label
 
 SHOWN = 5
 
@@ -15,18 +15,13 @@ def count_mistakes(
     graded: Sequence[tuple[str, str | None]], is_right: Callable[[str, str], bool] = eq
 ) -> MistakesCounted:
     """`graded` holds each check row's known label and the provider's answer."""
-    rows = Counter(expected for expected, _ in graded)
-    right = Counter(expected for expected, given in graded if given and is_right(given, expected))
+    rows = [Graded(0, "", expected, given) for expected, given in graded]
     flawed = [
-        LabelTally(label=label, n=n, correct=right[label])
-        for label, n in rows.items()
-        if right[label] < n
+        LabelTally(label=each.label, n=each.n, correct=each.correct)
+        for each in by_label(rows, is_right)
+        if each.correct < each.n
     ]
-    # By the top of the interval, so that 5 of 20 ranks as weaker than 0 of 1.
-    flawed.sort(key=lambda tally: (score(tally.correct, tally.n).high_bp, tally.label))
-    wrong = Counter(
-        (known, given) for known, given in graded if not (given and is_right(given, known))
-    )
+    wrong = Counter((each.expected, each.given) for each in rows if not each.is_right_by(is_right))
     confusions = [
         Confusion(expected=expected, given=given, count=count)
         for (expected, given), count in wrong.items()

@@ -24,9 +24,9 @@ def remedies(outcome: Outcome) -> tuple[Remedy, str, list[UUID]]:
     The saga has already claimed for whatever was paid for and not delivered.
     """
     quality, purchases = outcome.quality, outcome.purchases
-    poor = [each for each in purchases if each.poor_work(quality.target_bp)]
+    poor = [each for each in purchases if each.poor_work]
     if quality.passed:
-        troubles = (each.poor_work(quality.target_bp) or each.stop for each in purchases)
+        troubles = (each.poor_work or each.stop for each in purchases)
         reason = next(filter(None, troubles), "accepted")
     else:
         reason = _reason(quality, purchases[-1].stop if purchases else None)
@@ -34,7 +34,7 @@ def remedies(outcome: Outcome) -> tuple[Remedy, str, list[UUID]]:
 
 
 def _reason(quality: Quality, stop: str | None) -> str:
-    missed = quality.measured_bp < quality.target_bp
+    missed = not all(figure.met for figure in quality.figures)
     return stop or ("quality_below_target" if missed else "quality_inconclusive")
 
 

@@ -1,25 +1,25 @@
 """Stops a purchase whose hidden rows show that quality has fallen."""
 
-from procuregraph_shared.contracts.base import Contract
-from procuregraph_shared.contracts.outcomes import Tally
-from procuregraph_shared.domain.grading import chance_of_meeting_bp
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from procuregraph_shared.domain.aims import Aims
+from procuregraph_shared.domain.tallies import Tally, total
 
 RULE = "stop_loss/1"
 
 DOUBT_BP = 10
-"""Stop below this chance of meeting the target. It is tiny because there are many looks."""
+"""Stop below this chance of meeting a target. It is tiny because there are many looks."""
 
 
-class Progress(Contract):
-    target_bp: int
+class Progress(Aims):
     tranches: list[Tally]
 
 
 def should_stop(progress: Progress) -> bool:
-    """Look at the last tranche, the last two, and so on: a good start must not hide a fall."""
-    n = correct = 0
-    for tranche in reversed(progress.tranches):
-        n, correct = n + tranche.n, correct + tranche.correct
-        if correct < n and chance_of_meeting_bp(correct, n, progress.target_bp) < DOUBT_BP:
-            return True
-    return False
+    return any(progress.is_unlikely(run, DOUBT_BP) for run in latest_runs(progress.tranches))
+
+
+def latest_runs(tranches: Sequence[Tally]) -> Iterator[Tally]:
+    """The last tranche, the last two, and so on: a good start must not hide a fall."""
+    return accumulate(reversed(tranches), lambda run, earlier: total((run, earlier)))

@@ -1,0 +1,33 @@
+"""When a labelled row is the user's own, and when it was drawn at random."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from procuregraph_shared.domain.grading import PERFECT_BP, label_key
+
+DRAW_LABELLED_PERCENT = 90
+"""A sheet with more rows skipped than this allows may lack just the hard ones."""
+
+
+def returned_texts(
+    known: Mapping[str, str], delivered: Mapping[str, str], right_bp: int
+) -> set[str]:
+    """The known rows that have come back from a result, of which `right_bp` measured right.
+
+    Labels of the user's own would differ from the result about as often as it is wrong. Those that
+    differ go with the rest: a few corrections alone would be a key of nothing but mistakes.
+    """
+    shared = known.keys() & delivered.keys()
+    differing = sum(label_key(known[text]) != label_key(delivered[text]) for text in shared)
+    is_copy = 2 * differing * PERFECT_BP <= len(shared) * (PERFECT_BP - right_bp)
+    return shared if is_copy else set()
+
+
+def sampled_rows(known: Collection[bytes], draws: Iterable[Collection[bytes]]) -> set[bytes]:
+    """All are fingerprints."""
+    labelled = ((draw, {row for row in draw if row in known}) for draw in draws)
+    return {
+        row
+        for draw, rows in labelled
+        if 100 * len(rows) >= DRAW_LABELLED_PERCENT * len(draw)
+        for row in rows
+    }
