@@ -14,14 +14,14 @@ from tests.support.model_answers import quotes
 
 def read(sentence, *quoted, **flags):
     brief = Brief(sentence=sentence, **flags)
-    mandate = compile_brief(settle(brief, find_doubts(brief), quotes(*quoted)))
+    mandate = compile_brief(settle(brief, find_doubts(brief, []), quotes(*quoted)), [])
     return mandate.budget, mandate.quality_bp, mandate.deadline_seconds
 
 
 def confirmable(sentence, term):
     """Every value that any run of the sentence's words can give the term."""
     brief, words = Brief(sentence=sentence), sentence.split()
-    doubts = find_doubts(brief)
+    doubts = find_doubts(brief, [])
     runs = [
         " ".join(words[start : start + length]).strip(".,;")
         for start in range(len(words))
@@ -54,7 +54,7 @@ def confirmable(sentence, term):
 )
 def test_quotes_make_a_free_form_brief_readable(sentence, quoted, terms):
     with pytest.raises(Unclear):
-        compile_brief(Brief(sentence=sentence))
+        compile_brief(Brief(sentence=sentence), [])
     assert read(sentence, *quoted) == terms
 
 
@@ -88,7 +88,7 @@ def test_no_quote_lowers_the_quality_or_lengthens_the_deadline():
 
 
 def test_what_the_reader_or_a_flag_settled_is_not_the_models_to_say():
-    assert find_doubts(Brief(sentence="Label tickets about the $2 fee", budget="9")) is None
+    assert find_doubts(Brief(sentence="Label tickets about the $2 fee", budget="9"), []) is None
     sentence = "Label these, under $5, budget $500. I'd be happy if 92% came back."
     assert read(sentence, "$5", "92%", budget="70") == (70 * DOLLAR, 9200, None)
 

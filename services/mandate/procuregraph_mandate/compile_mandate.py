@@ -12,13 +12,15 @@ from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, 
 from procuregraph_shared.runtime.topology import Exit
 
 _REQUEST = """
-    SELECT brief, deadline, EXISTS (SELECT FROM gateway.waits WHERE mission_id = $1) AS waits
+    SELECT brief, labels, deadline,
+        EXISTS (SELECT FROM gateway.waits WHERE mission_id = $1) AS waits
     FROM gateway.briefs JOIN runtime.run_states ON id = mission_id WHERE mission_id = $1
 """
 
 
 class _Request(Contract):
     brief: Brief
+    labels: list[str]
     deadline: datetime | None
     waits: bool
 
@@ -26,9 +28,9 @@ class _Request(Contract):
 async def compile_mandate(step: Step[Proceed]) -> Effects:
     request = _Request(**await step.reads.row(_REQUEST, step.run_id))
     try:
-        return _adopt(step, compile_brief(request.brief), request)
+        return _adopt(step, compile_brief(request.brief, request.labels), request)
     except Unclear as unclear:
-        if a_model_may_help(request.brief):
+        if a_model_may_help(request.brief, request.labels):
             return send("interpret_brief", Proceed())
         return _refuse(unclear)
 
@@ -36,7 +38,7 @@ async def compile_mandate(step: Step[Proceed]) -> Effects:
 async def interpret_brief(step: Step[Proceed]) -> Effects:
     """A node of its own, so that only a brief that needs a model pays for a lease."""
     request = _Request(**await step.reads.row(_REQUEST, step.run_id))
-    reading, called = await interpret(step, request.brief)
+    reading, called = await interpret(step, request.brief, request.labels)
     if isinstance(reading, Unclear):
         return called + _refuse(reading)
     # The clock refuses to start if the mission was cancelled while the model read.

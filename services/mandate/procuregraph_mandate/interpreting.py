@@ -1,5 +1,6 @@
 """Asks the mandate compiler about a brief that the sentence reader refused."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from procuregraph_mandate.decisions.compiler import compile_brief
@@ -12,17 +13,17 @@ from procuregraph_shared.contracts.mandate import Brief, Mandate
 from procuregraph_shared.runtime import NOTHING, Effects, Step, record
 
 
-def a_model_may_help(brief: Brief) -> bool:
-    return is_on("mandate_compiler") and find_doubts(brief) is not None
+def a_model_may_help(brief: Brief, labels: Sequence[str]) -> bool:
+    return is_on("mandate_compiler") and find_doubts(brief, labels) is not None
 
 
 async def interpret(
-    step: Step[Any], brief: Brief, agent: str | None = None
+    step: Step[Any], brief: Brief, labels: Sequence[str], agent: str | None = None
 ) -> tuple[Mandate | Unclear, Effects]:
     """The mandate or the reader's refusal, and the record of the call."""
     called, note = NOTHING, ""
     try:
-        if is_on("mandate_compiler") and (doubts := find_doubts(brief)):
+        if is_on("mandate_compiler") and (doubts := find_doubts(brief, labels)):
             question = FreeBrief(brief=doubts.sentence)
             outcome = await consult(step, MANDATE_COMPILER, question, agent=agent)
             called = record(outcome.fact)
@@ -30,6 +31,6 @@ async def interpret(
                 brief = settle(brief, doubts, outcome.answer.model_dump())
             else:
                 note = f"\nThe model could not help ({outcome.fact.failure})."
-        return compile_brief(brief), called
+        return compile_brief(brief, labels), called
     except Unclear as unclear:
         return Unclear(f"{unclear}{note}"), called

@@ -1,20 +1,30 @@
+from collections.abc import Sequence
+
 from procuregraph_mandate.decisions.sentence import read_sentence
 from procuregraph_shared.contracts.mandate import Brief, Mandate
 
 
-def compile_brief(brief: Brief) -> Mandate:
-    """Raises `Unclear`, naming whatever is missing or ambiguous."""
+def compile_brief(brief: Brief, labels: Sequence[str]) -> Mandate:
+    """Raises `Unclear`, naming whatever is missing or ambiguous. Free text has no `labels`."""
     terms = read_sentence(
         brief.sentence,
+        labels,
         budget=brief.budget,
-        quality_bp=brief.quality_bp,
+        quality_bp=accuracy_flag(brief),
         deadline_seconds=brief.deadline_seconds,
+        label_targets=[target for target in brief.targets if target.metric != "accuracy"],
     )
     return Mandate(
         work=brief.work,
         task=terms.task,
         budget=terms.budget,
         quality_bp=terms.quality_bp,
+        label_targets=list(terms.label_targets),
         deadline_seconds=terms.deadline_seconds,
         options=brief.options,
     )
+
+
+def accuracy_flag(brief: Brief) -> int | None:
+    given = [target.target_bp for target in brief.targets if target.metric == "accuracy"]
+    return given[-1] if given else brief.quality_bp

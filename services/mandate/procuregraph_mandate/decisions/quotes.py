@@ -6,9 +6,10 @@ reading, and never into another.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from procuregraph_mandate.decisions.compiler import accuracy_flag
 from procuregraph_mandate.decisions.sentence import Unclear, find_phrases, is_settled
 from procuregraph_mandate.decisions.sentence.phrases import Phrase
 from procuregraph_shared.contracts.mandate import Brief
@@ -37,14 +38,25 @@ class Doubts:
     has_deadline: bool
 
 
-def find_doubts(brief: Brief) -> Doubts | None:
+def find_doubts(brief: Brief, labels: Sequence[str]) -> Doubts | None:
     """None if no answer of a model could make the brief readable."""
-    sentence, phrases = find_phrases(brief.sentence)
+    found = find_phrases(brief.sentence, labels)
+    sentence, phrases = found.sentence, found.phrases
+    flags = {
+        "budget": brief.budget,
+        "quality": accuracy_flag(brief),
+        "deadline": brief.deadline_seconds,
+    }
+    has_others = bool(found.stated or brief.targets)
     confirmable = {
         term: _strictest(term, phrases[term], sentence)
-        for term, field in _FIELDS.items()
-        if getattr(brief, field) is None and not is_settled(term, phrases[term], sentence)
+        for term, flag in flags.items()
+        if flag is None
+        and not is_settled(term, phrases[term], sentence, optional=has_others and term == "quality")
     }
+    # What a model confirms acts as --quality, which would also sweep a refused measure away.
+    if "quality" in confirmable and not all(each.is_placed for each in found.stated):
+        return None
     if not confirmable or not all(confirmable.values()):
         return None
     return Doubts(sentence, confirmable, bool(brief.deadline_seconds or phrases["deadline"]))
@@ -91,6 +103,6 @@ def _confirms(term: str, quote: str | None, phrase: Phrase, sentence: str) -> bo
     if not quote:
         return False
     places = (found.span() for found in re.finditer(re.escape(quote), sentence))
-    alone = {each.value for each in find_phrases(quote)[1][term]}
+    alone = {each.value for each in find_phrases(quote).phrases[term]}
     overlaps = any(start < phrase.end and phrase.start < end for start, end in places)
     return overlaps and alone == {phrase.value}

@@ -1,20 +1,23 @@
-"""Reads the budget, quality target and deadline out of a sentence, with no model.
+"""Reads the budget, targets and deadline out of a sentence, with no model.
 
 Each term has a module that finds its phrases. A term is settled by its flag, or by clear phrases
 that agree; anything else is refused by name. What is left of the sentence is the task.
 """
 
 import re
-import unicodedata
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 from procuregraph_shared.domain.money import Micros
+from procuregraph_shared.domain.targets import TARGETS_MAX, Target
 
 from .budget import check_budget, find_bare_budgets, find_budgets
 from .deadline import check_deadline, find_deadlines
+from .label_targets import Stated, find_label_targets, settle_label_targets
+from .labels import Labels
+from .measures import Net
 from .numbers import Unreadable
-from .phrases import GAP, Phrase
+from .phrases import GAP, Phrase, plain, without
 from .quality import check_quality, find_qualities
 
 MAX_SENTENCE_CHARS = 2_000
@@ -25,7 +28,18 @@ class Terms:
     task: str
     budget: Micros
     quality_bp: int
+    """For accuracy, or 0 if the label targets stand alone."""
     deadline_seconds: int | None
+    label_targets: tuple[Target, ...] = ()
+
+
+@dataclass(frozen=True)
+class Found:
+    sentence: str
+    """With its spacing tidied. The phrases are positions in this."""
+    phrases: dict[str, list[Phrase]]
+    stated: list[Stated]
+    """The targets other than accuracy, understood or not."""
 
 
 class Unclear(ValueError):
@@ -46,15 +60,16 @@ _DEADLINE = _Term("deadline", None, check_deadline)
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 # A shell turns "under $5 at 90%" into "under  at 90%", and only the two spaces show it.
 _DROPPED_AMOUNT = re.compile(r"\b(under|budget of|up to)  (?=(?:at|with|within|in|and) )")
-_PLAIN = {"\N{EN DASH}": "-", "\N{MINUS SIGN}": "-", "\N{EM DASH}": ";", "\u2019": "'"}
 
 
 def read_sentence(
     sentence: str,
+    labels: Sequence[str] = (),
     *,
     budget: Micros | None = None,
     quality_bp: int | None = None,
     deadline_seconds: int | None = None,
+    label_targets: Sequence[Target] = (),
 ) -> Terms:
     """Keyword values override the sentence, and settle any doubt about their term."""
     if len(sentence) > MAX_SENTENCE_CHARS:
@@ -62,65 +77,82 @@ def read_sentence(
             f"The sentence has {len(sentence):,} characters and the limit is "
             f"{MAX_SENTENCE_CHARS:,}. Put the details in a file and pass it as --instructions."
         )
-    sentence, found = find_phrases(sentence)
-    budgets, qualities, deadlines = found["budget"], found["quality"], found["deadline"]
+    found = find_phrases(sentence, labels)
+    sentence, stated = found.sentence, found.stated
+    budgets, qualities, deadlines = (found.phrases[t.name] for t in (_BUDGET, _QUALITY, _DEADLINE))
 
     problems: list[str] = []
     budget = _settle(_BUDGET, budget, budgets, sentence, problems)
-    quality_bp = _settle(_QUALITY, quality_bp, qualities, sentence, problems)
+    targets = settle_label_targets(
+        stated,
+        label_targets,
+        Labels(labels),
+        sentence,
+        problems,
+        has_quality_flag=quality_bp is not None,
+    )
+    optional = bool(stated or label_targets)
+    quality_bp = _settle(_QUALITY, quality_bp, qualities, sentence, problems, optional=optional)
+    if len(targets) + bool(quality_bp) > TARGETS_MAX:
+        problems.append(f"There are more than {TARGETS_MAX} targets. Use fewer, or macro-F1.")
     deadline_seconds = _settle(_DEADLINE, deadline_seconds, deadlines, sentence, problems)
 
     # A doubtful phrase stays in the task, unless it would give the term away.
     settled = ((budgets, budget), (qualities, quality_bp), (deadlines, deadline_seconds))
-    task = _task(
-        sentence,
-        [p for phrases, value in settled for p in phrases if not p.doubtful or p.value == value],
-    )
+    terms = [
+        phrase
+        for phrases, value in settled
+        for phrase in phrases
+        if not phrase.doubtful or (value is not None and phrase.value == value)
+    ]
+    task = _task(sentence, terms + [each.phrase for each in stated])
     if not re.search(r"\w", task):
         problems.append("The sentence names no task. Say what to do, like 'Label these tickets'.")
-    if problems or budget is None or quality_bp is None:
+    if problems or budget is None:
         raise Unclear("\n".join(problems))
-    return Terms(task, budget, quality_bp, deadline_seconds)
+    return Terms(task, budget, quality_bp or 0, deadline_seconds, tuple(targets))
 
 
-def find_phrases(sentence: str) -> tuple[str, dict[str, list[Phrase]]]:
-    """The sentence with its spacing tidied, and each term's phrases in that."""
+def find_phrases(sentence: str, labels: Sequence[str] = ()) -> Found:
     sentence = _DROPPED_AMOUNT.sub(r"\1, ", sentence)
     sentence = " ".join(_UNPRINTABLE.sub(" ", sentence).split())
-    text = "".join(map(_plain, sentence))
+    text, known = plain(sentence), Labels(labels)
+    net = Net(text, known)
 
+    stated = find_label_targets(sentence, text, known)
+    text = without(text, (each.phrase for each in stated))
     budgets = list(find_budgets(text))
-    text = _without(text, budgets)
+    text = without(text, budgets)
     deadlines = find_deadlines(text)
-    text = _without(text, deadlines)
-    qualities = list(find_qualities(text))
+    text = without(text, deadlines)
+    qualities = list(find_qualities(text, net))
     if all(phrase.doubtful for phrase in budgets):
-        budgets += find_bare_budgets(_without(text, qualities))
-    return sentence, {"budget": budgets, "quality": qualities, "deadline": deadlines}
+        budgets += find_bare_budgets(without(text, qualities))
+    # Only now can "in 2 hours" be told from "in long tickets".
+    text = without(text, (phrase for phrase in qualities if not phrase.doubtful))
+    stated = [replace(s, phrase=net.narrowed(text, s.phrase) or s.phrase) for s in stated]
+    stated += [Stated(phrase) for phrase in qualities if phrase.other_measure]
+    qualities = [phrase for phrase in qualities if not phrase.other_measure]
+    return Found(sentence, {"budget": budgets, "quality": qualities, "deadline": deadlines}, stated)
 
 
-def is_settled(name: str, phrases: list[Phrase], sentence: str) -> bool:
+def is_settled(name: str, phrases: list[Phrase], sentence: str, *, optional: bool = False) -> bool:
     term = next(term for term in (_BUDGET, _QUALITY, _DEADLINE) if term.name == name)
     problems: list[str] = []
-    _settle(term, None, phrases, sentence, problems)
+    _settle(term, None, phrases, sentence, problems, optional=optional)
     return not problems
 
 
-def _plain(char: str) -> str:
-    """One character for one, so that a position in the result is a position in the sentence."""
-    plain = _PLAIN.get(char) or unicodedata.normalize("NFKC", char).lower()
-    return plain if len(plain) == 1 else char
-
-
-def _without(text: str, phrases: Iterable[Phrase]) -> str:
-    for phrase in phrases:
-        text = text[: phrase.start] + GAP * (phrase.end - phrase.start) + text[phrase.end :]
-    return text
-
-
 def _settle(
-    term: _Term, flag: int | None, phrases: list[Phrase], sentence: str, problems: list[str]
+    term: _Term,
+    flag: int | None,
+    phrases: list[Phrase],
+    sentence: str,
+    problems: list[str],
+    *,
+    optional: bool = False,
 ) -> int | None:
+    """Accuracy is `optional` beside another target, and a doubtful figure is then the task's."""
     if flag is not None:
         try:
             return term.check(flag)
@@ -129,9 +161,9 @@ def _settle(
             return None
 
     def quoted(phrase: Phrase) -> str:
-        return f'"{sentence[phrase.start : phrase.end].strip()}"'
+        return phrase.quoted(sentence)
 
-    if not all(phrase.doubtful for phrase in phrases):
+    if optional or not all(phrase.doubtful for phrase in phrases):
         phrases = [phrase for phrase in phrases if phrase.blocks or not phrase.doubtful]
     readable = [phrase for phrase in phrases if phrase.problem is None]
     causes = [f"{quoted(phrase)} {phrase.problem}" for phrase in phrases if phrase.problem]
@@ -145,13 +177,13 @@ def _settle(
         problems.append(f"The {term.name} is unclear: {listed}. Reword it or pass --{term.name}.")
     elif readable:
         return readable[0].value
-    elif term.example:
+    elif term.example and not optional:
         problems.append(f"The {term.name} is missing. Add {term.example} or pass --{term.name}.")
     return None
 
 
 def _task(sentence: str, terms: list[Phrase]) -> str:
-    task = _without(sentence, terms)
+    task = without(sentence, terms)
     for phrase in terms:
         if phrase.keep:
             task = task[: phrase.keep.start] + sentence[phrase.keep] + task[phrase.keep.stop :]

@@ -1,7 +1,8 @@
 """A phrase is a figure together with the words on either side that say what it is."""
 
 import re
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -38,6 +39,13 @@ _CLOSES = re.compile(
 )
 _CLAUSE_BREAK = re.compile(r"[,;:.!?(\0%]|\s-")
 _CONDITION = re.compile(r"\b(?:whether|if|that|which|who|whose|where|when)\b")
+_PLAIN = {"\N{EN DASH}": "-", "\N{MINUS SIGN}": "-", "\N{EM DASH}": ";", "\u2019": "'"}
+
+
+def plain(text: str) -> str:
+    """One character for one, so that a position in the result is a position in the text."""
+    forms = (_PLAIN.get(char) or unicodedata.normalize("NFKC", char).lower() for char in text)
+    return "".join(form if len(form) == 1 else char for form, char in zip(forms, text, strict=True))
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,17 @@ class Phrase:
     blocks: bool = False
     # The part that describes the task: "these tickets" in "90% of these tickets correctly".
     keep: slice | None = None
+    # It is a target, but not for accuracy over all the rows.
+    other_measure: bool = False
+
+    def quoted(self, sentence: str) -> str:
+        return f'"{sentence[self.start : self.end].strip()}"'
+
+
+def without(text: str, phrases: Iterable[Phrase]) -> str:
+    for phrase in phrases:
+        text = text[: phrase.start] + GAP * (phrase.end - phrase.start) + text[phrase.end :]
+    return text
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,18 @@
-"""Quality targets in a sentence."""
+"""Targets for accuracy in a sentence."""
 
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 
+from .measures import UNKNOWN, Net
 from .numbers import NUMBER, QUANTITY, START, Unreadable, read_number
-from .phrases import Context, Phrase, Vocabulary
+from .phrases import Context, Phrase, Vocabulary, without
 
 _PERCENT = r" ?(?:%|(?:percent|per cent|pct)\b)"
-_FIGURE = re.compile(
+FIGURE = re.compile(
     rf"{START}(?:(?P<part>[0-9]+|{NUMBER})(?: (?:times )?(?:out of|in|of) (?:every )?|/)"
     rf"(?P<whole>(?!an?\b(?! (?:hundred|thousand))){NUMBER})(?![0-9]|{_PERCENT})"
     rf"|(?P<figure>{QUANTITY})(?P<percent>\+?{_PERCENT})?"
@@ -23,9 +26,12 @@ _PER_LABEL = r"(?:per|(?:for|on|in) (?:each|every)) (?:class|label|category)"
 _MEASURE = f"{_RIGHT}|{_WRONG}|{_OTHER}"
 _ROWS = r"(?:(?:the|these|those|them|my|our|all)\b ?)?(?:[\w-]+ ){0,3}?"
 _VERB = r"(?:(?:must|should|may|can|to|are|is|be|labell?ed|classified) )*"
+AIMING = (
+    r"target(?:ing)?|get(?:ting)?|reach(?:ing)?|achiev(?:e|ing)|aim(?:ing)?"
+    r"|need(?:s|ing)?|allow(?:ing)?|(?:make sure|ensure)(?: that)?|being|level|score"
+)
 _WORDS = Vocabulary(
-    lead=rf"{_MEASURE}|target(?:ing)?|get(?:ting)?|reach(?:ing)?|achiev(?:e|ing)|aim(?:ing)?"
-    r"|need(?:s|ing)?|allow(?:ing)?|(?:make sure|ensure)(?: that)?|being|level|score",
+    lead=rf"{_MEASURE}|{AIMING}",
     tail=rf"of the time|(?:of {_ROWS})?{_VERB}(?:{_MEASURE})|target|{_PER_LABEL}",
 )
 _SHARE = re.compile(r" of(?: [\w-]+)")
@@ -36,17 +42,27 @@ _TASK_WORD = re.compile(rf"(?:(?:the|an?|is) )?(?!accuracy|error rate)(?:{_MEASU
 _OBJECT = re.compile(rf" of (?!the time)(.+?) {_VERB}(?:{_MEASURE})")
 
 
-def find_qualities(text: str) -> Iterator[Phrase]:
+def find_qualities(text: str, net: Net) -> Iterator[Phrase]:
+    """Figures that turn out to be of another measure come too, marked as such."""
     for part in _PART_OF_ROWS.finditer(text):
         yield Phrase(*part.span(), None, _ONLY_PART, doubtful=True, blocks=True)
-    taken = 0
-    for figure in _FIGURE.finditer(text):
+    taken, rest = 0, text
+    for figure in FIGURE.finditer(text):
         # An earlier phrase keeps its words: "90% right" lends no "right" to the next figure.
         context = _WORDS.around("\0" * taken + text[taken:], *figure.span())
         if not context.opens and (word := _TASK_WORD.match(text, context.start, figure.start())):
             context = _WORDS.around("x" * word.end() + text[word.end() :], *figure.span())
         phrase = _phrase(text, figure, context) if figure.start() >= taken else None
         if phrase:
+            if context.says(f"{_OTHER}|{_PER_LABEL}"):
+                phrase = replace(
+                    phrase, value=None, problem=UNKNOWN, other_measure=not phrase.doubtful
+                )
+            else:
+                named = context.says(f"{_MEASURE}|of the time")
+                phrase = net.check(rest, phrase, context, named=named)
+            if not phrase.doubtful:
+                rest = without(rest, [phrase])
             taken = phrase.end
             yield phrase
 
@@ -75,9 +91,7 @@ def _phrase(text: str, figure: re.Match[str], context: Context) -> Phrase | None
     return context.phrase(read, doubtful=not clear, keep=slice(*rows.span(1)) if rows else None)
 
 
-def _read(figure: re.Match[str], context: Context) -> int:
-    if context.says(f"{_OTHER}|{_PER_LABEL}"):
-        raise Unreadable("is not what is measured, which is the share of rows that are right")
+def read_share(figure: re.Match[str], context: Context) -> Fraction:
     if figure["range"] or context.says("between"):
         raise Unreadable("is a range; give one figure")
     if figure["whole"]:
@@ -89,6 +103,11 @@ def _read(figure: re.Match[str], context: Context) -> int:
         share = read_number(figure["figure"])
         if not re.fullmatch(r"[01]?\.[0-9]+", figure["figure"]):
             raise Unreadable("has no unit; write it like 90% or 0.9")
+    return share
+
+
+def _read(figure: re.Match[str], context: Context) -> int:
+    share = read_share(figure, context)
     counts_errors = context.says(_WRONG)
     if counts_errors and context.says(_RIGHT):
         raise Unreadable("could count right rows or wrong ones")
