@@ -184,6 +184,7 @@ NOT_UNDERSTOOD = [
     "I want the offensive ones at least 90% right",
     "if a tweet is offensive, 90% right",
     "at most 5% wrongly marked as spam",
+    "type I error below 5%",
     "we want dice at least 0.8",
     "90% accuracy and specificity",
 ]
@@ -295,6 +296,7 @@ def test_free_text_has_no_label_targets():
         "Label these, guarantee at least 90% accuracy",
         "Label these, 90% right, for research",
         "Label these, 90% right on a random sample",
+        "Label these, 90% right and no guessing",
         "Label these. My boss wants at least 90% right",
         "Label bank complaints, 90% right on the bank complaints",
         "Label 90% of the support tickets correctly",
@@ -304,7 +306,7 @@ def test_free_text_has_no_label_targets():
     ],
 )
 def test_plain_accuracy_is_still_accuracy(sentence):
-    labels = [*LABELS, "recall", "average", "ticket", "5"]
+    labels = [*LABELS, "recall", "average", "ticket", "5", "no"]
     assert read(sentence, labels, budget="5").targets == [ACCURACY.at(9000)]
 
 

@@ -30,6 +30,7 @@ WHOLE = (
     r"|unlabell?ed|remaining|attached|given|final|expected|required|desired|acceptable|measured"
     r"|good|high|target|goal|bar|threshold|requirement|accuracy|quality|training|production"
     r"|random|unseen|first|try|exact|match|has|have|got|gotta|ought|will|would|to|for|is|are"
+    r"|been|raised|lowered|changed"
     r"|also|then|so|too|please|thanks|again|here|there|only|just|still|both|cheap|free|[0-9,]+"
 )
 _HARMLESS = re.compile(f"{WHOLE}|{ROWS}")
@@ -39,7 +40,8 @@ _NAMES = re.compile(
     r"|kappa|mcc|matthews|specificity|sensitivity|jaccard|iou|bleu|rouge|brier|log[ -]?loss"
     r"|[tf][pn]r|[pn]pv|fdr|(?:false|true)[ -](?:positive|negative|alarm|discovery)s?"
     r"|(?:hit|miss|detection|catch)[ -]rate"
-    r"|(?:balanced|type (?:ii?|[12])|top[ -]?(?:[2-9k]|10)|(?:per|worst)[ -]\w+|class-?wise) (?:accuracy|error))"
+    r"|(?:balanced|type (?:ii?|[12])|top[ -]?(?:[2-9k]|10)|(?:per|worst)[ -]\w+|class-?wise)"
+    r" (?:accuracy|error))"
     r"(?![\w-])"
 )
 _ORDER = re.compile(
@@ -50,7 +52,7 @@ _ORDER = re.compile(
     r"|^ *(?:rate|score|rank|code|review)\b(?= \w)"
 )
 # A clause that gives an order or a choice is more than the name of a measure.
-_SAYS_MORE = re.compile(rf"{_ORDER.pattern}|\b(?:i|we|you|or|as|by)\b")
+_SAYS_MORE = re.compile(rf"{_ORDER.pattern}|\b(?:(?<!type )i|we|you|or|as|by)\b")
 # The subject of "my boss wants a Gini of 0.8" begins after the wish.
 _WISH = (
     r"(?:want|need|require|expect|ask|demand|insist|hope|like|prefer|accept|guarantee|promise"
@@ -63,7 +65,8 @@ _BREAK = re.compile(r"[,;:!?()\0]|\.(?![0-9])|\s-\s")
 _JOINT = re.compile(rf"\b(?:with|and|but|while|keeping|(?:so|such|sure|ensure) that|{_WISH})\b")
 _MANNER = re.compile(r"(?:at|with|to) (?!least|most|be )")
 _IS = re.compile(r"(?:must|should|is|be|needs?|to be)\b")
-_MEASURE_FIRST = re.compile(r"accuracy|error rate|quality|agreement")
+# The "I" of "type I error" is taken for a pronoun, and so comes with the phrase.
+_MEASURE_FIRST = re.compile(r"accuracy|error rate|i error|quality|agreement")
 _CATCH = re.compile(r"\b(?:find|catch|detect|identify|spot|miss)\w* $")
 
 _STOP = r"(?:and|but|with|within|under|at|for|in|on|by|please|using|so|if|while|must|should|is)\b"
@@ -90,7 +93,8 @@ _GIVEN = re.compile(r"(?<=[,;.\0]) ?((?:if|when|whenever|where) [^,;.\0]+), ?$")
 _ONLY = re.compile(r" ?[,(] ?(?:only [^,;.()\0]{1,40}|[^,;.()\0]{1,40} only\b)\)?")
 # As in "90% right at spotting sarcasm" and "5% wrongly flagged".
 _QUALIFIES = re.compile(
-    r" (?:at (?!labell?ing|classifying)\w+ing \w|top[ -]?[2-9k]|flagged\b|within (?:one|two|[12]) (?!go)"
+    r" (?:at (?!labell?ing|classifying)\w+ing \w|top[ -]?[2-9k]|flagged\b"
+    r"|within (?:one|two|[12]) (?!go)"
     r"|(?:marked|identified|labell?ed|classified|called) as (?!.*\bor\b))"
 )
 _CLASS = re.compile(r"\b(?:ones|class(?:es)?|categor(?:y|ies)|(?:each|every|all) labels?)\b")
@@ -254,7 +258,7 @@ class Net:
             if _NAMES.search(after):
                 return at.refused(after=len(after))
             if self._names_rows(after) and not re.search(
-                r"\b(?:as|into|or|using|one|meaning)\b", after
+                r"\b(?:as|into|or|and|but|using|one|meaning)\b", after
             ):
                 return at.refused(self._subset(after), after=len(after))
         if not _SAYS_MORE.search(at.clause) and _NAMES.search(at.clause) and at.follows_term:
