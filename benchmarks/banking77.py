@@ -49,10 +49,10 @@ def main(folder: Path) -> None:
         random = Random(seed)
         split = split_rows(known, examples_wanted(mandate, offers), random.randbytes(32))
         plan = make_plan(mandate, offers, len(work), split)
-        texts, labels = zip(*(key[id] for id in split.auditions + split.checks), strict=True)
+        texts, labels = zip(*(key[row.id] for row in split.auditions + split.checks), strict=True)
         right = {}
         for vendor in vendors:
-            examples = [key[id] for id in split.examples[: vendor.max_examples]]
+            examples = [key[row.id] for row in split.examples[: vendor.max_examples]]
             given = fit(vendor.strength, examples)(list(texts))
             right[vendor.id] = [a == b for a, b in zip(given, labels, strict=True)]
             accuracy[vendor.id].append(mean(right[vendor.id]))

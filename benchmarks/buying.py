@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
+from benchmarks.support.deliveries import delivery_of
 from procuregraph_evidence.decisions.calls import tranches
 from procuregraph_evidence.decisions.contenders import contender_of
 from procuregraph_evidence.decisions.contest import Contest, round_cost
@@ -18,7 +19,7 @@ from procuregraph_shared.contracts.outcomes import Grade, Plan, Round, Selection
 from procuregraph_shared.domain.grading import PERFECT_BP, Score
 from procuregraph_shared.domain.money import DOLLAR, Micros
 from procuregraph_verifier.decisions.stop_loss import Progress, should_stop
-from procuregraph_verifier.decisions.verdict import Delivery, judge
+from procuregraph_verifier.decisions.verdict import judge
 
 MARKETS = 5000
 SEED = 1
@@ -122,7 +123,7 @@ def draw_market(random: Random) -> tuple[list[Offer], dict[str, int]]:
 
 def simulate(known_rows: int, markets: int, seed: int) -> Figures:
     random, target = Random(seed), MANDATE.quality_bp
-    known = (KnownRow(id, "", str(id).encode(), None) for id in range(known_rows))
+    known = (KnownRow(id, str(id % 2), str(id).encode(), None) for id in range(known_rows))
     split = split_rows(known, 10_000, b"")
     seen: dict[str, list[float]] = {name: [] for name in Figures.__annotations__}
     for _ in range(markets):
@@ -145,7 +146,7 @@ def simulate(known_rows: int, markets: int, seed: int) -> Figures:
 
         if winner:
             paid, checks = purchase(plan, _steady(truth[winner]), random)
-            quality = judge(_delivery(plan, checks))
+            quality = judge(delivery_of(checks, target, plan.work_rows))
             if paid == items and quality.passed:
                 seen["verdict_covers"].append(_covers(quality, truth[winner]))
                 seen["audition_covers"].append(_covers(selection.ranking[0].score, truth[winner]))
@@ -180,18 +181,6 @@ def _dropping(before_bp: int, drop: int) -> Callable[[int], int]:
 
 def _covers(interval: Score, truth_bp: int) -> bool:
     return interval.low_bp <= truth_bp <= interval.high_bp
-
-
-def _delivery(plan: Plan, checks: Tally) -> Delivery:
-    return Delivery(
-        target_bp=MANDATE.quality_bp,
-        must_be_conclusive=False,
-        check_rows=plan.check_rows,
-        checks_labelled=checks.n,
-        checks_correct=checks.correct,
-        work_rows=plan.work_rows,
-        work_labelled=plan.work_rows,
-    )
 
 
 _ROWS: dict[str, Callable[[Figures], str]] = {

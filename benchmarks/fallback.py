@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from random import Random
 from uuid import UUID
 
+from benchmarks.support.deliveries import delivery_of
 from benchmarks.support.figures import print_table
 from procuregraph_evidence.decisions.calls import tranches
 from procuregraph_evidence.decisions.next_order import Bought, after_purchase
 from procuregraph_shared.contracts.outcomes import Purchase, Quality, Tally
+from procuregraph_shared.domain.aims import Aims
 from procuregraph_verifier.decisions.doubts import Checks, OrderChecks, trust
 from procuregraph_verifier.decisions.stop_loss import Progress, should_stop
-from procuregraph_verifier.decisions.verdict import Delivery, judge
+from procuregraph_verifier.decisions.verdict import judge
 
 TARGET_BP = 8500
 WORK_ROWS = 3000
@@ -60,10 +62,10 @@ def _mission(check_rows: int, random: Random) -> Run | None:
             break
 
     total = Tally(n=sum(t.n for t in tallies), correct=sum(t.correct for t in tallies))
-    purchase = Purchase(order_id=ORDER, provider="first", stop=stop, checks=total)
-    if not after_purchase(
-        Bought(purchase=purchase, number=1, target_bp=TARGET_BP, may_fall_back=True)
-    ).go_on:
+    purchase = Purchase(
+        order_id=ORDER, provider="first", stop=stop, checks=total, held_to=Aims(target_bp=TARGET_BP)
+    )
+    if not after_purchase(Bought(purchase=purchase, number=1, may_fall_back=True)).go_on:
         return None
     order = OrderChecks(order_id=ORDER, tranches=tallies)
     (trusted,) = trust(Checks(target_bp=TARGET_BP, finished=not stop, orders=[order]))
@@ -71,15 +73,8 @@ def _mission(check_rows: int, random: Random) -> Run | None:
 
     second = random.uniform(0.86, 0.96)
     work_left, checks_left = (sum(size[part] for size in sizes[kept:]) for part in (0, 1))
-    delivery = Delivery(
-        target_bp=TARGET_BP,
-        must_be_conclusive=False,
-        check_rows=check_rows,
-        checks_labelled=check_rows,
-        checks_correct=sum(t.correct for t in tallies[:kept]) + right(checks_left, second),
-        work_rows=WORK_ROWS,
-        work_labelled=WORK_ROWS,
-    )
+    correct = sum(t.correct for t in tallies[:kept]) + right(checks_left, second)
+    delivery = delivery_of(Tally(n=check_rows, correct=correct), TARGET_BP, WORK_ROWS)
     true_bp = (sum(work_right[:kept]) + right(work_left, second)) * 10_000 / WORK_ROWS
     doubted = sum(work for work, _ in sizes[kept : len(tallies)])
     return Run(true_bp, judge(delivery), doubted / WORK_ROWS)

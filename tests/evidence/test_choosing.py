@@ -133,4 +133,5 @@ def test_nothing_depends_on_the_order_in_which_results_arrive():
         for other in others:
             assert (next_rounds(other), select(other)) == (next_rounds(first), select(first))
     grades = grade(1, 30, 28, 900), grade(2, 30, 25, 200), grade(3, 20, 19, 400)
-    assert len({contender_of(offer("a"), PLAN, order) for order in permutations(grades)}) == 1
+    first, *others = (contender_of(offer("a"), PLAN, order) for order in permutations(grades))
+    assert others == [first] * 5

@@ -6,12 +6,15 @@ import pytest
 
 from procuregraph_evidence.decisions.next_order import PURCHASES_MAX, Bought, after_purchase
 from procuregraph_shared.contracts.outcomes import Purchase, Tally
+from procuregraph_shared.domain.aims import Aims
 
 
 def following(stop=None, correct=380, **changes):
     checks = Tally(n=400, correct=correct)
-    purchase = Purchase(order_id=uuid4(), provider="acme", stop=stop, checks=checks)
-    usual = {"purchase": purchase, "number": 1, "target_bp": 8500, "may_fall_back": True}
+    purchase = Purchase(
+        order_id=uuid4(), provider="acme", stop=stop, checks=checks, held_to=Aims(target_bp=8500)
+    )
+    usual = {"purchase": purchase, "number": 1, "may_fall_back": True}
     return after_purchase(Bought(**usual | changes))
 
 

@@ -1,16 +1,24 @@
+from uuid import uuid4
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from procuregraph_evidence.decisions.split import KnownRow, split_rows
 
+EARLIER = uuid4()
 
-def known(ids, roles=None):
-    return [KnownRow(id, f"label{id % 5}", str(id).encode(), (roles or {}).get(id)) for id in ids]
+
+def known(ids, roles=None, label=lambda id: f"label{id % 5}", **more):
+    return [KnownRow(id, label(id), str(id).encode(), (roles or {}).get(id), **more) for id in ids]
+
+
+def ids(rows):
+    return [row.id for row in rows]
 
 
 def roles_in(split):
     kinds = {"audition": split.auditions, "check": split.checks, "example": split.examples}
-    roles = {id: role for role, ids in kinds.items() for id in ids}
+    roles = {id: role for role, rows in kinds.items() for id in ids(rows)}
     assert len(roles) == sum(map(len, kinds.values())), "a row has two roles"
     return roles
 
@@ -37,7 +45,8 @@ def test_a_row_keeps_its_role_however_later_keys_overlap(missions):
 
 def test_the_same_key_is_split_the_same_way_again_in_any_order():
     first = split_rows(known(range(1000)), 300, b"k")
-    assert split_rows(known(reversed(range(1000)), roles_in(first)), 300, b"k") == first
+    again = split_rows(known(reversed(range(1000)), roles_in(first), intake=EARLIER), 300, b"k")
+    assert (roles_in(again), ids(again.auditions)) == (roles_in(first), ids(first.auditions))
 
 
 def test_the_split_depends_on_the_secret():
@@ -51,4 +60,50 @@ def test_two_spellings_of_one_text_are_never_both_graded_and_shared():
 
 
 def test_a_provider_that_takes_few_examples_still_sees_every_label():
-    assert len({id % 5 for id in split_rows(known(range(300)), 100, b"k").examples[:5]}) == 5
+    assert len({row.label for row in split_rows(known(range(300)), 100, b"k").examples[:5]}) == 5
+
+
+def after_a_purchase(split):
+    roles = roles_in(split)
+    return [
+        row._replace(
+            role=roles.get(row.id),
+            intake=row.intake or EARLIER,
+            is_used=roles.get(row.id) == "check",
+        )
+        for row in split.rows
+    ]
+
+
+def test_rows_that_join_a_key_get_their_share_of_the_checks_and_of_the_first_round():
+    old = after_a_purchase(split_rows(known(range(1200)), 10_000, b"k"))
+    split = split_rows(old + known(range(1200, 2400)), 10_000, b"k")
+    added = [sum(id >= 1200 for id in ids(rows)) for rows in (split.auditions[:60], split.checks)]
+    assert added == [30, 200]
+
+
+def test_a_large_key_gives_fresh_checks_and_the_same_auditions_and_examples():
+    first = split_rows(known(range(5000)), 20, b"k")
+    second = split_rows(after_a_purchase(first), 20, b"k")
+    assert (ids(second.auditions), ids(second.examples)) == (
+        ids(first.auditions),
+        ids(first.examples),
+    )
+    assert len(second.checks) == 400 and not any(row.is_used for row in second.checks)
+
+
+def test_rows_drawn_from_the_file_are_the_only_checks():
+    split = split_rows(known(range(2000)) + known(range(2000, 2150), is_sampled=True), 20, b"k")
+    assert len(split.checks) > 100 and all(row.is_sampled for row in split.checks)
+
+
+def test_a_rare_label_gets_more_than_its_share_and_a_later_mission_gives_it_no_more():
+    rows = known(range(5000), label=lambda id: "common" if id % 50 else "rare")
+    first = split_rows(rows, 0, b"k", {"rare": 62})
+    second = split_rows(after_a_purchase(first), 0, b"k")
+    rare = [
+        sum(row.label == "rare" for row in rows)
+        for split in (first, second)
+        for rows in (split.auditions, split.checks)
+    ]
+    assert rare[0] == rare[1] >= 35 and rare[2:] == [8, 8]

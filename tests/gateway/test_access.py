@@ -20,6 +20,7 @@ ALLOWED = {
     "GET /api/missions/{mission_id}/ledger": EVERYONE,
     "GET /api/missions/{mission_id}/receipt": EVERYONE,
     "GET /api/missions/{mission_id}/result": BUYERS,
+    "GET /api/missions/{mission_id}/mistakes": BUYERS,
     "GET /api/missions/{mission_id}/retry": BUYERS,
     "POST /api/missions/{mission_id}/run": BUYERS,
     "POST /api/missions/{mission_id}/pause": BUYERS,

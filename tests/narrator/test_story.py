@@ -8,8 +8,16 @@ from pydantic import BaseModel
 
 from procuregraph_narrator.story import tell
 from procuregraph_shared.contracts import facts as f
+from procuregraph_shared.domain.tallies import Cell
 
-SAMPLES = {bool: True, int: 1, str: "1", UUID: uuid4(), datetime: datetime.now(UTC)}
+SAMPLES = {
+    bool: True,
+    int: 1,
+    str: "1.",
+    Cell: Cell("a", "b", 1),
+    UUID: uuid4(),
+    datetime: datetime.now(UTC),
+}
 
 
 def sample(kind, full):

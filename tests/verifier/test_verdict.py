@@ -2,23 +2,25 @@ from uuid import uuid4
 
 import pytest
 
-from procuregraph_shared.contracts.outcomes import Purchase, Tally
+from procuregraph_shared.contracts.outcomes import Provenance, Purchase, Tally
+from procuregraph_shared.domain.aims import Aims
+from procuregraph_verifier.decisions import first_verdict
 from procuregraph_verifier.decisions.mistakes import count_mistakes
 from procuregraph_verifier.decisions.remedy import Outcome, Shortfall, first_remedy, remedies
 from procuregraph_verifier.decisions.stop_loss import Progress, should_stop
-from procuregraph_verifier.decisions.verdict import Delivery, judge
+from procuregraph_verifier.decisions.verdict import Delivery, Work, judge
 
 
-def verdict(correct, *, labelled=400, work=1000, conclusive=False):
+def verdict(correct, *, labelled=400, work=100_000, conclusive=False, repeats=None, rows=100_000):
+    answers = ["a"] * work + [None] * (rows - work)
     return judge(
         Delivery(
             target_bp=8500,
             must_be_conclusive=conclusive,
-            check_rows=400,
+            provenance=Provenance(),
+            checks=Tally(n=400, correct=correct),
             checks_labelled=labelled,
-            checks_correct=correct,
-            work_rows=1000,
-            work_labelled=work,
+            work=Work.of(answers, repeats or [1] * rows, is_closed=False),
         )
     )
 
@@ -30,14 +32,38 @@ def stops(*correct, n=38, target_bp=8500):
 
 def test_358_of_400_is_a_conclusive_pass():
     quality = verdict(358)
-    assert (quality.low_bp, quality.measured_bp, quality.high_bp) == (8611, 8950, 9214)
+    assert (quality.low_bp, quality.measured_bp, quality.high_bp) == (8610, 8950, 9214)
     assert quality.passed and quality.conclusive
+
+
+def test_the_first_rule_still_gives_what_its_receipts_hold():
+    rows = {"check_rows": 400, "checks_labelled": 400, "work_rows": 60, "work_labelled": 60}
+    counts = first_verdict.Counts(
+        target_bp=8500, must_be_conclusive=False, checks_correct=358, **rows
+    )
+    quality = first_verdict.judge(counts)
+    assert (quality.low_bp, quality.measured_bp, quality.high_bp) == (8611, 8950, 9214)
+
+
+def test_a_small_file_has_luck_of_its_own_and_so_a_wider_interval():
+    quality = verdict(358, work=60, rows=60)
+    assert quality.low_bp < 8000 < 9500 < quality.high_bp and not quality.conclusive
+
+
+def test_a_text_that_fills_half_the_file_may_be_wrong_in_all_its_rows():
+    quality = verdict(400, work=1001, rows=1001, repeats=[1000] + [1] * 1000)
+    assert 4900 < quality.low_bp < 5000 and quality.high_bp == 10_000 and not quality.conclusive
+
+
+def test_a_blank_text_counts_once_for_each_of_its_rows():
+    quality = verdict(400, work=900, rows=901, repeats=[1] * 900 + [100])
+    assert (quality.measured_bp, quality.high_bp) == (9000, 9000)
 
 
 def test_the_target_itself_passes_unless_the_pass_must_be_conclusive():
     assert verdict(340).passed and not verdict(340).conclusive
     assert not verdict(339).passed
-    assert [verdict(n, conclusive=True).passed for n in (340, 353, 354)] == [False, False, True]
+    assert [verdict(n, conclusive=True).passed for n in (340, 353, 355)] == [False, False, True]
 
 
 def test_an_unlabelled_check_row_is_wrong():
@@ -45,12 +71,12 @@ def test_an_unlabelled_check_row_is_wrong():
 
 
 def test_unlabelled_work_is_wrong_even_if_every_check_row_is_right():
-    quality = verdict(400, work=800)
+    quality = verdict(400, work=80_000)
     assert (quality.measured_bp, quality.passed, quality.conclusive) == (8000, False, True)
 
 
 def test_gaps_in_both_are_counted_once():
-    assert verdict(360, labelled=360, work=900).measured_bp == 9000
+    assert verdict(360, labelled=360, work=90_000).measured_bp == 9000
 
 
 def test_nothing_delivered_is_a_conclusive_failure():
@@ -77,7 +103,13 @@ def test_a_refund_is_claimed_only_for_work_that_is_surely_bad(quality, stop, exp
 
 
 def purchase(correct, stop=None, n=400):
-    return Purchase(order_id=uuid4(), provider="p", stop=stop, checks=Tally(n=n, correct=correct))
+    return Purchase(
+        order_id=uuid4(),
+        provider="p",
+        stop=stop,
+        checks=Tally(n=n, correct=correct),
+        held_to=Aims(target_bp=8500),
+    )
 
 
 def test_each_order_answers_for_its_own_work_whatever_the_verdict_on_the_file():

@@ -12,6 +12,7 @@ _PARTICULAR = {
     "/api/datasets": {408},
     "/api/previews": {504},
     "/api/receipt-key": {501},
+    "/api/missions/{mission_id}/mistakes": {409, 410},
     "/api/missions/{mission_id}/receipt": {409, 501},
     "/api/missions/{mission_id}/result": {410},
     "/api/missions/{mission_id}/retry": {409, 410},

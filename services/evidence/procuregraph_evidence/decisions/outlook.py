@@ -158,7 +158,8 @@ def _lazy_answer(mandate: Mandate, split: Split) -> Iterator[str]:
         cells = cells_of(Counter({(known, label): rows for known, rows in key.items()}))
         if all(f.met for f in aims.figures(Tally(n=key.total(), correct=key[label], cells=cells))):
             other = min(sorted(key.keys() - {label}), key=key.__getitem__, default="another label")
-            remedy = f'the recall of "{other}"' if label == commonest else "its precision"
+            is_sought = any(each.label == label for each in mandate.label_targets)
+            remedy = "its precision" if is_sought else f'the recall of "{other}"'
             yield (
                 f'Answering "{label}" for every row would meet the target: '
                 f"{percent(key[label] * PERFECT_BP // key.total())} of the known rows have that "
