@@ -28,6 +28,8 @@ class Options(Contract):
     """The only providers that may receive rows. By default, the whole catalogue."""
     examples: int | None = Field(None, ge=0, le=1_000_000)
     """The most known rows to share with their answers."""
+    mix: bool = False
+    """Let a local model answer the rows that it is sure of, and buy only the others."""
     reuse_prior: bool = False
     """Skip auditions if the same ones were held in the last 24 hours."""
     fallback: bool = False
@@ -61,6 +63,10 @@ class Mandate(Contract):
     """With each label spelt as the workload spells it."""
     deadline_seconds: int | None
     options: Options
+
+    @property
+    def is_mix(self) -> bool:
+        return self.options.mix and not self.options.compare_only
 
     @property
     def targets(self) -> list[Target]:

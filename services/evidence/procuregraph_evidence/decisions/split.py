@@ -44,7 +44,11 @@ class Split:
 
 
 def split_rows(
-    known: Iterable[KnownRow], examples_wanted: int, key: bytes, wanted: Mapping[str, int] = {}
+    known: Iterable[KnownRow],
+    examples_wanted: int,
+    key: bytes,
+    wanted: Mapping[str, int] = {},
+    auditions_for_a_check: int = 1,
 ) -> Split:
     """A row keeps its role for good. `wanted` is how many graded rows a rare label should have.
 
@@ -54,7 +58,7 @@ def split_rows(
     distinct = {row.fingerprint: row for row in sorted(known, key=lambda row: -row.id)}
     lots = {row.id: hmac.digest(key, row.fingerprint, "sha256") for row in distinct.values()}
     rows = sorted(distinct.values(), key=lambda row: lots[row.id])
-    audition_rows, check_rows = _sizes(rows, examples_wanted)
+    audition_rows, check_rows = _sizes(rows, examples_wanted, auditions_for_a_check)
     draw = _Draw(rows, lots, _boosts(rows, max(audition_rows, check_rows), wanted))
 
     free = [row for row in rows if row.role is None]
@@ -70,13 +74,16 @@ def split_rows(
     return Split(auditions, checks, examples, rows)
 
 
-def _sizes(rows: Sequence[KnownRow], examples_wanted: int) -> tuple[int, int]:
+def _sizes(rows: Sequence[KnownRow], examples_wanted: int, ratio: int) -> tuple[int, int]:
     """Examples may take up to a third of a small key, and anything that grading does not need."""
     roles = Counter(row.role for row in rows)
-    auditions, checks = (min(GRADED_ROWS_MAX, roles[role]) for role in ("audition", "check"))
-    graded_max = min(2 * GRADED_ROWS_MAX, len(rows) - min(examples_wanted, len(rows) // 3))
+    auditions = min(ratio * GRADED_ROWS_MAX, roles["audition"])
+    checks = min(GRADED_ROWS_MAX, roles["check"])
+    graded_max = min(
+        (1 + ratio) * GRADED_ROWS_MAX, len(rows) - min(examples_wanted, len(rows) // 3)
+    )
     for _ in range(min(roles[None], graded_max - auditions - checks)):
-        if auditions < checks:
+        if auditions < ratio * checks:
             auditions += 1
         else:
             checks += 1

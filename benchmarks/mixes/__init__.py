@@ -1,0 +1,1 @@
+"""Make or buy, beside one provider and BARGAIN."""

@@ -1,0 +1,54 @@
+"""The local model: kernel ridge regression on unit vectors, one output for each label."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int64]
+
+SHARPNESS = 2
+PENALTIES = (0.1, 0.3, 1, 3)
+
+
+def _kernel(ours: Floats, theirs: Floats) -> Floats:
+    likeness: Floats = ours @ (SHARPNESS * theirs.T)
+    likeness -= SHARPNESS
+    return np.exp(likeness, out=likeness)
+
+
+@dataclass(frozen=True)
+class Ridge:
+    vectors: Floats
+    weights: Floats
+    usual: Floats
+    held_out: Floats
+    """Each training row's scores, from the model that all the other rows would make."""
+
+    @classmethod
+    def fit(cls, vectors: Floats, labels: Ints, label_count: int, penalties: Floats) -> "Ridge":
+        """A row with a larger penalty counts for less."""
+        targets = np.zeros((len(labels), label_count), np.float32)
+        targets[np.arange(len(labels)), labels] = 1
+        usual, kernel = targets.mean(axis=0), _kernel(vectors, vectors)
+        kernel[np.diag_indices_from(kernel)] += penalties
+        inverse = np.linalg.inv(kernel)
+        weights = inverse @ (targets - usual)
+        return cls(vectors, weights, usual, targets - weights / np.diag(inverse)[:, None])
+
+    def scores(self, vectors: Floats) -> Floats:
+        scores: Floats = _kernel(vectors, self.vectors) @ self.weights + self.usual
+        return scores
+
+
+def best_penalty(vectors: Floats, labels: Ints, label_count: int) -> float:
+    """The one whose held-out scores are nearest to these labels."""
+
+    def error(penalty: float) -> float:
+        scores = Ridge.fit(
+            vectors, labels, label_count, np.full(len(labels), penalty, np.float32)
+        ).held_out
+        return float((scores**2).sum() - 2 * scores[np.arange(len(labels)), labels].sum())
+
+    return min(PENALTIES, key=error)
