@@ -1,0 +1,1 @@
+"""The model that answers rows on this machine."""
