@@ -18,6 +18,7 @@ class Options(TypedDict, total=False):
     providers: Sequence[str] | None
     examples: int | None
     fallback: bool
+    mix: bool
     reuse_prior: bool
     attack: bool
 

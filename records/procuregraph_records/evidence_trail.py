@@ -7,6 +7,7 @@ from procuregraph_evidence.decisions.contenders import contender_of
 from procuregraph_evidence.decisions.contest import Contest, aims_of
 from procuregraph_mandate.decisions.follow_on import Aftermath
 from procuregraph_policy.decisions.engine import Situation
+from procuregraph_records.mix_trail import MixTrail
 from procuregraph_records.recompute import GRADED_ROWS_MAX
 from procuregraph_records.work_trail import WorkTrail
 from procuregraph_shared.contracts import facts as f
@@ -42,7 +43,7 @@ class EvidenceTrail:
         self.ungraded: dict[UUID, tuple[str, int]] = {}
         """The provider and the number of rows of each audition that is under way."""
         self.answered: set[UUID] = set()
-        self.work = WorkTrail()
+        self.work, self.mix = WorkTrail(), MixTrail()
 
     def read(self, fact: Fact, inputs: object) -> Iterator[str]:
         if not self.seen and not isinstance(fact, f.MissionCreated):
@@ -53,6 +54,7 @@ class EvidenceTrail:
         if inputs is not None:
             yield from self._inputs(fact, inputs)
         yield from self.work.read(fact, inputs)
+        yield from self.mix.read(fact, inputs)
         match fact:
             case f.MandateCompiled():
                 self.mandate = fact.mandate

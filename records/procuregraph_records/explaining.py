@@ -6,9 +6,12 @@ from typing import Any
 from pydantic import BaseModel
 
 from procuregraph_evidence.decisions.contest import Contender, Contest
+from procuregraph_evidence.decisions.mixing import Mixing
 from procuregraph_evidence.decisions.next_order import Bought
+from procuregraph_evidence.decisions.routing import Routing
 from procuregraph_mandate.decisions.follow_on import Aftermath
 from procuregraph_policy.decisions.engine import Situation
+from procuregraph_shared.contracts.mixing import MixStep, Route
 from procuregraph_shared.contracts.outcomes import (
     Fallback,
     NextOrder,
@@ -39,6 +42,12 @@ _VERBS: dict[Verdict, str] = {
 
 def outcome(inputs: BaseModel, output: Any) -> str:
     match inputs, output:
+        case Contest(), Route(why=why):
+            return f"route: {why}"
+        case Contest(), MixStep(provider=str(provider), rows=rows):
+            return f"buy {rows} rows from {provider}"
+        case Contest(), MixStep(action=action, why=why):
+            return f"{action}: {why}"
         case Contest(), Selection(winner=winner, why=why):
             return f"choose {winner or 'nobody'}: {why}"
         case Contest(), rounds:
@@ -71,6 +80,7 @@ def grounds(inputs: BaseModel, output: Any) -> Iterator[Ground]:
     match inputs:
         case Contest():
             yield from _contest(inputs, output)
+            yield from _mix(inputs)
         case Situation():
             yield from _situation(inputs, output)
         case Progress():
@@ -112,6 +122,21 @@ def _contest(contest: Contest, output: Any) -> Iterator[Ground]:
         provider = contender.offer.provider
         rejected = rejections.get(provider) or contest.obstacle(contender)
         yield "Offers", f"{provider}: {_contender(contest, contender, rejected)}"
+
+
+def _mix(contest: Contest) -> Iterator[Ground]:
+    if isinstance(contest, Mixing):
+        chance = percent(contest.chance_bp(contest.steered))
+        yield "Steering", f"{_tallies([contest.steered])} right, {chance} chance"
+        if line := contest.waiting:
+            sure = percent(line.confidence_bp)
+            yield "Next", f"{line.rows} rows for {line.provider}, whose answers are {sure} sure"
+    elif isinstance(contest, Routing):
+        for trial in contest.prospects.trials:
+            yield (
+                "Routes",
+                f"{' > '.join(trial.providers)}: {_tallies([s.tally for s in trial.stages])}",
+            )
 
 
 def _contender(contest: Contest, contender: Contender, rejected: str | None) -> str:

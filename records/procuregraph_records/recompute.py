@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from procuregraph_evidence.decisions import next_order, rounds, selection
+from procuregraph_evidence.decisions import mixing, next_order, rounds, routing, selection
 from procuregraph_evidence.decisions.contest import Contest
 from procuregraph_mandate.decisions import follow_on
 from procuregraph_policy.decisions import engine
@@ -37,6 +37,8 @@ _POLICY = Rule(engine.Situation, engine.evaluate, attrgetter("decision"))
 RULES: dict[tuple[type[f.Decided], str], Rule] = {
     (f.RoundsDecided, rounds.RULE): Rule(Contest, rounds.next_rounds, attrgetter("rounds")),
     (f.ProviderSelected, selection.RULE): Rule(Contest, selection.select, attrgetter("selection")),
+    (f.RouteChosen, routing.RULE): Rule(routing.Routing, routing.choose_route, attrgetter("route")),
+    (f.MixDecided, mixing.RULE): Rule(mixing.Mixing, mixing.next_step, attrgetter("step")),
     (f.PolicyDecided, engine.RULE): _POLICY,
     (f.TrancheChecked, stop_loss.RULE): Rule(
         stop_loss.Progress, stop_loss.should_stop, attrgetter("stop")

@@ -12,6 +12,7 @@ from procuregraph_shared.contracts.mandate import Mandate
 from procuregraph_shared.contracts.outcomes import Need, Plan, Purchase, Quality, Ranked
 from procuregraph_shared.domain.aims import Aims
 from procuregraph_shared.domain.grading import Score
+from procuregraph_shared.domain.stops import PROVIDER_FAULTS
 from procuregraph_shared.domain.tallies import Tally, total
 from procuregraph_shared.runtime.ledger import Fact
 from procuregraph_verifier.decisions.doubts import Checks
@@ -26,13 +27,16 @@ class _Order:
     id: UUID
     provider: str
     ranked: Ranked | None = None
+    of_mix: Aims | None = None
+    """What a mix held it to."""
+    is_part: bool = False
     tranches: list[Tally] = field(default_factory=list)
     labels: int = 0
     stop: str | None = None
     retired: bool = False
 
     def held_to(self, aims: Aims) -> Aims:
-        return held_to(aims, self.ranked) if self.ranked else aims
+        return held_to(aims, self.ranked) if self.ranked else self.of_mix or aims
 
     def purchase(self, aims: Aims) -> Purchase:
         return Purchase(
@@ -41,6 +45,7 @@ class _Order:
             stop=self.stop,
             checks=total(self.tranches),
             held_to=self.held_to(aims),
+            is_part=self.is_part,
         )
 
 
@@ -50,6 +55,8 @@ class WorkTrail:
     def __init__(self) -> None:
         self.orders: dict[UUID, _Order] = {}
         self.winner: str | None = None
+        self.is_mix = self.is_whole = False
+        self.of_mix: Aims | None = None
         self.ranking: dict[str, Ranked] = {}
         self.may_select, self.may_buy, self.is_retry = True, False, False
         self.ruled_out: dict[str, str] = {}
@@ -66,6 +73,13 @@ class WorkTrail:
         match fact:
             case f.MissionCreated():
                 self.is_retry = fact.retries is not None
+            case f.MandateCompiled():
+                self.is_mix = fact.mandate.is_mix
+            case f.RouteChosen():
+                self.is_whole = fact.route.is_whole
+            case f.MixDecided():
+                self.winner, self.of_mix = fact.step.provider, fact.held_to
+                self.may_buy = self.is_mix
             case f.ProviderSelected():
                 if not self.may_select:
                     yield "no purchase had fallen short, so no other provider could be selected"
@@ -75,13 +89,21 @@ class WorkTrail:
                 if not self.may_buy or proposal.provider != self.winner or self.quality:
                     yield "a mission buys once, and from the provider that it selected"
                 ranked, self.may_buy = self.ranking.get(proposal.provider), False
-                self.orders[proposal.id] = _Order(proposal.id, proposal.provider, ranked)
+                self.orders[proposal.id] = _Order(
+                    proposal.id,
+                    proposal.provider,
+                    ranked,
+                    self.of_mix,
+                    self.is_mix and not self.is_whole,
+                )
             case f.CallEnded(failure=None) if fact.reservation_id in self.orders:
                 self.orders[fact.reservation_id].labels += fact.answered
             case f.TrancheChecked():
                 self.last.tranches.append(fact.tally)
             case f.ReservationRetired() if order := self.orders.get(fact.reservation_id):
                 order.stop, order.retired = fact.stop, True
+                if self.is_mix and fact.stop and fact.stop in PROVIDER_FAULTS:
+                    self.ruled_out[order.provider] = fact.stop
             case f.NextOrderDecided() if fact.next_order.go_on and isinstance(inputs, Bought):
                 if fault := fault_of(inputs):
                     self.ruled_out[inputs.purchase.provider] = fault
@@ -101,7 +123,7 @@ class WorkTrail:
             yield "its target is not the mandate's"
         match inputs, fact:
             case Progress(tranches=tranches), f.TrancheChecked() as checked:
-                if tranches != [*self.last.tranches, checked.tally]:
+                if tranches != [*self._judged_together(), checked.tally]:
                     yield "its tallies are not those of the tranches checked so far"
             case Bought() as bought, _:
                 yield from self._bought(bought, mandate, aims)
@@ -123,6 +145,13 @@ class WorkTrail:
                 if (quality, stop) != (self.quality, self.last.stop):
                     yield "it rests on another outcome than the one that was verified"
 
+    def _judged_together(self) -> list[Tally]:
+        last = self.last
+        parts = [
+            each for each in self.orders.values() if each.is_part and each.provider == last.provider
+        ]
+        return [tally for order in (parts if last.is_part else [last]) for tally in order.tranches]
+
     def check_follow_on(self, given: Aftermath) -> Iterator[str]:
         ending = self.quality, self.last.stop, self.last.tranches
         if (
@@ -141,6 +170,8 @@ class WorkTrail:
 
     def _checks(self, checks: Checks) -> Iterator[str]:
         """A later order may have replaced doubtful answers. All others are as they were checked."""
+        if self.is_mix:
+            return  # A vote makes its answers, and its tranches have steering rows too.
         assessed = {each.order_id: each for each in checks.orders}
         if not (self.is_retry or assessed.keys() <= self.orders.keys()):
             yield "it counts an order that the mission did not place"
@@ -174,7 +205,9 @@ class WorkTrail:
         if not least <= delivery.checks_correct <= most:
             yield "its count of right answers is not the tranches'"
         brought = sum(order.labels for order in self.orders.values())
-        if delivery.checks_labelled + delivery.work_labelled > brought and not self.is_retry:
+        if delivery.checks_labelled + delivery.work_labelled > brought and not (
+            self.is_retry or self.is_mix
+        ):
             yield "it counts more labels than the purchase's calls brought"
 
 

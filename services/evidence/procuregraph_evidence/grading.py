@@ -21,9 +21,9 @@ _ANSWERS = """
 
 async def grade_audition(step: Step[Any], id: UUID, failure: str | None) -> AuditionGraded:
     order = await step.reads.row(
-        "SELECT provider, version, calls, latency_ms, spent, delivered_cost FROM evidence.orders"
-        " LEFT JOIN (SELECT * FROM saga.spending WHERE reservation_id = $1) paid ON true,"
-        " (SELECT count(*) AS calls, coalesce(sum(latency_ms), 0) AS latency_ms"
+        "SELECT provider, version, is_hard, calls, latency_ms, spent, delivered_cost"
+        " FROM evidence.orders LEFT JOIN (SELECT * FROM saga.spending WHERE reservation_id = $1) paid"
+        " ON true, (SELECT count(*) AS calls, coalesce(sum(latency_ms), 0) AS latency_ms"
         " FROM saga.deliveries WHERE reservation_id = $1) delivered WHERE id = $1",
         id,
     )
@@ -35,6 +35,7 @@ async def grade_audition(step: Step[Any], id: UUID, failure: str | None) -> Audi
         provider=order["provider"],
         round=order["version"],
         **dict(tally_of(mandate.work, answers, aims.depends_on)),
+        is_hard=order["is_hard"],
         calls=order["calls"],
         latency_ms=order["latency_ms"],
         spent=order["spent"] or 0,

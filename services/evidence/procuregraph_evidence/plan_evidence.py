@@ -41,7 +41,9 @@ async def plan_evidence(step: Step[Proceed]) -> Effects:
     planned = Planned(offers, plan, roles["auditions"], [])
     onward = send("plan_next_order", PlanOrder())
     try:
-        if carried and plan.need.work_rows:
+        if mandate.is_mix:
+            pass  # It needs each audition row's answer, and a ledger has only their counts.
+        elif carried and plan.need.work_rows:
             planned, onward = await _with_earlier_auditions(
                 step, planned, conditions, earlier, carried
             )

@@ -11,12 +11,15 @@ from procuregraph_evidence.queries import Progress, contest_from, progress_of
 from procuregraph_shared.contracts.facts import NextOrderDecided, RoundsDecided
 from procuregraph_shared.contracts.messages import PlanOrder, Proceed, RunAudition
 from procuregraph_shared.contracts.outcomes import Purchase
-from procuregraph_shared.domain.tallies import total
-from procuregraph_shared.reading.lookups import mandate_of, tranches_of
+from procuregraph_shared.domain.stops import PROVIDER_FAULTS, RESERVATION_EXHAUSTED
+from procuregraph_shared.domain.tallies import Tally, total
+from procuregraph_shared.reading.lookups import mandate_of
 from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send, update
 from procuregraph_shared.runtime.topology import Exit
 
 _ORDER = "SELECT ROW(purpose, provider, number, held_to) FROM evidence.orders WHERE id = $1"
+_TRANCHES = "SELECT tally FROM verifier.order_tranches WHERE order_id = $1"
+_IS_PART = "SELECT is_part FROM evidence.orders WHERE id = $1"
 _HAS_DELIVERED = """
     SELECT EXISTS (
         SELECT FROM saga.deliveries
@@ -29,22 +32,25 @@ async def plan_next_order(step: Step[PlanOrder]) -> Effects:
     id, stop, detail = step.message.order_id, step.message.stop, step.message.detail
     if id is None:
         return await _seek_provider(step, await progress_of(step))
+    is_mix = (await mandate_of(step)).is_mix
     match await step.reads.value(_ORDER, id):
         case None:  # The simulated attack is proposed when buying is over, and is no order.
             return send("verify_outcome", Proceed())
         case _ if stop == "security_block":
             return send("wind_up", Exit(reason=stop, detail=detail))
+        case "purchase", *_ if is_mix:
+            return await _after_part(step, id)
         case "purchase", provider, number, held_to:
-            checks = total(await tranches_of(step, id))
+            checks = total(map(Tally.model_validate, await step.reads.values(_TRANCHES, id)))
             purchase = Purchase(
                 order_id=id, provider=provider, stop=stop, checks=checks, held_to=held_to
             )
             return await _after_purchase(step, purchase, number)
         case _:
-            return await _after_audition(step, id)
+            return await _after_audition(step, id, is_mix)
 
 
-async def _after_audition(step: Step[PlanOrder], id: UUID) -> Effects:
+async def _after_audition(step: Step[PlanOrder], id: UUID, is_mix: bool) -> Effects:
     """A join. Only the last audition to arrive decides, and it decides from them all."""
     graded = await grade_audition(step, id, step.message.stop)
     stored = record(graded) + insert(
@@ -52,6 +58,8 @@ async def _after_audition(step: Step[PlanOrder], id: UUID) -> Effects:
     )
     if not await step.is_last_branch():
         return stored
+    if is_mix:
+        return stored + send("plan_mix" if graded.is_hard else "fit_local_model", Proceed())
     progress = await progress_of(step)
     progress.grades.append(graded.grade())
     return stored + await _next_auditions(step, progress)
@@ -80,11 +88,24 @@ async def _after_purchase(step: Step[PlanOrder], purchase: Purchase, number: int
     return decided + await end_buying(step, Exit(reason=stop, detail=detail))
 
 
+async def _after_part(step: Step[PlanOrder], id: UUID) -> Effects:
+    """A mix goes on without a provider that fails, as a fallback does."""
+    stop, is_part = step.message.stop, await step.reads.value(_IS_PART, id)
+    if stop in PROVIDER_FAULTS:
+        return update("evidence.orders", id, ruled_out=stop) + send("fit_local_model", Proceed())
+    has_run_out = stop == RESERVATION_EXHAUSTED and await step.reads.value(_HAS_DELIVERED, id)
+    if has_run_out or (is_part and not stop):
+        return send("fit_local_model", Proceed())
+    return send("parse_provider_response", Proceed())
+
+
 async def _seek_provider(step: Step[Any], progress: Progress) -> Effects:
     if not await step.is_last_branch():
         return NOTHING  # A join of format 1, which each audition passed after it was graded.
     if not progress.need.work_rows:
         return send("parse_provider_response", Proceed())
+    if (await mandate_of(step)).is_mix:
+        return send("fit_local_model", Proceed())
     return await _next_auditions(step, progress)
 
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
-from procuregraph_evidence.decisions.outlook import rows_wanted
-from procuregraph_evidence.decisions.planning import examples_wanted, make_plan
-from procuregraph_evidence.decisions.split import KnownRow, Split, split_rows
+from procuregraph_evidence.decisions.planning import make_plan, split_for
+from procuregraph_evidence.decisions.split import KnownRow, Split
 from procuregraph_shared.contracts.facts import ProvidersDiscovered
 from procuregraph_shared.contracts.mandate import Mandate
 from procuregraph_shared.contracts.outcomes import Need, Plan
@@ -59,10 +58,11 @@ async def split_and_plan(
     used_before = (await step.reads.value(_USED_BEFORE, carried.earlier) or 0) if carried else 0
 
     def decide() -> tuple[Split, Plan]:
-        examples = examples_wanted(mandate, market.offers)
-        split, rest = split_rows(known, examples, key, rows_wanted(mandate)), None
+        split, rest = split_for(mandate, known, market.offers, key), None
         if carried and any(carried.sheet.values):
             split, rest = _for_retry(split, carried, work_rows, used_before)
+            # A mix ranks every row anew, and counts the carried answers among those it has bought.
+            rest = None if mandate.is_mix and rest.work_rows else rest
         spread = Spread.of(repeats, dominant_from(sum(repeats))) if repeats else None
         left_out, notices = market.left_out, market.warnings
         return split, make_plan(

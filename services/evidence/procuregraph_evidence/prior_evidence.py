@@ -61,7 +61,8 @@ async def conditions_of(
     step: Step[Any], mandate: Mandate, known: Sequence[KnownRow], split: Split, aims: Aims
 ) -> dict[str, str]:
     setting = {
-        "work": mandate.work,
+        # A mix's rounds are not the usual ones, so no other mission may take them up.
+        "work": f"{mandate.work} by a mix" if mandate.is_mix else mandate.work,
         "task": mandate.task,
         **await step.reads.row(_SETTING, step.run_id),
     }

@@ -1,9 +1,9 @@
 import asyncio
-from collections import Counter
 from collections.abc import Sequence
 from random import Random
 
 from procuregraph_evidence.decisions.calls import PlannedCall, purchase_calls
+from procuregraph_evidence.decisions.reserving import reservation_for
 from procuregraph_evidence.decisions.selection import held_to, select
 from procuregraph_evidence.proposing import place_order
 from procuregraph_evidence.queries import contest_from, offer_of, planned_for, progress_of
@@ -37,16 +37,11 @@ async def propose_payment(step: Step[Propose]) -> Effects:
     sheet = await sheet_of(step.db, workload_id, step.run_id)
     random = Random(key + step.run_id.bytes + bytes(number - 1))
     calls = await asyncio.to_thread(_calls, sheet, work_ids, check_ids, offer.max_batch, random)
-    sizes = Counter(len(call.row_ids) for call in calls)
-    exposure = offer.exposure(sizes)
-    wanted = exposure + offer.spare(sizes)
+    contender = None
     if offer.tokens:
-        # Every call's bound added up is several times the cost, and would run into caps.
         contest = await contest_from(step, await progress_of(step))
         (contender,) = (each for each in contest.standings if each.offer == offer)
-        margin = contender.cost // 2 + offer.room_to_ask_again(sizes)
-        wanted = min(wanted, contender.exposure + margin)
-    amount = max(exposure, min(wanted, funds))
+    amount = reservation_for(offer, calls, funds, contender and contender.cost)
     return evidence_db.use_checks(mission_id=step.run_id) + await place_order(
         step,
         "purchase",

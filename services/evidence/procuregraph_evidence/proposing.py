@@ -26,7 +26,9 @@ async def place_order(
     version: int = 1,
     number: int | None = None,
     held_to: Aims | None = None,
+    **of_a_mix: object,
 ) -> Effects:
+    """Orders with the same `version` and `ceiling` share one approval."""
     proposal = Proposal(
         id=uuid4(),
         version=version,
@@ -41,7 +43,10 @@ async def place_order(
         amount=amount,
         ceiling=ceiling,
     )
-    order = proposal.model_dump(include={"id", "provider", "purpose", "version"}) | {
+    order = proposal.model_dump(include={"id", "provider", "purpose", "amount", "ceiling"}) | {
+        "version": number or version,
+        "series": version,
+        **of_a_mix,
         "mission_id": step.run_id,
         "number": number,
         "offer": offer,

@@ -90,7 +90,7 @@ async def progress_of(step: Step[Any], planned: Planned | None = None) -> Progre
         _PROGRESS, step.run_id
     )
     need = planned.plan.need
-    if purchases:
+    if purchases and not (await mandate_of(step)).is_mix:
         need = Need.model_validate(await step.reads.value(_REST, step.run_id, AnswersAssessed.type))
     return Progress(
         planned,

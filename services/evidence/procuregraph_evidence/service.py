@@ -1,5 +1,6 @@
 from procuregraph_evidence.discover_providers import discover_providers
 from procuregraph_evidence.plan_evidence import plan_evidence
+from procuregraph_evidence.plan_mix import plan_mix
 from procuregraph_evidence.plan_next_order import plan_next_order
 from procuregraph_evidence.preview_plan import preview_plan
 from procuregraph_evidence.propose_payment import propose_payment
@@ -12,6 +13,7 @@ HANDLERS = (
     plan_evidence,
     run_audition,
     plan_next_order,
+    plan_mix,
     select_provider,
     propose_payment,
     propose_payment_attack,

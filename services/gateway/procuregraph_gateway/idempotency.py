@@ -17,6 +17,7 @@ from procuregraph_shared.runtime.ledger import digest
 IdempotencyKey = Annotated[str, Header(pattern=r"^[\x20-\x7e]{1,255}$")]
 
 _NEWER_FIELDS = ("catalogue", "retries", "details", "targets", "labels_checked")
+_NEWER_OPTIONS = ("best_effort", "mix")
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,9 @@ class Attempt:
         # A request that uses nothing newer keeps the digest that format 1 stored for it.
         unused = {name for name in _NEWER_FIELDS if not getattr(body, name, None)}
         stated = body.model_dump(mode="json", exclude=unused)
-        if stated.get("options", {}).get("best_effort") is False:
-            del stated["options"]["best_effort"]
+        for name in _NEWER_OPTIONS:
+            if stated.get("options", {}).get(name) is False:
+                del stated["options"][name]
         return cls(caller.id, idempotency_key, digest([route, stated]))
 
     @property

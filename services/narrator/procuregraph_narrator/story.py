@@ -113,6 +113,19 @@ def _of_evidence(fact: Fact) -> str | None:
             return f"{fact.provider} got {fact.correct} of {fact.n} right in round {fact.round}."
         case f.ProviderSelected(selection=selection):
             return f"{selection.winner or 'Nobody'} was chosen: {selection.why}."
+        case f.LocalModelFitted(steered=steered):
+            return (
+                f"The local model learnt from {fact.trained_on:,} rows, and the file is right on "
+                f"{steered.correct} of {steered.n} steering rows."
+            )
+        case f.RouteChosen(route=route):
+            return f"The mix has its route: {route.why}."
+        case f.MixDecided(step=step) if step.provider:
+            return f"Next to buy: {step.rows:,} rows from {step.provider}."
+        case f.MixDecided(step=step):
+            return (
+                f"{'Buying is over' if step.action == 'stop' else 'Auditions go on'}: {step.why}."
+            )
         case f.TrancheChecked():
             fallen = " Quality has fallen." if fact.stop else ""
             return f"Tranche {fact.tranche}: {fact.correct} of {fact.n} hidden rows right.{fallen}"

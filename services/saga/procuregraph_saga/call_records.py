@@ -88,6 +88,7 @@ def delivered(
         call.id,
         state="delivered",
         answers=after.so_far,
+        confidences=answers.confidences if len(labels) == len(after.so_far) else None,
         search=asdict(after.search) if after.search.groups or after.search.set_aside else None,
         failure=None,
         latency_ms=heard.latency_ms,

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
@@ -11,13 +11,13 @@ from procuregraph_shared.contracts.facts import AnswersAssessed
 from procuregraph_shared.contracts.mandate import Mandate
 from procuregraph_shared.contracts.outcomes import Filled, Need, Plan, Purchase, Trust
 from procuregraph_shared.domain.aims import Aims
-from procuregraph_shared.domain.answers import AnswerSheet, Origin
+from procuregraph_shared.domain.answers import LOCAL, AnswerSheet, Origin
 from procuregraph_shared.domain.tallies import Tally
 from procuregraph_shared.graders import tally_of
 from procuregraph_shared.reading.answers import sheet_of
 from procuregraph_shared.reading.lookups import mandate_of, work_of
 from procuregraph_shared.runtime import Effects, Step, record, sql
-from procuregraph_verifier.decisions.doubts import RULE, Checks, OrderChecks, trust
+from procuregraph_verifier.decisions.doubts import RULE, Assembled, Checks, OrderChecks, trust
 from procuregraph_verifier.queries import purchases_of
 
 _CHECKS_AND_DOUBTS = """
@@ -66,7 +66,11 @@ async def file_of(step: Step[Any]) -> File:
 async def assess(step: Step[Any], file: File) -> Effects:
     assessed = await asyncio.to_thread(_assessment, file)
     rows = [{"mission_id": step.run_id, **each.model_dump()} for each in assessed.trust]
-    return record(assessed) + sql(_STORE_TRUST, rows=rows)
+    return record(assessed) + store_trust(rows)
+
+
+def store_trust(rows: Sequence[Mapping[str, object]]) -> Effects:
+    return sql(_STORE_TRUST, rows=rows)
 
 
 def _assessment(file: File) -> AnswersAssessed:
@@ -78,6 +82,7 @@ def _assessment(file: File) -> AnswersAssessed:
         inputs=checks.model_dump(),
         trust=decided,
         delivered=checks.delivered,
+        by_source=_by_source(file),
         filled=Filled.of(file.sheet.filled()),
         rest=Need(
             work_rows=len(file.sheet.open_among(file.work_ids)),
@@ -86,13 +91,29 @@ def _assessment(file: File) -> AnswersAssessed:
     )
 
 
+def _by_source(file: File) -> dict[str, Tally]:
+    graded: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for row, known in file.known.items():
+        if (value := file.sheet.values[row]) and (origin := file.sheet.origins[row]):
+            graded[origin.source].append((value, known))
+    return {
+        name: tally_of(file.mandate.work, pairs, lambda _: False)
+        for name, pairs in sorted(graded.items())
+    }
+
+
 def _checks_of(file: File) -> Checks:
     graded: dict[tuple[UUID, int], list[tuple[str, str]]] = defaultdict(list)
     for row, known in file.known.items():
         if (value := file.sheet.values[row]) and (origin := file.sheet.origins[row]):
             graded[origin.order_id, origin.tranche].append((value, known))
-    tranches = Counter[UUID]()
+    tranches, assembled = Counter[UUID](), {}
+    placed = {each.order_id for each in file.purchases}
     for origin in filter(None, set(file.sheet.origins)):
+        if file.mandate.is_mix and origin.order_id not in placed:
+            assembled[origin.order_id] = Assembled(
+                confidence_bp=origin.confidence_bp or 0, is_local=origin.source == LOCAL
+            )
         tranches[origin.order_id] = max(tranches[origin.order_id], origin.tranche)
 
     def tally(pairs: list[tuple[str, str]]) -> Tally:
@@ -109,6 +130,7 @@ def _checks_of(file: File) -> Checks:
                 tranches=[tally(graded[id, number]) for number in range(1, count + 1)],
                 tranches_kept=file.tranches_kept.get(id),
                 held_to=lowered.get(id),
+                assembled=assembled.get(id),
             )
             for id, count in sorted(tranches.items())
         ],

@@ -1,8 +1,7 @@
 from procuregraph_shared.contracts.facts import TrancheChecked
 from procuregraph_shared.contracts.messages import CheckTranche, Retire, WorkTranche
-from procuregraph_shared.domain.aims import Aims
 from procuregraph_shared.graders import tally_of
-from procuregraph_shared.reading.lookups import mandate_of, tranches_of
+from procuregraph_shared.reading.lookups import mandate_of
 from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send
 from procuregraph_verifier.decisions.stop_loss import RULE, Progress, should_stop
 
@@ -11,18 +10,30 @@ _CHECKS = """
     FROM saga.deliveries d, unnest(d.row_ids, d.answers) given (id, answer),
         evidence.check_rows checks, gateway.answers known
     WHERE d.reservation_id = $2 AND d.tranche = $3 AND checks.mission_id = $1
-        AND given.id = ANY(checks.row_ids)
+        AND given.id = ANY(checks.row_ids || checks.audition_ids)
         AND known.workload_id = checks.workload_id AND known.id = given.id
 """
-_HELD_TO = "SELECT held_to FROM evidence.purchases WHERE order_id = $1"
+# A mix's orders to one provider are judged as one purchase.
+_ORDER = """
+    SELECT held_to, is_part, ARRAY(
+        SELECT tally FROM evidence.purchases p JOIN verifier.order_tranches USING (order_id)
+        WHERE (p.mission_id, p.provider) = (o.mission_id, o.provider)
+            AND (p.order_id = $1 OR p.is_part AND o.is_part)
+        ORDER BY p.number, tranche
+    ) FROM evidence.purchases o WHERE order_id = $1
+"""
 
 
 async def check_tranche(step: Step[CheckTranche]) -> Effects:
     """The one place in a purchase that waits out a pause, and that can stop it for quality."""
     message = step.message
-    checked, fallen = await _grade(step) if message.complete else (NOTHING, False)
+    held_to, is_part, earlier = await step.reads.row(_ORDER, message.reservation_id)
+    so_far = Progress(**held_to, tranches=earlier)
+    checked, fallen = await _grade(step, so_far) if message.complete else (NOTHING, False)
     finished = message.complete and message.last
     stop = None if finished else step.halt or ("quality_dropped" if fallen else None)
+    if fallen and is_part:
+        stop = stop or "quality_dropped"  # More orders would follow this one.
     if finished or stop:
         retire = Retire(reservation_id=message.reservation_id, stop=stop)
         return checked + send("retire_credential", retire)
@@ -31,13 +42,12 @@ async def check_tranche(step: Step[CheckTranche]) -> Effects:
     return checked + send("prepare_rail", onward)
 
 
-async def _grade(step: Step[CheckTranche]) -> tuple[Effects, bool]:
+async def _grade(step: Step[CheckTranche], so_far: Progress) -> tuple[Effects, bool]:
     tranche, mandate = step.message.tranche, await mandate_of(step)
     order_id = step.message.reservation_id
     checks = await step.reads.values(_CHECKS, step.run_id, order_id, tranche)
-    aims = Aims.model_validate(await step.reads.value(_HELD_TO, order_id))
-    tally = tally_of(mandate.work, checks, aims.depends_on)
-    progress = Progress(**dict(aims), tranches=[*await tranches_of(step, order_id), tally])
+    tally = tally_of(mandate.work, checks, so_far.depends_on)
+    progress = so_far.model_copy(update={"tranches": [*so_far.tranches, tally]})
     fallen = should_stop(progress)
     result = {"order_id": order_id, "tranche": tranche, **tally.model_dump(mode="json")}
     fact = TrancheChecked(rule=RULE, inputs=progress.model_dump(), stop=fallen, **result)

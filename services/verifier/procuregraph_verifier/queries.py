@@ -7,7 +7,7 @@ from procuregraph_shared.domain.tallies import Tally, total
 from procuregraph_shared.runtime import Step
 
 _PURCHASES = """
-    SELECT ROW(p.order_id, p.provider, paid.stop, p.held_to,
+    SELECT ROW(p.order_id, p.provider, paid.stop, p.held_to, p.is_part,
         ARRAY(SELECT tally FROM verifier.order_tranches WHERE order_id = p.order_id))
     FROM evidence.purchases p JOIN saga.purchases paid ON paid.reservation_id = p.order_id
     WHERE p.mission_id = $1 ORDER BY p.number
@@ -23,6 +23,9 @@ async def purchases_of(step: Step[Any]) -> list[Purchase]:
             stop=stop,
             checks=total(map(Tally.model_validate, tranches)),
             held_to=aims,
+            is_part=is_part,
         )
-        for id, provider, stop, aims, tranches in await step.reads.values(_PURCHASES, step.run_id)
+        for id, provider, stop, aims, is_part, tranches in await step.reads.values(
+            _PURCHASES, step.run_id
+        )
     ]

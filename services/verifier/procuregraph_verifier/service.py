@@ -3,6 +3,7 @@ from procuregraph_verifier.assess_answers import assess_answers
 from procuregraph_verifier.check_tranche import check_tranche
 from procuregraph_verifier.demo_attack_gate import demo_attack_gate
 from procuregraph_verifier.explain_verdict import explain_verdict
+from procuregraph_verifier.fit_local_model import fit_local_model
 from procuregraph_verifier.parse_provider_response import parse_provider_response
 from procuregraph_verifier.plugin_checks import handler_for
 from procuregraph_verifier.record_injection_flag import record_injection_flag
@@ -14,6 +15,7 @@ from procuregraph_verifier.wind_up import wind_up
 HANDLERS = (
     check_tranche,
     assess_answers,
+    fit_local_model,
     wind_up,
     parse_provider_response,
     record_injection_flag,

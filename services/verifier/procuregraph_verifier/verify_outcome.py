@@ -4,13 +4,15 @@ from procuregraph_prompts.settings import is_on
 from procuregraph_shared.contracts.facts import OutcomeVerified
 from procuregraph_shared.contracts.messages import SUCCESS, Proceed
 from procuregraph_shared.graders import grader_for, tally_of
-from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send
+from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send, sql
 from procuregraph_shared.runtime.ledger import digest
 from procuregraph_shared.runtime.topology import Exit
 from procuregraph_verifier.assessing import File, assess, file_of
 from procuregraph_verifier.decisions.caveats import caveats
 from procuregraph_verifier.decisions.mistakes import count_mistakes
 from procuregraph_verifier.decisions.verdict import RULE, Delivery, Work, judge
+
+_DROP_RANKING = "DELETE FROM verifier.rankings WHERE mission_id = ($1->>'id')::uuid"
 
 
 async def verify_outcome(step: Step[Proceed]) -> Effects:
@@ -29,6 +31,7 @@ async def verify_outcome(step: Step[Proceed]) -> Effects:
         + record(verified)
         + _mistakes(file)
         + insert("verifier.verdicts", {"mission_id": step.run_id, "quality": quality})
+        + (sql(_DROP_RANKING, id=step.run_id) if file.mandate.is_mix else NOTHING)
         + onward
         + (send("explain_verdict", Proceed()) if is_on("outcome_verifier") else NOTHING)
     )

@@ -9,6 +9,7 @@ import orjson
 from procuregraph_shared.contracts.base import Contract
 from procuregraph_shared.contracts.choices import Finding
 from procuregraph_shared.contracts.mandate import Mandate
+from procuregraph_shared.contracts.mixing import MixStep, Route
 from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.contracts.outcomes import (
     Basis,
@@ -28,6 +29,7 @@ from procuregraph_shared.contracts.outcomes import (
     Trust,
 )
 from procuregraph_shared.contracts.policy import Decision, Proposal, Purpose
+from procuregraph_shared.domain.aims import Aims
 from procuregraph_shared.domain.grading import Score
 from procuregraph_shared.domain.money import Micros
 from procuregraph_shared.domain.tallies import Cell, Tally
@@ -188,6 +190,7 @@ class AuditionGraded(Fact):
     spent: Micros = 0
     delivered_cost: Micros | None = None
     estimated: Micros = 0
+    is_hard: bool = False
     latency_ms: int
     failure: str | None
 
@@ -208,6 +211,18 @@ class NextOrderDecided(Decided):
     type = "next_order.decided"
     order_id: UUID
     next_order: NextOrder
+
+
+class RouteChosen(Decided):
+    type = "route.chosen"
+    route: Route
+
+
+class MixDecided(Decided):
+    type = "mix.decided"
+    step: MixStep
+    held_to: Aims | None = None
+    """For a purchase: what the provider's audition foretells for such rows."""
 
 
 # Policy
@@ -423,6 +438,17 @@ class WorkFlagged(Fact):
     flags: list[str]
 
 
+class LocalModelFitted(Fact):
+    """The file has been assembled anew, from the local model and all that has been bought."""
+
+    type = "local_model.fitted"
+    model: str
+    trained_on: int
+    steered: Tally
+    """The steering rows, answered as the work is."""
+    filled: Filled
+
+
 class AnswersAssessed(Decided):
     """Comes before a further purchase, and before the verdict."""
 
@@ -432,6 +458,8 @@ class AnswersAssessed(Decided):
     """On the check rows that have an answer, however many have none."""
     filled: Filled
     rest: Need
+    by_source: dict[str, Tally] = {}
+    """The check rows whose answer in the file is each source's."""
 
 
 class OutcomeVerified(Decided):

@@ -48,6 +48,8 @@ class Tranche(Score):
     tranche: int
     """Counted through all of the mission's purchases."""
     provider: str | None = None
+    held_to_bp: int | None = None
+    """In a mix: what stop-loss expects of these hard rows, in place of the target."""
     suspect: bool = False
     """Its answers are doubtful, so a fallback or a retry buys its rows again."""
 
@@ -63,10 +65,39 @@ class Rows(BaseModel):
 
 class Source(BaseModel):
     source: str
-    """A provider, `known`, or `earlier` for delivered labels that came back in the file."""
+    """A provider, `local`, `known`, or `earlier` for delivered labels that came back."""
     rows: int
     cost: ShownDollars
     """What this mission paid it for the work. Auditions are apart."""
+    quality: Score | None = None
+    """On the check rows that it answered. In a mix, providers get the harder ones."""
+
+
+class MixPoint(Score):
+    """The file's accuracy on the steering rows, when so much had been spent."""
+
+    spent: ShownDollars
+    rows_bought: int
+    """The rows of the file that then had a provider's answer."""
+
+
+class Alone(BaseModel):
+    """What one provider would have cost for every row, by this mission's prices and auditions."""
+
+    provider: str
+    cost: ShownDollars
+    measured_bp: int | None
+    """None if nobody auditioned, and it is the cheapest."""
+    saved: ShownDollars
+    """Its cost, less all that the mission has spent. It can be negative."""
+
+
+class Mix(BaseModel):
+    route: list[str] = []
+    why: str | None = None
+    """The reason for its latest step."""
+    points: list[MixPoint] = []
+    alone: Alone | None = None
 
 
 class Wait(BaseModel):
@@ -171,6 +202,7 @@ class Mission(BaseModel):
     rows: Rows | None = None
     """None for a mission from before these were counted."""
     sources: list[Source] = []
+    mix: Mix | None = None
     set_aside: dict[str, int] = {}
     """Blank rows that the provider will not answer, by the reason."""
     wait: Wait | None = None

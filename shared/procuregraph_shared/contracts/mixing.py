@@ -25,6 +25,16 @@ class Trial(Contract):
     stages: list[Stage]
 
 
+class Prospects(Contract):
+    """What the verifier has found out about the file as it stands."""
+
+    steered: Tally
+    """The steering rows, which have been routed just as the work has."""
+    commonest_bp: int
+    """The share of them that have the commonest label."""
+    trials: list[Trial]
+
+
 class Route(Contract):
     providers: list[str]
     """Empty if there is nothing worth buying."""

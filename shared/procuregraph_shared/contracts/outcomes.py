@@ -47,6 +47,8 @@ class Grade(Tally):
     """The part of `spent` that was for calls that brought a reply. Format 1 did not keep it."""
     estimated: Micros = 0
     """What the round was expected to cost, if the offer is priced by the token."""
+    is_hard: bool = False
+    """Its rows were those that a mix was least sure of, so it says little of the others."""
     failure: str | None
 
 
@@ -128,11 +130,13 @@ class Purchase(Contract):
     checks: Tally
     """Of its whole tranches. A check row without an answer counts as wrong."""
     held_to: Aims
+    is_part: bool = False
+    """It is one of a mix's many orders, which only stop-loss judges, and all together."""
 
     @property
     def poor_work(self) -> str | None:
         """Set only if the check rows leave no real doubt that it fell short."""
-        if self.stop:
+        if self.stop or self.is_part:
             return self.stop if self.stop == "quality_dropped" else None
         figures = self.held_to.figures(self.checks)
         is_poor = any(each.high_bp < each.target_bp for each in figures)
@@ -232,6 +236,8 @@ class Plan(Contract):
     """What an offer must show, which for a conclusive pass is more than the targets."""
     check_aims: Aims | None = None
     """Format 1 has neither."""
+    mix_cost_max: Micros | None = None
+    """What a mix costs if the local model is of no use, auditions apart."""
 
     def aims_for_checks(self, quality_bp: int) -> Aims:
         return self.check_aims or Aims(target_bp=quality_bp)

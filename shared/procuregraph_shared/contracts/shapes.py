@@ -47,6 +47,8 @@ class Shape(Contract):
     result_id: Pointer | None = None
     """Without one, results are matched to items by position."""
     result_label: Pointer
+    result_confidence: Pointer | None = None
+    """Where a result says how sure it is, from 0 to 1."""
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

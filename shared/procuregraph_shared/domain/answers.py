@@ -11,6 +11,8 @@ from procuregraph_shared.domain.grading import PERFECT_BP
 
 KNOWN = "known"
 """The source of a label that the user gave."""
+LOCAL = "local"
+"""The source of a label that the local model gave."""
 EARLIER = "earlier"
 """The source of a label that was delivered before, and has come back in the user's file."""
 

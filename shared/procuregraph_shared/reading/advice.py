@@ -41,6 +41,8 @@ def advice(mission: Mission, aim_bp: int, known_rows: int, disputed: int) -> Ite
     if mission.reason == "no_feasible_provider":
         yield from _of_auditions(mission, aim_bp)
     elif quality and mission.reason in ("quality_below_target", "quality_inconclusive"):
+        if mission.mix and mission.mix.why:
+            yield f"Buying ended because {mission.mix.why}."
         more = rows_to_settle(quality.figures, quality.n, quality.n, known_rows)
         if more and not quality.conclusive:
             yield f"It is too close to tell. About {more:,} more known rows would settle it."

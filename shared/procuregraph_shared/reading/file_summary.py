@@ -6,8 +6,8 @@ from uuid import UUID
 from procuregraph_shared.contracts import facts as f
 from procuregraph_shared.contracts.mission import Mission, Rows, Source, Tranche
 from procuregraph_shared.contracts.outcomes import FileRows, Filled
-from procuregraph_shared.domain.answers import EARLIER, KNOWN
-from procuregraph_shared.domain.grading import score
+from procuregraph_shared.domain.answers import EARLIER, KNOWN, LOCAL
+from procuregraph_shared.domain.grading import Score, score
 
 
 class FileReader:
@@ -17,6 +17,7 @@ class FileReader:
         """Of each purchase, oldest first."""
         self.places: list[tuple[UUID | None, int]] = []
         """The order of each of the mission's tranches, and its number there."""
+        self.qualities: dict[str, Score] = {}
         self._count(file_rows.carried if file_rows else Filled())
 
     def read(self, fact: object) -> None:
@@ -42,7 +43,10 @@ class FileReader:
                     **score(fact.correct, fact.n).model_dump(),
                 )
                 mission.tranches.append(tranche)
+            case f.LocalModelFitted():
+                self._count(fact.filled)
             case f.AnswersAssessed():
+                self.qualities = {name: score(t.correct, t.n) for name, t in fact.by_source.items()}
                 mission.delivered = fact.delivered if fact.delivered.n else None
                 self._count(fact.filled)
                 for trust in fact.trust:
@@ -58,7 +62,8 @@ class FileReader:
         """Call it once the mission has its payments."""
         mission, bought = self.mission, self.rows.total()
         if bought:
-            ((mission.provider, _),) = self.rows.most_common(1)
+            ranked = (source for source, rows in self.rows.most_common() if rows)
+            mission.provider = next((source for source in ranked if source != LOCAL), LOCAL)
         if self.file_rows is None:
             return
         given = {EARLIER: self.file_rows.earlier, KNOWN: self.file_rows.known}
@@ -72,7 +77,12 @@ class FileReader:
             if payment.purpose == "purchase":
                 costs[payment.provider] += payment.amount
         mission.sources = [
-            Source(source=source, rows=self.rows[source], cost=costs[source])
+            Source(
+                source=source,
+                rows=self.rows[source],
+                cost=costs[source],
+                quality=self.qualities.get(source),
+            )
             for source in sorted(+self.rows | +costs, key=lambda each: (-self.rows[each], each))
         ] + [Source(source=source, rows=rows, cost=0) for source, rows in given.items() if rows]
 

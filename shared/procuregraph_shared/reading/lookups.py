@@ -6,7 +6,6 @@ from uuid import UUID
 
 from procuregraph_shared.contracts.facts import Event, read_event
 from procuregraph_shared.contracts.mandate import Mandate
-from procuregraph_shared.domain.tallies import Tally
 from procuregraph_shared.runtime import Database, GroupRead, Step
 from procuregraph_shared.runtime.caching import cached
 
@@ -35,9 +34,3 @@ async def events_of(
         "SELECT seq, body FROM runtime.ledger WHERE run_id = $1 AND seq > $2 ORDER BY 1 LIMIT $3"
     )
     return [read_event(*row) for row in await db.fetch(query, run_id, after, limit)]
-
-
-async def tranches_of(step: Step[Any], order_id: UUID) -> list[Tally]:
-    """How an order's check rows went, in each tranche so far."""
-    query = "SELECT tally FROM verifier.order_tranches WHERE order_id = $1 ORDER BY tranche"
-    return [Tally.model_validate(each) for each in await step.reads.values(query, order_id)]

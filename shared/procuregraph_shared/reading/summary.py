@@ -21,6 +21,7 @@ from procuregraph_shared.domain.aims import Aims
 from procuregraph_shared.domain.tallies import NO_ROWS, Tally, total
 from procuregraph_shared.reading.advice import advice, figures_of, rows_to_settle
 from procuregraph_shared.reading.file_summary import FileReader
+from procuregraph_shared.reading.mix_summary import MixReader
 
 
 def summarise(mission_id: UUID, events: Iterable[f.Event]) -> Mission:
@@ -49,6 +50,7 @@ def summarise(mission_id: UUID, events: Iterable[f.Event]) -> Mission:
         reader.read_money(event.fact)
         reader.read_trouble(event.fact)
         reader.file.read(event.fact)
+        reader.mix.read(event.fact)
     return reader.finish()
 
 
@@ -56,6 +58,7 @@ class _Reader:
     def __init__(self, mission: Mission, created: f.MissionCreated) -> None:
         file_rows, self.known_rows = created.file_rows, created.known_rows
         self.mission, self.file = mission, FileReader(mission, file_rows)
+        self.mix = MixReader(mission)
         self.admitted = self.paused = self.may_fall_back = False
         self.may_get_follow_on = file_rows is None
         """Only a mission of format 1 can, and only if its purchase ended under that format."""
@@ -126,7 +129,7 @@ class _Reader:
                 self.aims, self.audition_rows = plan.audition_aims or self.aims, plan.audition_rows
                 for quote in plan.quotes:
                     self._audition(quote.provider).projected_cost = quote.cost
-            case f.AuditionGraded() as graded:
+            case f.AuditionGraded() as graded if graded.failure or not graded.is_hard:
                 self._grade(graded.grade())
             case f.EvidenceReused() as reused:
                 mission.reused_from = reused.mission_id
@@ -221,6 +224,7 @@ class _Reader:
             mission.why = (
                 audition and audition.chosen
             ) or "an earlier mission bought most rows there"
+        self.mix.finish()
         # Nobody is shown an ending while a follow-on may still come of it.
         if self.ending and not (self.may_fall_back and self.may_get_follow_on and mission.items):
             ended, mission.ended_at = self.ending

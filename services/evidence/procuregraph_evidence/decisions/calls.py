@@ -11,6 +11,8 @@ from procuregraph_shared.contracts.offers import CallSizes
 
 TRANCHES_MAX = 11
 TRANCHE_ITEMS_MIN = 50
+PART_TRANCHE_ITEMS_MIN = 400
+"""For an order of a mix, which is itself only a part of the job."""
 
 
 class PlannedCall(NamedTuple):
@@ -37,12 +39,18 @@ def audition_calls(row_ids: Sequence[int], max_batch: int) -> list[PlannedCall]:
 
 
 def purchase_calls(
-    work_ids: Sequence[int], check_ids: Sequence[int], max_batch: int, random: Random
+    work_ids: Sequence[int],
+    check_ids: Sequence[int],
+    max_batch: int,
+    random: Random,
+    items_min: int = TRANCHE_ITEMS_MIN,
 ) -> list[PlannedCall]:
     """Work rows are shuffled too: in a sorted file, check rows would stand out by their topic."""
     work_ids = random.sample(work_ids, len(work_ids))
     check_ids = random.sample(check_ids, len(check_ids))
-    work_counts, check_counts = zip(*tranches(len(work_ids), len(check_ids)), strict=True)
+    work_counts, check_counts = zip(
+        *tranches(len(work_ids), len(check_ids), items_min), strict=True
+    )
     calls = []
     pairs = zip(_cut(work_ids, work_counts), _cut(check_ids, check_counts), strict=True)
     for tranche, (work, checks) in enumerate(pairs, 1):
@@ -52,9 +60,11 @@ def purchase_calls(
     return calls
 
 
-def tranches(work_rows: int, check_rows: int) -> list[tuple[int, int]]:
+def tranches(
+    work_rows: int, check_rows: int, items_min: int = TRANCHE_ITEMS_MIN
+) -> list[tuple[int, int]]:
     """Each tranche's work rows and check rows. The first is half the size of the others."""
-    count = max(1, min(TRANCHES_MAX, (work_rows + check_rows) // TRANCHE_ITEMS_MIN))
+    count = max(1, min(TRANCHES_MAX, (work_rows + check_rows) // items_min))
     weights = [1] + [2] * (count - 1)
     return list(zip(_share(work_rows, weights), _share(check_rows, weights), strict=True))
 

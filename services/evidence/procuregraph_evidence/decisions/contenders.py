@@ -25,7 +25,7 @@ def contender_of(
         cost=cost,
         exposure=offer.exposure(sizes) + max(0, cost - offer.cost(sizes)),
         rounds=len(grades),
-        **dict(total(grades)),
+        **dict(total(grade for grade in grades if not grade.is_hard)),
         seconds=min((ceil(g.latency_ms * items / g.n / 1000) for g in timed), default=None),
         seconds_least=min((g.latency_ms * turns // g.calls // 1000 for g in timed), default=0),
         failure=left_out.get(offer.provider) or failure,

@@ -48,13 +48,11 @@ class Mixing(Contest):
 def next_step(mixing: Mixing) -> MixStep:
     route, waiting = mixing.route, mixing.waiting
     if mixing.is_likely_met:
-        return _stop(
-            f"the targets are likely met, with a chance of {percent(mixing.chance_bp(mixing.steered))}"
-        )
+        chance = percent(mixing.chance_bp(mixing.steered) // 100 * 100)
+        return _stop(f"the targets are likely met, with a chance of {chance}")
     if route is None:
-        return MixStep(
-            action="audition", why="the providers are untried", rounds=panel_rounds(mixing)
-        )
+        rounds = panel_rounds(mixing)
+        return MixStep(action="audition", why="the local model is not enough", rounds=rounds)
     if not route.providers:
         return _stop(route.why)
     if waiting is None:

@@ -1,17 +1,18 @@
 """Works out, before anything is spent, who can take part and what the evidence will be worth."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from procuregraph_evidence.decisions import outlook
 from procuregraph_evidence.decisions.calls import purchase_sizes
 from procuregraph_evidence.decisions.contest import round_cost_max, round_sizes
 from procuregraph_evidence.decisions.outlook import NoPlan
-from procuregraph_evidence.decisions.split import Split
+from procuregraph_evidence.decisions.split import KnownRow, Split, split_rows
 from procuregraph_shared.contracts.mandate import Mandate
 from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.contracts.outcomes import Need, Plan, Quote
-from procuregraph_shared.domain.money import format_dollars
+from procuregraph_shared.domain.money import Micros, format_dollars
 from procuregraph_shared.domain.repeats import Spread
+from procuregraph_shared.graders import grader_for
 
 GRADED_ROWS_MIN = 10
 
@@ -19,6 +20,14 @@ GRADED_ROWS_MIN = 10
 def examples_wanted(mandate: Mandate, offers: list[Offer]) -> int:
     wanted = max((offer.max_examples for offer in offers), default=0)
     return wanted if mandate.options.examples is None else min(wanted, mandate.options.examples)
+
+
+def split_for(
+    mandate: Mandate, known: Iterable[KnownRow], offers: list[Offer], key: bytes
+) -> Split:
+    """A mix steers by its audition rows, and so gives them two thirds."""
+    examples, ratio = examples_wanted(mandate, offers), 2 if mandate.is_mix else 1
+    return split_rows(known, examples, key, outlook.rows_wanted(mandate), ratio)
 
 
 def make_plan(
@@ -38,6 +47,8 @@ def make_plan(
     spread = spread or Spread(rows=work_rows, squares=work_rows)
     check_rows, audition_rows = len(split.checks), len(split.auditions)
     need = rest or Need(work_rows=work_rows, check_rows=check_rows)
+    if mandate.is_mix and not grader_for(mandate.work).closed:
+        raise NoPlan("mix_needs_labels", "a mix needs a fixed set of labels; pass --no-mix")
     if need.work_rows:
         _check_providers(mandate, offers, without_offer, notices)
     if min(audition_rows, check_rows) < GRADED_ROWS_MIN:
@@ -52,7 +63,8 @@ def make_plan(
     for offer in offers if need.work_rows else ():
         sizes = purchase_sizes(need.work_rows, need.check_rows, offer.max_batch)
         exposures.append(offer.exposure(sizes))
-        if exposures[-1] > mandate.budget and not mandate.options.compare_only:
+        may_buy_part = mandate.options.compare_only or mandate.is_mix
+        if exposures[-1] > mandate.budget and not may_buy_part:
             left_out[offer.provider] = "over_budget"
             continue
         auditions = sum(round_cost_max(offer, rows) for rows in round_sizes(audition_rows))
@@ -83,10 +95,17 @@ def make_plan(
         left_out=left_out,
         warnings=[*notices, *outlook.warnings(mandate, split, spread, aims)],
         rest=rest,
+        mix_cost_max=_mix_cost_max(mandate, offers, work_rows, split) if mandate.is_mix else None,
         provenance=outlook.provenance_of(split.checks),
         audition_aims=aims,
         check_aims=outlook.aims_on(split.checks, split, mandate),
     )
+
+
+def _mix_cost_max(mandate: Mandate, offers: list[Offer], work_rows: int, split: Split) -> Micros:
+    graded = len(split.checks) + len(split.auditions)
+    costs = (offer.cost(purchase_sizes(work_rows, graded, offer.max_batch)) for offer in offers)
+    return min(mandate.budget, max(costs, default=0))
 
 
 def _check_providers(

@@ -5,17 +5,16 @@ from typing import NamedTuple
 
 from procuregraph_evidence.decisions.contest import Contest
 from procuregraph_evidence.decisions.selection import margins
-from procuregraph_shared.contracts.mixing import Route, Stage, Trial
+from procuregraph_shared.contracts.mixing import Prospects, Route, Stage
 from procuregraph_shared.domain.grading import PERFECT_BP, percent, score
 from procuregraph_shared.domain.money import Micros, format_dollars
-from procuregraph_shared.domain.tallies import Tally
 
 RULE = "route/1"
 
 PROMISING_BP = 7500
 """A stage with this chance of meeting the targets counts as reaching them."""
 OUT_OF_REACH_BP = 50
-"""If the best stage has less, nothing is bought. It is tiny, as the local model has yet to learn."""
+"""If the best has less, nothing is bought. It is tiny, as the local model has yet to learn."""
 WHOLE_PERCENT = 85
 """A mix that would cost this much of one provider's price for every row is not worth its risks."""
 
@@ -23,13 +22,9 @@ WHOLE_PERCENT = 85
 class Routing(Contest):
     """A standing's cost is that of every work row and check row."""
 
-    trials: list[Trial]
-    steered: Tally
-    """The steering rows, as the file stands."""
-    commonest_bp: int
-    """The share of them that have the commonest label."""
+    prospects: Prospects
     steering_percent: int
-    """What they add to the rows that can be bought."""
+    """What the steering rows add to the rows that can be bought."""
 
 
 class _Option(NamedTuple):
@@ -44,7 +39,7 @@ def choose_route(routing: Routing) -> Route:
         _Option(
             _cost(stage, [costs[name] for name in trial.providers], routing), trial.providers, stage
         )
-        for trial in routing.trials
+        for trial in routing.prospects.trials
         if costs.keys() >= set(trial.providers)
         for stage in trial.stages
     ]
@@ -62,8 +57,8 @@ def choose_route(routing: Routing) -> Route:
             why += f", and with more money {_reach(routing, best)}"
         return Route(providers=[], why=why, **outlook)
 
-    first, *others = chosen.providers
-    has_learnt = score(routing.steered.correct, routing.steered.n).low_bp > routing.commonest_bp
+    (first, *others), steered = chosen.providers, routing.prospects.steered
+    has_learnt = score(steered.correct, steered.n).low_bp > routing.prospects.commonest_bp
     is_dear = 100 * chosen.cost >= WHOLE_PERCENT * costs[first]
     if is_dear and not (others or has_learnt or costs[first] > routing.funds):
         why = f"nothing beats buying every row from {first}"

@@ -64,6 +64,8 @@ class Preview(BaseModel):
     example_rows: int
     quotes: list[Recipient]
     """Every provider that may receive rows."""
+    mix_cost_max: ShownDollars | None
+    """A mix costs from nothing, if the local model is enough, up to this, and its auditions."""
     left_out: dict[str, str]
     warnings: list[str]
     catalogue: str

@@ -1,8 +1,8 @@
 import hashlib
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import orjson
@@ -56,6 +56,8 @@ class Answers:
     """What would let the same rows fare better."""
     request_id: object = None
     cached_tokens: int = 0
+    confidences: list[float | None] | None = None
+    """From 0 to 1 for each item, where the provider said how sure it is."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,23 @@ class Api(ABC):
             return self._labels.get(label_key(kept))
         line = one_line(kept)
         return line if 0 < len(line) <= ANSWER_CHARS_MAX else None
+
+
+def with_confidences(
+    answers: Answers | None, request: Request, stated: Mapping[str, object]
+) -> Answers | None:
+    """`stated` is by item id. Anything but a number from 0 to 1 is passed over."""
+    usable = {
+        id: float(value)
+        for id, value in stated.items()
+        if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= 1
+    }
+    if not (answers and usable):
+        return answers
+    # PostgreSQL refuses a number that is too small for a `real`.
+    return replace(
+        answers, confidences=[usable.get(id) and round(usable[id], 4) for id in request.item_ids]
+    )
 
 
 def opaque_ids(call_name: str, count: int) -> list[str]:

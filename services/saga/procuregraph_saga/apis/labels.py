@@ -2,7 +2,15 @@
 
 import orjson
 
-from procuregraph_saga.apis.api import Answers, Api, Request, Task, json_or_none, opaque_ids
+from procuregraph_saga.apis.api import (
+    Answers,
+    Api,
+    Request,
+    Task,
+    json_or_none,
+    opaque_ids,
+    with_confidences,
+)
 from procuregraph_shared.contracts.catalogue import Provider
 from procuregraph_shared.graders import LABELS
 
@@ -28,6 +36,7 @@ class LabelsApi(Api):
         if not isinstance(reply, dict) or not isinstance(listed := reply.pop("results", 0), list):
             return None
         results = [r for r in listed if isinstance(r, dict) and isinstance(r.get("id"), str)]
+        stated = {result["id"]: result.get("confidence") for result in results}
         pairs = [(result.pop("id"), result.pop("label", None)) for result in results]
         others = [value for rest in (reply, *results) for value in rest.values()]
-        return self.answers_from(request, pairs, others)
+        return with_confidences(self.answers_from(request, pairs, others), request, stated)

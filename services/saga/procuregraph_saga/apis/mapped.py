@@ -2,7 +2,15 @@
 
 import orjson
 
-from procuregraph_saga.apis.api import Answers, Api, Request, Task, json_or_none, opaque_ids
+from procuregraph_saga.apis.api import (
+    Answers,
+    Api,
+    Request,
+    Task,
+    json_or_none,
+    opaque_ids,
+    with_confidences,
+)
 from procuregraph_shared.contracts.catalogue import Provider
 from procuregraph_shared.contracts.shapes import fill, find
 
@@ -42,4 +50,8 @@ class MappedApi(Api):
             return None
         fields = reply.values() if isinstance(reply, dict) else ()
         notes = [value for value in fields if isinstance(value, str) and value not in answers]
-        return self.answers_from(request, zip(ids, answers, strict=True), notes)
+        read = self.answers_from(request, zip(ids, answers, strict=True), notes)
+        if shape.result_confidence is None:
+            return read
+        stated = (find(result, shape.result_confidence) for result in results)
+        return with_confidences(read, request, dict(zip(ids, stated, strict=True)))

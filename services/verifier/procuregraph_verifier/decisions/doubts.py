@@ -14,6 +14,13 @@ from procuregraph_verifier.decisions.stop_loss import Progress, should_stop
 RULE = "doubts/1"
 
 
+class Assembled(Contract):
+    """Answers of a mix that have one source and a like confidence, from the steering rows."""
+
+    confidence_bp: int
+    is_local: bool
+
+
 class OrderChecks(Contract):
     order_id: UUID
     tranches: list[Tally]
@@ -22,6 +29,7 @@ class OrderChecks(Contract):
     """As it was last decided. A doubt is never lifted: its rows may have been bought again."""
     held_to: Aims | None = None
     """For a best effort. While buying goes on, it is not doubted for being what it seemed."""
+    assembled: Assembled | None = None
 
 
 class Checks(Aims):
@@ -47,6 +55,15 @@ def trust(checks: Checks) -> list[Trust]:
 
 
 def _trust_in(order: OrderChecks, aims: Aims, fell_short: bool) -> Trust:
+    if part := order.assembled:
+        # A mix means to have unsure rows. Only if it missed are they worth buying after all.
+        is_doubted = (
+            fell_short and part.is_local and part.confidence_bp < (aims.target_bp or PERFECT_BP)
+        )
+        confidences = dict.fromkeys(("kept_bp", "doubtful_bp"), part.confidence_bp)
+        return Trust(
+            order_id=order.order_id, tranches_kept=0 if is_doubted else None, **confidences
+        )
     kept = order.tranches_kept
     for target in aims.targets:
         if _is_in_doubt(order.tranches[:kept], alone := aims.with_targets([target]), fell_short):

@@ -21,7 +21,6 @@ KNOWN_WEIGHT = 3
 """A known label counts for this many bought ones."""
 ROWS_AT_ONCE = 2000
 STAGES = 12
-LOCAL = -1
 
 Vectors = Callable[[Ints], Floats]
 
@@ -53,7 +52,7 @@ class Assembly:
     labels: Ints
     confidences: Floats
     sources: Ints
-    """A place among the providers that were bought from, or LOCAL."""
+    """A place among the providers that were bought from, or -1 for the local model."""
     ranking: Ints
     """The least sure first."""
     trained_on: int
@@ -68,7 +67,7 @@ def assemble(lesson: Lesson, vectors_of: Vectors) -> Assembly:
     truth = np.array([lesson.known[id] for id in lesson.steering])
     vote = Vote.fit(of_steering, _all_heard(lesson), truth, lesson.may_overrule)
 
-    labels, sources = np.full(lesson.rows, NO_ANSWER), np.full(lesson.rows, LOCAL)
+    labels, sources = np.full(lesson.rows, NO_ANSWER), np.full(lesson.rows, -1)
     confidences = np.zeros(lesson.rows, np.float32)
     for start in range(0, len(rows), ROWS_AT_ONCE):
         part = rows[start : start + ROWS_AT_ONCE]
@@ -125,8 +124,11 @@ def _trials(
     lesson: Lesson, vote: Vote, scores: Floats
 ) -> Iterator[tuple[tuple[str, ...], list[tuple[list[int], Ints]]]]:
     panel = {name: each.of(slice(len(scores))) for name, each in lesson.auditioned.items()}
+    # An offer that was screened out has answered only the first few.
     tried = [
-        name for name, each in panel.items() if 2 * (each.labels != NO_ANSWER).sum() > len(scores)
+        name
+        for name, each in panel.items()
+        if 3 * (each.labels != NO_ANSWER).sum() > 2 * len(scores)
     ]
     for count in range(1, ROUTE_PROVIDERS_MAX + 1):
         for route in combinations(tried, count):

@@ -47,7 +47,7 @@ class Vote:
     def fit(
         cls, scores: Floats, heard: Mapping[str, Heard], truth: Ints, may_overrule: bool
     ) -> "Vote":
-        rows, label_count = scores.shape
+        label_count = scores.shape[1]
         spread = float(np.ptp(scores, axis=1).mean()) or 1
         terms, prior, usual = [scores / spread], [0.0], {}
         for name, each in heard.items():

@@ -1,0 +1,78 @@
+"""The process that embeds and fits, at a low priority. It ends when its verifier does."""
+
+import os
+import pickle
+import select
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from functools import cache
+from uuid import UUID
+
+import numpy as np
+
+from procuregraph_shared.runtime.errors import describe
+from procuregraph_verifier.local.features import Encoder, WeightsMissing
+from procuregraph_verifier.local.fitting import fit
+from procuregraph_verifier.local.requests import Embed, Fit
+from procuregraph_verifier.local.ridge import Floats, Ints
+
+IDLE_SECONDS = 900
+"""A workload's vectors are dropped after this long unused, and so is the process."""
+
+_encoder = cache(Encoder)
+
+
+class _Vectors:
+    """In a file with no name, so that they take no memory and a kill leaves nothing behind."""
+
+    def __init__(self) -> None:
+        self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self.rows, self.used_at = 0, time.monotonic()
+        self.row_bytes = _encoder().dimensions * np.float16().nbytes
+
+    def add(self, vectors: Floats) -> None:
+        self.file.write(vectors.astype(np.float16).tobytes())
+        self.rows += len(vectors)
+
+    def of(self, rows: Ints) -> Floats:
+        read = (
+            os.pread(self.file.fileno(), self.row_bytes, row * self.row_bytes)
+            for row in rows.tolist()
+        )
+        vectors = np.frombuffer(b"".join(read), np.float16).astype(np.float32)
+        return vectors.reshape(len(rows), _encoder().dimensions)
+
+
+def _answer(request: Embed | Fit, stores: dict[UUID, _Vectors]) -> object:
+    """A request to fit gets None if the vectors have gone."""
+    for id in [id for id, each in stores.items() if time.monotonic() - each.used_at > IDLE_SECONDS]:
+        stores.pop(id).file.close()
+    if (store := stores.get(request.workload_id)) is None:
+        store = stores[request.workload_id] = _Vectors()
+    store.used_at = time.monotonic()
+    if isinstance(request, Fit):
+        is_whole = store.rows == request.rows
+        return replace(fit(request, store.of), model=_encoder().name) if is_whole else None
+    if request.texts and request.start == store.rows:
+        store.add(_encoder().encode(request.texts))
+    return store.rows
+
+
+def main() -> None:
+    requests, replies, stores = sys.stdin.buffer, sys.stdout.buffer, dict[UUID, _Vectors]()
+    os.nice(10)
+    while select.select([requests], [], [], IDLE_SECONDS)[0] and requests.peek(1):
+        try:
+            reply = _answer(pickle.load(requests), stores)
+        except WeightsMissing as missing:
+            reply = missing
+        except Exception as error:  # Its text may quote a row.
+            reply = RuntimeError(describe(error))
+        pickle.dump(reply, replies)
+        replies.flush()
+
+
+if __name__ == "__main__":
+    main()
