@@ -10,6 +10,11 @@ RUN pip --python /opt/procuregraph/bin/python install --quiet --no-index --find-
 FROM build AS build-market
 RUN pip --python /opt/procuregraph/bin/python install --quiet --no-index --find-links /wheels ".[sandbox]"
 
+# The local model is in the image, since a service never downloads it. See docs/local-model.md.
+FROM build AS weights
+ARG PROCUREGRAPH_LOCAL_MODEL
+RUN PROCUREGRAPH_LOCAL_MODEL_CACHE=/opt/models /opt/procuregraph/bin/python -m procuregraph_shared.weights
+
 FROM node:22-bookworm-slim AS anvil
 RUN npm install --prefix /anvil --ignore-scripts --no-audit --no-fund @foundry-rs/anvil@1.7.1
 RUN cp /anvil/node_modules/@foundry-rs/anvil-*/bin/anvil /anvil/anvil
@@ -29,6 +34,9 @@ ENTRYPOINT ["python", "-m", "procuregraph_sandbox"]
 # The seven services, the migration and the command line.
 FROM runtime AS procuregraph
 COPY --from=build /opt/procuregraph /opt/procuregraph
+COPY --from=weights /opt/models /opt/models
+ARG PROCUREGRAPH_LOCAL_MODEL
+ENV PROCUREGRAPH_LOCAL_MODEL=$PROCUREGRAPH_LOCAL_MODEL PROCUREGRAPH_LOCAL_MODEL_CACHE=/opt/models
 USER 10001:10001
 EXPOSE 8400 8401
 ENTRYPOINT ["procuregraph"]

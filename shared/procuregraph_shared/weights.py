@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,8 +48,18 @@ def chosen() -> str:
 
 
 def is_on_the_hub(model: str) -> bool:
-    # Decided by the spelling alone, so that every process agrees wherever it was started.
-    return bool(_ON_THE_HUB.fullmatch(model))
+    return bool(_ON_THE_HUB.fullmatch(model)) and not Path(model).is_dir()
+
+
+def settings(user: Mapping[str, str]) -> dict[str, str]:
+    """The user's two settings, in a form that means the same in any working directory."""
+    return {
+        name: value
+        if name == SETTING and is_on_the_hub(value)
+        else str(Path(value).expanduser().absolute())
+        for name in (SETTING, CACHE_SETTING)
+        if (value := user.get(name))
+    }
 
 
 def cache() -> Path:
@@ -138,9 +149,18 @@ def _download(model: str, folder: Path) -> None:
 
 
 def _folder(model: str) -> Path:
-    return cache() / model.replace("/", "--") if is_on_the_hub(model) else Path(model).expanduser()
+    if is_on_the_hub(model):
+        return cache() / model.replace("/", "--")
+    return Path(model).expanduser().absolute()
 
 
 def _checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+if __name__ == "__main__":  # For the image, which needs none of what else `doctor` installs.
+    try:
+        print(install().name())
+    except WeightsMissing as missing:
+        raise SystemExit(missing) from None

@@ -6,6 +6,7 @@ from click.testing import CliRunner
 
 from procuregraph_cli.local import installer, programs
 from procuregraph_cli.main import main
+from procuregraph_shared import weights
 from tests.support.ports import free_port
 
 
@@ -99,3 +100,15 @@ def test_sudo_is_never_used_unasked(bare_debian, monkeypatch):
     assert result.exit_code == 1
     assert "Run these as root" in result.output
     assert not bare_debian.exists()
+
+
+def test_setup_goes_on_if_the_local_model_cannot_be_downloaded(tmp_path, monkeypatch):
+    def no_network(model, folder):
+        raise ConnectionError
+
+    monkeypatch.setattr(installer, "_is_missing", lambda name: False)
+    monkeypatch.setattr(weights, "_download", no_network)
+    result = doctor("--install", "--sandbox", local_model="", local_model_cache=str(tmp_path))
+    assert result.exit_code == 0, result.output
+    assert "could not be downloaded" in result.output
+    assert "note  local model" in result.output

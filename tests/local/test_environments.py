@@ -55,6 +55,15 @@ def test_a_service_gets_only_its_own_secrets(service):
     assert given["PROCUREGRAPH_LEASE_SECONDS"] == "5"
 
 
+def test_the_verifier_is_told_where_the_local_model_is(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "models/mine").mkdir(parents=True)
+    for written, told in [("acme/hub", "acme/hub"), ("models/mine", f"{tmp_path}/models/mine")]:
+        user = {"PROCUREGRAPH_LOCAL_MODEL": written, "PROCUREGRAPH_LOCAL_MODEL_CACHE": "cache"}
+        given, _ = environment(["verifier"], user=user)
+        assert [given[name] for name in user] == [told, f"{tmp_path}/cache"]
+
+
 def test_the_supervisor_the_market_and_the_migration_get_none_of_the_users_secrets():
     user = USER | {"OTEL_EXPORTER_OTLP_HEADERS": "authorization=secret"}
     assert set(common(user)) == {"PATH", "PROCUREGRAPH_LEASE_SECONDS"}

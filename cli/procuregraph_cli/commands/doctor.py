@@ -10,23 +10,26 @@ from procuregraph_cli.local.environments import RPC_URL, market_payment_settings
 from procuregraph_cli.local.home import Home
 from procuregraph_cli.local.installer import install_missing
 from procuregraph_cli.local.roster import Roster
+from procuregraph_shared import weights
 
 SANDBOX_NEEDS = ("anvil", "sandbox extra")
+LOCAL_MODEL = "local model"
 
 
 @click.command("doctor")
 @sandbox_option
-@click.option("--install", is_flag=True, help="Install missing programs. Asks before using sudo.")
+@click.option("--install", is_flag=True, help="Install what is missing. Asks before using sudo.")
 def command(sandbox: bool, install: bool) -> None:
     """Check programs, versions, settings, the chain and the wallet. Exits 1 if any is wrong."""
     if install:
         install_missing()
+        _install_local_model()
     problems = 0
     for name, check in _checks(Home.of_user(sandbox)).items():
         try:
             verdict, finding = "ok", check()
         except Failed as failure:
-            needed = sandbox or name not in SANDBOX_NEEDS
+            needed = name != LOCAL_MODEL and (sandbox or name not in SANDBOX_NEEDS)
             verdict, finding = "FAIL" if needed else "note", failure.message
             problems += needed
         click.echo(f"{verdict:<5} {name:<14} {finding}")
@@ -34,10 +37,29 @@ def command(sandbox: bool, install: bool) -> None:
         raise Failed(f"{problems} of the checks failed.")
 
 
+def _install_local_model() -> None:
+    if weights.is_installed() or not weights.is_on_the_hub(model := weights.chosen()):
+        return
+    click.echo(f"Downloading the local model, {model.partition('@')[0]}.")
+    try:
+        weights.install()
+    except weights.WeightsMissing as missing:
+        click.echo(f"{missing} Going on without it: only --mix needs it.")
+
+
+def _local_model() -> str:
+    try:
+        found = weights.find()
+    except weights.WeightsMissing as missing:
+        raise Failed(f"{missing} Only --mix needs it.") from missing
+    return f"{found.source.partition('@')[0]} at {found.tokenizer.parent}"
+
+
 def _checks(home: Home) -> dict[str, Callable[[], str]]:
     found: dict[str, Callable[[], str]] = {
         **{name: partial(checks.program, name) for name in checks.OLDEST_VERSIONS},
         "sandbox extra": checks.sandbox_extra,
+        LOCAL_MODEL: _local_model,
         "home": partial(checks.home_folder, home),
     }
     if not home.sandbox:

@@ -14,6 +14,7 @@ from procuregraph_cli.setting_readers import (
     is_tuning,
     readers,
 )
+from procuregraph_shared import weights
 
 Environment = dict[str, str]
 
@@ -70,6 +71,8 @@ def for_services(
     nats_user = next(iter(services)) if len(services) == 1 else TOGETHER
     environment["PROCUREGRAPH_NATS_URL"] = home.nats(settings).url(nats_user)
     environment |= _database_urls(home, settings, services)
+    if "verifier" in services:
+        environment |= weights.settings(user)
     if "gateway" in services:
         environment |= _gateway(settings)
     if not paying:
