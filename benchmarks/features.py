@@ -74,6 +74,7 @@ def main() -> None:
         started = time.process_time()
         vectors = encoder.encode(texts)
         speeds[name] = len(texts) / (time.process_time() - started)
+        # The slice is the encoder's whole part only if it has at most 384 dimensions.
         parts = (vectors[:, : -features.SPELLING_DIMENSIONS], features.spelling(texts), vectors)
         for size in TRAINING_ROWS:
             if len(texts) >= size + FEWEST_TEST_ROWS:

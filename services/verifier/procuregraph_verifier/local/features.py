@@ -50,6 +50,11 @@ class Encoder:
         found = weights.find()
         try:
             self._network = _Network(found)
+        except ImportError as error:
+            raise WeightsMissing(
+                "The local model needs onnxruntime, which does not load here and has no build for "
+                "Intel Macs. Run `pip install onnxruntime`, or go without --mix."
+            ) from error
         except Exception as error:  # The three libraries' errors share no base class.
             raise WeightsMissing(
                 f"The local model in {found.tokenizer.parent} does not load: {error}. Replace or "
