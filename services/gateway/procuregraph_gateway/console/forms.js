@@ -1,6 +1,7 @@
 import { fill, h } from "./dom.js";
 import { refresh } from "./live.js";
 import { button } from "./widgets.js";
+import { withoutFlags } from "./wording.js";
 
 let fields = 0;
 
@@ -51,7 +52,7 @@ export function form(submit, content, buttons) {
     try {
       await submit(Object.fromEntries(new FormData(element)));
     } catch (error) {
-      fill(problem, error.message);
+      fill(problem, withoutFlags(error.message));
     }
     element.ariaBusy = null;
   }

@@ -1,4 +1,4 @@
-// The frame that both charts share: quality upwards, with the target as a line.
+// The frame that both charts share: quality upwards, with the target, if any, as a line.
 
 import { fill, h, svg, whenSized } from "../dom.js";
 import { target } from "../format.js";
@@ -8,7 +8,7 @@ const MARGIN = { top: 28, right: 8, bottom: 42, left: 42 };
 
 /** `draw({left, right, top, bottom, y})` gives the marks. It is called again for each new width. */
 export function chart({ description, scores, targetBp, xTitle, draw }) {
-  const lowest = Math.min(targetBp, ...scores.map((score) => score.low_bp));
+  const lowest = Math.min(targetBp ?? 10_000, ...scores.map((score) => score.low_bp));
   const step = lowest > 8000 ? 500 : lowest > 4000 ? 1000 : 2000;
   const floor = Math.max(0, Math.floor((lowest - 100) / step) * step);
   const [top, bottom] = [MARGIN.top, HEIGHT - MARGIN.bottom];
@@ -23,9 +23,11 @@ export function chart({ description, scores, targetBp, xTitle, draw }) {
       "svg",
       { width, height: HEIGHT },
       ticks.map((bp) => [across("grid", bp), label("end", left - 8, y(bp) + 4, target(bp))]),
-      across("target", targetBp),
-      svg("line.target", { x1: right - 23, x2: right, y1: 7, y2: 7 }),
-      label("target.end", right - 30, 11, `Target ${target(targetBp)}`),
+      targetBp && [
+        across("target", targetBp),
+        svg("line.target", { x1: right - 23, x2: right, y1: 7, y2: 7 }),
+        label("target.end", right - 30, 11, `Target ${target(targetBp)}`),
+      ],
       label("middle", (left + right) / 2, HEIGHT - 4, xTitle),
       draw({ left, right, top, bottom, y }),
     );

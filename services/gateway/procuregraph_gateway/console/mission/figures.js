@@ -1,6 +1,12 @@
 import { h } from "../dom.js";
-import { interval, micros, number, percent, target, usd } from "../format.js";
+import { capital, interval, micros, number, percent, target, usd } from "../format.js";
+import { aims, isAccuracy, isPartial, measure, weakest } from "../targets.js";
 import { badge, note, stat } from "../widgets.js";
+
+const ORIGINS = new Map([
+  ["known", "known"],
+  ["earlier", "from an earlier result"],
+]);
 
 export function figures(mission) {
   const { provider, auditions } = mission;
@@ -19,7 +25,7 @@ function rows({ rows, sources }) {
   const gaps = ["blank", "doubtful"].filter((kind) => rows[kind]);
   const origin = ({ source, rows, cost }) =>
     note(
-      `${number(rows)} ${source === "known" ? "known" : `from ${source}`}`,
+      `${number(rows)} ${ORIGINS.get(source) ?? `from ${source}`}`,
       micros(cost) > 0n && `, for ${usd(cost)}`,
     );
   const whole = `of ${number(rows.filled + rows.blank)}`;
@@ -31,22 +37,25 @@ function rows({ rows, sources }) {
   );
 }
 
-function quality({ quality, delivered, target_bp }) {
-  const aim = target_bp && `target ${target(target_bp)}`;
-  const shown = delivered ?? quality;
-  if (!shown) return stat("Quality", "—", note(aim ? `Not measured; ${aim}` : "Not measured"));
-  const grounds = note(`${interval(shown)} on ${shown.n} hidden rows`);
-  // How good the labels are is one thing, and how many came is another.
-  if (shown.measured_bp !== quality?.measured_bp) {
+function quality(mission) {
+  const { quality, delivered, targets } = mission;
+  const wanted = targets.length > 0 && note(`Target: ${aims(targets)}`);
+  const grounds = (score) => note(`${interval(score)} on ${score.n} hidden rows`);
+  if (isPartial(mission)) {
     const whole = quality && `Whole file: ${percent(quality.measured_bp)}, as blanks count as wrong`;
-    const notes = [grounds, note([whole, aim].filter(Boolean).join("; "))];
-    return stat("Quality of delivered rows", percent(shown.measured_bp), notes);
+    const notes = [grounds(delivered), note(whole), wanted];
+    return stat("Quality of delivered rows", percent(delivered.measured_bp), notes);
   }
+  if (!quality) return stat("Quality", "—", note("Not measured"), wanted);
+  const shown = weakest(quality.metrics);
+  const name = isAccuracy(shown) && targets.length === 1 ? "Quality" : capital(measure(shown));
+  const sureness = quality.conclusive ? "Conclusive" : "Not conclusive";
   return stat(
-    "Quality",
-    [percent(quality.measured_bp), quality.passed ? badge("Passed", "good") : badge("Missed", "bad")],
-    grounds,
-    note(`${quality.conclusive ? "Conclusive" : "Not conclusive"}; ${aim}`),
+    name,
+    [percent(shown.measured_bp), quality.passed ? badge("Passed", "good") : badge("Missed", "bad")],
+    grounds(shown),
+    note(`${sureness}; target ${target(shown.target_bp)}`),
+    targets.length > 1 && note(`The weakest of ${targets.length} targets`),
   );
 }
 

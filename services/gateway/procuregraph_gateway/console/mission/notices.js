@@ -2,13 +2,14 @@
 
 import { sentence, usd, words } from "../format.js";
 import { callout, missionLink } from "../widgets.js";
+import { withoutFlags } from "../wording.js";
+import { isBestEffort } from "./offers.js";
 
 const ADVICE = {
   insufficient_grant: "Add funds and a grant under Agents, then start a new mission.",
   budget_too_small: "Retry it with a larger budget.",
-  no_feasible_provider:
-    "Only auditions were paid for. Lower the target, raise the budget, define the labels, or " +
-    "add known rows.",
+  no_feasible_provider: "Only auditions were paid for.",
+  best_effort: "The best effort missed the target, as foretold. The result can be downloaded.",
   quality_below_target: "The result can be downloaded. A retry buys its doubtful rows again.",
   quality_inconclusive: "The interval reaches below the target. More known rows would narrow it.",
   quality_dropped: "What came can be downloaded. A retry buys only the rows that need it.",
@@ -49,16 +50,18 @@ export function notices(mission) {
     retries && callout("accent", ["This goes on from mission ", missionLink(retries)]),
     follows && callout("accent", ["This makes good the purchase of ", missionLink(follows)]),
     mission.reuse && callout("accent", sentence(mission.reuse)),
-    warnings.length > 0 && callout("warn", "Worth knowing", ...warnings.map(sentence)),
+    warnings.length > 0 && callout("warn", "Worth knowing", ...warnings.map(withoutFlags).map(sentence)),
   ];
 }
 
 export const explanation = (text) =>
   text && callout("accent", "A model's explanation, which decided nothing", text);
 
-function obstacle({ status, reason, detail }) {
+function obstacle({ status, reason, detail, advice, auditions }) {
   const tone = status === "failed" ? "bad" : "warn";
-  return callout(tone, words(reason), detail && sentence(detail), ADVICE[reason]);
+  const wasForetold = reason === "quality_below_target" && auditions.some(isBestEffort);
+  const lines = [detail && sentence(detail), ADVICE[wasForetold ? "best_effort" : reason], ...advice];
+  return callout(tone, words(reason), ...lines.filter(Boolean).map(withoutFlags));
 }
 
 function injection([provider, flags]) {

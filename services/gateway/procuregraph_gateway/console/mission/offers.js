@@ -1,14 +1,19 @@
 import { h } from "../dom.js";
-import { interval, micros, percent, sentence, target, usd, words } from "../format.js";
+import { count, interval, micros, percent, sentence, target, usd, words } from "../format.js";
+import { measure } from "../targets.js";
 import { badge, note, notYet, table } from "../widgets.js";
 
-export function offers(auditions, targetBp, ended) {
+const SHORT = ["below_target", "not_proven"];
+
+export const isBestEffort = ({ chosen, rejected }) => Boolean(chosen) && SHORT.includes(rejected);
+
+export function offers(auditions, targets, ended) {
   if (!auditions.length) return notYet(ended ? "No offer was considered." : "Finding providers…");
   const chosen = auditions.find((offer) => offer.chosen);
   const name = (offer) => [
     h("b", offer.provider),
-    offer.chosen && badge("Winner", "good"),
-    note(offer.chosen ? sentence(offer.chosen) : loss(offer, chosen, targetBp, ended)),
+    offer.chosen && (isBestEffort(offer) ? badge("Best effort", "warn") : badge("Winner", "good")),
+    note(offer.chosen ? sentence(offer.chosen) : loss(offer, chosen, targets, ended)),
   ];
   const columns = [
     ["Provider", name, "lead"],
@@ -20,18 +25,30 @@ export function offers(auditions, targetBp, ended) {
 
 function measured(offer) {
   if (!offer.n) return "—";
-  return [percent(offer.measured_bp), note(`${interval(offer)}, n = ${offer.n}`)];
+  const score = (each) => [percent(each.measured_bp), note(`${interval(each)}, n = ${each.n}`)];
+  const named = (each) => [h("div.muted.small.measure", measure(each)), score(each)];
+  return offer.metrics.length ? offer.metrics.map(named) : score(offer);
 }
 
-function loss(offer, chosen, targetBp, ended) {
-  if (offer.rejected === "below_target") return `Measured below the ${target(targetBp)} target.`;
+function shortfall({ rejected, metrics, rows_to_settle }, targets) {
+  const missed = metrics.filter((each) => !each.met).map(measure);
+  const below = missed.length
+    ? `below the target for ${missed.join(" and ")}`
+    : `below the ${target(targets[0].target_bp)} target`;
+  if (rejected === "below_target") return `Measured ${below}.`;
+  const remedy = rows_to_settle && `About ${count(rows_to_settle, "more known row")} would settle it.`;
+  return `Not proven: measured ${below}, which its interval still reaches. ${remedy ?? ""}`;
+}
+
+function loss(offer, chosen, targets, ended) {
+  if (SHORT.includes(offer.rejected)) return shortfall(offer, targets);
   if (offer.rejected) return `${words(offer.rejected)}.`;
   if (!chosen) return ended ? "The mission ended before a choice." : "Auditioning…";
   const chance = `A ${Math.floor(offer.chance_bp / 100)}% chance of reaching the target`;
   const extra = micros(offer.projected_cost) - micros(chosen.projected_cost);
   const against = [
     extra > 0n && `${usd(extra)} dearer`,
-    offer.measured_bp < chosen.measured_bp && "less accurate",
+    !offer.metrics.length && offer.measured_bp < chosen.measured_bp && "less accurate",
     extra <= 0n && offer.projected_seconds > chosen.projected_seconds && "slower",
   ].filter(Boolean);
   return against.length ? `${chance}; ${against.join(" and ")}.` : `${chance}.`;

@@ -7,13 +7,15 @@ import { figures } from "./figures.js";
 import { follow, narration } from "./follow.js";
 import { graphView } from "./graph.js";
 import { header } from "./header.js";
+import { mistakesView } from "./mistakes.js";
 import { explanation, notices } from "./notices.js";
 import { offers } from "./offers.js";
 import { paymentsView } from "./payments.js";
 import { plot } from "./plot.js";
 import { rulesView } from "./rules.js";
 import { timelineView } from "./timeline.js";
-import { mistakes, tranches } from "./tranches.js";
+import { tranches, weakSpots } from "./tranches.js";
+import { verdict } from "./verdict.js";
 
 export function missionPage(root, { session, signal, id }) {
   fill(root, h("h1.unseen", "Mission"), loading());
@@ -42,18 +44,20 @@ export function missionPage(root, { session, signal, id }) {
 }
 
 /** Builds the page once, and gives the function that brings it up to date. */
-function layOut(root, nodes, session, { ended_at }) {
+function layOut(root, nodes, session, { id, ended_at }) {
   const view = {
     header: region((mission) => header(mission, session)),
     approvals: region((approvals) => approvals.map((each) => approvalCard(each, session))),
     notices: region(notices),
     figures: region(figures),
+    verdict: region(verdict),
     explanation: region(explanation),
     graph: graphView(nodes),
     plot: region(plot),
     offers: region(offers),
     tranches: region(tranches),
-    mistakes: region(mistakes),
+    weakSpots: region(weakSpots),
+    mistakes: mistakesView(id, session),
     rules: rulesView(),
     payments: paymentsView(session.explorers),
     timeline: timelineView(),
@@ -66,6 +70,7 @@ function layOut(root, nodes, session, { ended_at }) {
     view.approvals,
     view.notices,
     view.figures,
+    view.verdict,
     view.explanation,
     // While it runs, the graph is the news. Afterwards the evidence is.
     !ended_at && view.graph,
@@ -74,17 +79,18 @@ function layOut(root, nodes, session, { ended_at }) {
       card("Quality against price", "Auditions, with 95% intervals", view.plot),
       card("Offers", "Why each won or lost", view.offers),
     ),
+    view.mistakes,
     ended_at && view.graph,
     h(
       "div.pair",
-      card("Quality by tranche", "On hidden check rows", view.tranches, view.mistakes),
+      card("Accuracy by tranche", "On hidden check rows", view.tranches, view.weakSpots),
       view.rules,
     ),
     h("div.pair", view.timeline, view.payments),
   );
 
   return ({ mission, steps, approvals, events, story, byModel }) => {
-    const { auditions, target_bp } = mission;
+    const { auditions, targets, target_bp } = mission;
     const ended = Boolean(mission.ended_at);
     const said = `Mission status: ${mission.status}`;
     if (status.textContent !== said) status.textContent = said;
@@ -93,11 +99,13 @@ function layOut(root, nodes, session, { ended_at }) {
     view.approvals.show(approvals);
     view.notices.show(mission);
     view.figures.show(mission);
+    view.verdict.show(mission.quality);
     view.graph.show(steps, mission.status);
-    view.plot.show(auditions, target_bp, ended);
-    view.offers.show(auditions, target_bp, ended);
+    view.plot.show(auditions, targets, ended);
+    view.offers.show(auditions, targets, ended);
     view.tranches.show(mission.tranches, target_bp, ended);
-    view.mistakes.show(mission.weakest_labels, mission.confusions);
+    view.weakSpots.show(mission.weakest_labels, mission.confusions);
+    view.mistakes.show(mission);
     view.rules.show(events);
     view.payments.show(mission.payments, events);
     view.timeline.show(events, story, byModel.lines);

@@ -1,13 +1,24 @@
-import { interval, percent, usd } from "../format.js";
+import { h } from "../dom.js";
+import { capital, interval, percent, usd } from "../format.js";
+import { figureOf, isAccuracy, measure } from "../targets.js";
 import { notYet } from "../widgets.js";
 import { chart, label, mark } from "./chart.js";
 
 const LINE = 14; // The height of a name, and roughly the width of two of its letters.
 
-export function plot(auditions, targetBp, ended) {
-  const points = auditions.filter((audition) => audition.n && audition.projected_cost);
-  if (!points.length)
+/** One chart for each target. */
+export function plot(auditions, targets, ended) {
+  const graded = auditions.filter((audition) => audition.n && audition.projected_cost);
+  if (!graded.length)
     return notYet(ended ? "No audition was graded." : "No audition is graded yet.");
+  return targets.map((each) => {
+    const points = graded.map((audition) => ({ ...audition, ...figureOf(audition, each) }));
+    const title = !targets.every(isAccuracy) && h("h3", capital(measure(each)));
+    return [title, againstPrice(points, each.target_bp)];
+  });
+}
+
+function againstPrice(points, targetBp) {
   // Floats place the marks. Every amount that is written out stays exact.
   const axis = priceAxis(points.map((point) => Number(point.projected_cost)));
   return chart({

@@ -3,6 +3,7 @@
 import { h, region } from "../dom.js";
 import { clock, count, percent, target, usd, words } from "../format.js";
 import { checkbox } from "../forms.js";
+import { aim, isAccuracy, measure } from "../targets.js";
 import { button, card, note } from "../widgets.js";
 
 const AT_FIRST = 10;
@@ -74,7 +75,9 @@ function gist(data) {
     d.plan && `${d.plan.audition_rows} audition rows, ${d.plan.check_rows} hidden checks`,
     d.n && `${d.correct} of ${d.n} right`,
     d.measured_bp && percent(d.measured_bp),
+    ...(d.metrics ?? []).map((m) => !isAccuracy(m) && `${measure(m)} ${percent(m.measured_bp)}`),
     d.quality_bp && `target ${target(d.quality_bp)}`,
+    d.label_targets?.map(aim).join(" · "),
     amount && usd(amount),
     (d.items ?? d.answered) && count(d.items ?? d.answered, "row"),
     code && words(code),

@@ -24,7 +24,7 @@ export function tranches(all, targetBp, ended) {
   });
 }
 
-export function mistakes(weakest, confusions) {
+export function weakSpots(weakest, confusions) {
   const list = (title, items) =>
     items.length > 0 &&
     h(

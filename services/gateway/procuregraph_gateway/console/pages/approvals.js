@@ -1,8 +1,9 @@
 import { post } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count, interval, moment, percent, target, usd } from "../format.js";
+import { capital, count, interval, moment, percent, usd } from "../format.js";
 import { ask } from "../forms.js";
 import { mayApprove } from "../roles.js";
+import { aims, measure } from "../targets.js";
 import { action, badge, button, empty, facts, heading, missionLink } from "../widgets.js";
 import { liveList } from "./list.js";
 
@@ -24,8 +25,6 @@ export function approvalsPage(root, { session, signal }) {
 export function approvalCard(approval, session) {
   const { amount, provider, audition } = approval;
   const isAudition = approval.purpose === "audition";
-  const measured =
-    audition && `${percent(audition.measured_bp)} (${interval(audition)}) on ${audition.n} rows`;
   return h(
     "section.card.approval",
     h("header", h("h2", `Pay ${provider} up to ${usd(amount)}`), badge("Needs approval", "warn")),
@@ -34,8 +33,8 @@ export function approvalCard(approval, session) {
       ["For", isAudition ? "All rounds of an audition" : `Labelling ${work(approval)}`],
       ["Requested by", `${approval.requested_by}, from the grant of ${approval.agent}`],
       ["Budget", `${usd(approval.budget)}, of which ${usd(approval.spent)} is spent`],
-      ["Audition", measured || "None yet"],
-      ["Target", `At least ${target(approval.target_bp)} right`],
+      ["Audition", audition ? measured(audition) : "None yet"],
+      ["Target", capital(aims(approval.targets))],
       ["Rail", [approval.rail, approval.network].filter(Boolean).join(" on ")],
       ["Expires", moment(approval.expires_at)],
       ["Payee", h("code", approval.payee)],
@@ -43,6 +42,12 @@ export function approvalCard(approval, session) {
     ]),
     h("footer.actions", decisions(approval, session)),
   );
+}
+
+function measured(audition) {
+  const score = (each) => `${percent(each.measured_bp)} (${interval(each)}) on ${each.n} rows`;
+  const named = audition.metrics.map((each) => h("div", `${capital(measure(each))}: ${score(each)}`));
+  return named.length ? named : score(audition);
 }
 
 const work = ({ rows }) =>

@@ -2,6 +2,7 @@ import { fill, h } from "../dom.js";
 import { micros, moment, number, percent, target, usd, words } from "../format.js";
 import { icon } from "../icons.js";
 import { mayBuy } from "../roles.js";
+import { isAccuracy, isPartial, measure, weakest } from "../targets.js";
 import { empty, heading, missionLink, note, statusBadge, table } from "../widgets.js";
 import { liveList } from "./list.js";
 
@@ -47,8 +48,13 @@ function rows({ rows }) {
   return rows ? [number(rows.filled), note(`of ${number(rows.filled + rows.blank)}`)] : "—";
 }
 
-function quality({ quality, delivered, target_bp }) {
-  const shown = delivered ?? quality;
-  const aim = target_bp && note(`target ${target(target_bp)}`);
-  return [shown ? percent(shown.measured_bp) : "—", aim];
+function quality(mission) {
+  const { quality, delivered, targets } = mission;
+  if (isPartial(mission)) return [percent(delivered.measured_bp), note("of delivered rows right")];
+  const shown = quality ? weakest(quality.metrics) : targets[0];
+  return [
+    quality ? percent(shown.measured_bp) : "—",
+    shown && !isAccuracy(shown) && h("div.muted.small.measure", measure(shown)),
+    shown && note(`target ${target(shown.target_bp)}`),
+  ];
 }

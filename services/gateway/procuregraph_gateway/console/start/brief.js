@@ -14,6 +14,7 @@ export const GOALS = [
 export const OPTIONS = {
   compare_only: "Only compare providers, and buy nothing more",
   conclusive: "Require the whole 95% interval to reach the target",
+  best_effort: "Best effort: if no provider meets the target, buy from the best",
   fallback: "If a provider falls short, buy the rest from another",
   reuse_prior: "Reuse the same auditions from the last 24 hours",
 };
@@ -31,7 +32,9 @@ export function briefForm(session, agents, review) {
       field(
         "What do you want?",
         h("textarea.sentence", { ...sentence, rows: 2 }),
-        "Give the task, the share that must be right, the budget and, if you like, a deadline.",
+        "Give the task, a target, the budget and, if you like, a deadline. A target is the share " +
+          "that must be right, or one like “recall of spam at least 90%”, for recall, precision, " +
+          "F1 or macro-F1. Targets can be combined.",
       ),
       h(
         "details",

@@ -3,20 +3,9 @@ import { fill, h, region } from "../dom.js";
 import { count } from "../format.js";
 import { checkbox, field, select } from "../forms.js";
 import { action, button, callout, loading } from "../widgets.js";
+import { withoutFlags } from "../wording.js";
 
 const SAMPLE_ROWS = 300;
-
-// The gateway's messages name the command line's flags.
-const IN_THE_CONSOLE = [
-  [", or repeat the flag to use several", ""],
-  ["`procuregraph sample` writes", "the button below gives"],
-  [". the button", ". The button"],
-  ["--text-column", "“Text”"],
-  ["--label-column", "“Label”"],
-  ["--answer-key", "“Answer key”"],
-  ["--sheet", "“Sheet”"],
-  [", or name the others with --labels", ""],
-];
 
 /** Shows how the files are read, and lets that be changed. `onRead` gets what to send, or null. */
 export function columnsForm({ data, answer_key }, onRead) {
@@ -42,6 +31,7 @@ export function columnsForm({ data, answer_key }, onRead) {
     const text = workload?.text_columns ?? choices.text_columns ?? [];
     const label = workload?.label_column ?? choices.label_column;
     const roleOf = (name) => (text.includes(name) ? "is-text" : name === label ? "is-label" : "");
+    const said = workload?.warnings.join(" ") ?? problem;
     return [
       h(
         "div.choices",
@@ -50,6 +40,8 @@ export function columnsForm({ data, answer_key }, onRead) {
       ),
       head && firstRows(head, roleOf),
       h("div", { role: "status" }, workload ? summary(workload) : refusal(problem)),
+      (choices.labels_checked || said.includes("--labels-checked")) && checkedChoice(),
+      workload && said.includes("procuregraph sample") && h("div", sheetButton()),
     ];
   }
 
@@ -75,17 +67,26 @@ export function columnsForm({ data, answer_key }, onRead) {
     return field("Sheet", h("input", { id: "sheet", value: choices.sheet ?? sheet, onchange }));
   }
 
-  function refusal(problem) {
-    const sample = async () => {
+  function checkedChoice() {
+    const onchange = ({ target }) => read({ labels_checked: target.checked || undefined });
+    const attributes = { id: "labels-checked", checked: choices.labels_checked, onchange };
+    return checkbox("A person has checked every label that came from an earlier result", attributes);
+  }
+
+  function sheetButton() {
+    return action("small", "Download a sheet to label", async () => {
       const body = { data: data.id, rows: SAMPLE_ROWS, ...choices };
       await download(await request("POST", "/samples", { body }), `to-label-${data.name}`);
-    };
+    });
+  }
+
+  function refusal(problem) {
     return callout(
       "warn",
       "These files cannot be used yet",
-      IN_THE_CONSOLE.reduce((text, [flag, name]) => text.replaceAll(flag, name), problem),
+      withoutFlags(problem),
       problem.includes("procuregraph sample")
-        ? action("small", "Download a sheet to label", sample)
+        ? sheetButton()
         : button("small", "Read again", () => read()),
     );
   }
@@ -116,5 +117,6 @@ function firstRows({ columns, rows }, roleOf) {
 
 function summary({ work_rows, known_rows, labels, warnings }) {
   const sizes = `${count(work_rows, "row")} to label · ${count(known_rows, "known row")}`;
-  return callout(warnings.length ? "warn" : "good", `${sizes} · ${labels} labels`, ...warnings);
+  const tone = warnings.length ? "warn" : "good";
+  return callout(tone, `${sizes} · ${labels} labels`, ...warnings.map(withoutFlags));
 }

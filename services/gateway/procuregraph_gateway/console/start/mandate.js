@@ -2,7 +2,19 @@ import { idempotencyKey, post } from "../api.js";
 import { h } from "../dom.js";
 import { count, duration, micros, number, sentence, target, usd, words } from "../format.js";
 import { checkbox, form, submitButton } from "../forms.js";
+import { isAccuracy, measure } from "../targets.js";
 import { callout, facts, missionLink, note, stat, table } from "../widgets.js";
+import { withoutFlags } from "../wording.js";
+
+const BASES = {
+  sampled: "Will hold for the file, as the check rows were drawn at random from it",
+  brought: "Will hold only if your known rows resemble the file",
+};
+
+const REPEATED = [
+  ["Often repeated text", (each) => h("bdi.own", each.text), "lead"],
+  ["Rows", (each) => number(each.rows), "number"],
+];
 
 const RECIPIENTS = [
   ["Receives rows", (quote) => h("b", quote.provider), "lead"],
@@ -34,7 +46,8 @@ export async function mandateForm(request, session, agents) {
     start,
     [
       terms(preview),
-      preview.warnings.length > 0 && callout("warn", "Before you start", ...preview.warnings),
+      preview.warnings.length > 0 &&
+        callout("warn", "Before you start", ...preview.warnings.map(withoutFlags)),
       preview.unfinished &&
         callout("warn", "Another mission has not finished with these rows", [
           "Starting this one buys them a second time. ",
@@ -48,7 +61,8 @@ export async function mandateForm(request, session, agents) {
 }
 
 function boundTo(preview, request) {
-  const { budget, quality_bp, deadline_seconds, catalogue, quotes, example_rows } = preview;
+  const { budget, deadline_seconds, catalogue, quotes, example_rows } = preview;
+  const quality_bp = preview.quality_bp || null;
   const providers = quotes.length ? quotes.map((quote) => quote.provider) : null;
   const options = { ...request.options, providers, examples: example_rows };
   return { ...request, budget, quality_bp, deadline_seconds, catalogue, options };
@@ -57,11 +71,12 @@ function boundTo(preview, request) {
 function terms(preview) {
   const { deadline_seconds: seconds, options } = preview;
   const leftOut = Object.entries(preview.left_out);
+  const name = (each) => (isAccuracy(each) ? "Target" : `Target for ${measure(each)}`);
   return [
     h(
       "div.stats.boxed",
       stat("Budget", usd(preview.budget)),
-      stat("Target", target(preview.quality_bp)),
+      preview.targets.map((each) => stat(name(each), target(each.target_bp))),
       stat("Rows to label", options.compare_only ? "None" : number(preview.rows_to_buy)),
       stat("Deadline", seconds ? duration(seconds) : "None"),
     ),
@@ -72,7 +87,10 @@ function terms(preview) {
         `${preview.audition_rows} for auditions, ${preview.check_rows} as hidden checks, and ` +
           `${count(preview.example_rows, "example")} shared with their answers`,
       ],
+      ["The verdict", BASES[preview.basis]],
+      ["If no provider meets the target", options.best_effort && "It buys from the best"],
     ]),
+    preview.dominant_texts.length > 0 && table(REPEATED, preview.dominant_texts),
     preview.quotes.length > 0 && table(RECIPIENTS, preview.quotes),
     leftOut.map(([name, why]) => note(`${name} receives nothing. ${sentence(words(why))}`)),
   ];

@@ -4,6 +4,7 @@ import { get } from "../api.js";
 import { fill, h } from "../dom.js";
 import { checkbox, dollarsInput, field, form, select, submitButton } from "../forms.js";
 import { mayBuy } from "../roles.js";
+import { isAccuracy, measure } from "../targets.js";
 import { card, heading, loading, missionLink, notYet } from "../widgets.js";
 import { GOALS, OPTIONS } from "./brief.js";
 import { mandateForm } from "./mandate.js";
@@ -15,6 +16,9 @@ export async function retryPage(root, { session, id }) {
     get(`/missions/${id}/retry?latest=true`),
     get("/agents"),
   ]);
+  // The request lacks the targets that its sentence states.
+  const { targets } = await get(`/missions/${request.retries}`);
+  const labelTargets = (targets.length ? targets : request.targets).filter((t) => !isAccuracy(t));
   const mandate = h("div");
   let edition = 0;
 
@@ -23,13 +27,19 @@ export async function retryPage(root, { session, id }) {
     fill(mandate, notYet("The rows to buy, and everyone who will receive them, appear here."));
   }
 
-  async function review({ budget, quality, goal, fallback }) {
+  async function review({ budget, quality, goal, fallback, best_effort, ...shares }) {
     const asked = edition;
     const changed = {
       ...request,
       budget: budget.replace("$", ""),
-      quality_bp: Math.round(quality * 100),
-      options: { ...request.options, goal, fallback: Boolean(fallback) },
+      quality_bp: basisPoints(quality) || null,
+      targets: labelTargets.map((each, at) => ({ ...each, target_bp: basisPoints(shares[at]) })),
+      options: {
+        ...request.options,
+        goal,
+        fallback: Boolean(fallback),
+        best_effort: Boolean(best_effort),
+      },
     };
     const confirming = await mandateForm(changed, session, agents);
     if (asked !== edition) return;
@@ -38,7 +48,7 @@ export async function retryPage(root, { session, id }) {
     confirming.focus();
   }
 
-  const terms = termsForm(request, review);
+  const terms = termsForm(request, labelTargets, review);
   terms.addEventListener("input", withdrawMandate);
   withdrawMandate();
   root.classList.add("narrow");
@@ -54,16 +64,31 @@ export async function retryPage(root, { session, id }) {
   );
 }
 
-function termsForm({ budget, quality_bp, options }, review) {
+const basisPoints = (share) => Math.round(share * 100);
+
+/** A target that the mission had can be changed, and not dropped: its sentence may state it. */
+function shareInput(name, bp) {
+  const range = { min: 0.01, max: 100, step: 0.01 };
+  return h("input", { name, type: "number", ...range, required: bp > 0, value: bp && bp / 100 });
+}
+
+function termsForm({ budget, quality_bp, options }, labelTargets, review) {
   const dollars = Object.assign(dollarsInput("budget"), { value: budget ?? "" });
-  const share = { name: "quality", type: "number", min: 0.01, max: 100, step: 0.01 };
   return form(
     review,
     [
       field("Budget, in dollars", dollars, "To begin with, what the earlier mission left unspent."),
-      field("Target, in percent", h("input", { ...share, required: true, value: quality_bp / 100 })),
+      field(
+        "Target for accuracy, in percent",
+        shareInput("quality", quality_bp),
+        !quality_bp && labelTargets.length > 0 && "Optional.",
+      ),
+      labelTargets.map((each, at) =>
+        field(`Target for ${measure(each)}, in percent`, shareInput(at, each.target_bp)),
+      ),
       field("Choose", select({ name: "goal" }, GOALS, options.goal)),
       checkbox(OPTIONS.fallback, { name: "fallback", checked: options.fallback }),
+      checkbox(OPTIONS.best_effort, { name: "best_effort", checked: options.best_effort }),
     ],
     submitButton("Review the mandate"),
   );

@@ -1,0 +1,34 @@
+// Every target with its figure, and what the figures rest on.
+
+import { h } from "../dom.js";
+import { capital, interval, number, percent, target } from "../format.js";
+import { isAccuracy, measure } from "../targets.js";
+import { badge, callout, card, facts, note, table } from "../widgets.js";
+
+const COLUMNS = [
+  ["Measure", (figure) => h("b", capital(measure(figure))), "lead"],
+  ["Measured", (figure) => percent(figure.measured_bp), "number"],
+  ["95% interval", interval, "number"],
+  ["Check rows", (figure) => number(figure.n), "number"],
+  ["Target", (figure) => (figure.target_bp ? target(figure.target_bp) : "None"), "number"],
+  ["Outcome", outcome, "spaced.wide"],
+];
+
+export function verdict(quality) {
+  if (!quality) return null;
+  const { metrics, basis, claim, caveats } = quality;
+  const accuracy = metrics.some(isAccuracy) ? [] : [{ ...quality, metric: "accuracy" }];
+  return card(
+    "Verdict",
+    "On the whole file, in which a blank row is wrong",
+    table(COLUMNS, [...metrics, ...accuracy]),
+    facts([[`Basis: ${basis}`, claim]]),
+    caveats.length > 0 && callout("warn", "Caveats", ...caveats),
+  );
+}
+
+function outcome({ target_bp, met, conclusive }) {
+  if (!target_bp) return "—";
+  const doubt = `The interval reaches ${met ? "below the" : "the"} target`;
+  return [met ? badge("Met", "good") : badge("Missed", "bad"), note(conclusive ? "Conclusively" : doubt)];
+}

@@ -1,0 +1,32 @@
+// A mission's targets, and the figures that are measured against them.
+
+import { target } from "./format.js";
+
+const NAMES = { f1: "F1", macro_f1: "macro-F1" };
+
+export const isAccuracy = ({ metric }) => metric === "accuracy";
+
+export const measure = ({ metric, label }) =>
+  `${NAMES[metric] ?? metric}${label ? ` of “${label}”` : ""}`;
+
+export function aim(each) {
+  const goal = `at least ${target(each.target_bp)}`;
+  return isAccuracy(each) ? `${goal} right` : `${measure(each)} ${goal}`;
+}
+
+export const aims = (targets) => targets.map(aim).join(" and ");
+
+/** An audition lists no metrics if accuracy is the only target. */
+export const figureOf = (audition, { metric, label }) =>
+  audition.metrics.find((each) => each.metric === metric && each.label === label) ?? audition;
+
+/** The one to show where only one fits: that which stands worst against its target. */
+export function weakest(figures) {
+  const lead = ({ measured_bp, target_bp }) => measured_bp - target_bp;
+  return figures.reduce((worst, each) => (lead(each) < lead(worst) ? each : worst));
+}
+
+/** With blank rows, how good the labels are is one thing, and how many came is another. */
+export const isPartial = ({ quality, delivered, rows }) =>
+  Boolean(delivered) &&
+  (!quality || ((!rows || rows.blank > 0) && quality.measured_bp < delivered.measured_bp));

@@ -1,0 +1,49 @@
+"""A target for one label, from the sentence to the mistakes, in Chromium."""
+
+from playwright.async_api import expect
+
+from tests.support.deployment import as_csv
+from tests.support.posts import MARKUP, RUDE, missing_one_in, posts
+from tests.support.scripted import scripted_providers
+
+RECALL = f"ecall of “{RUDE}”"
+
+
+async def test_a_recall_that_is_not_proven_is_retried_as_a_best_effort(product, console):
+    page, asked = console.page, []
+    page.on("request", lambda sent: sent.url.endswith("/mistakes") and asked.append(sent.url))
+    work = [(text, "") for text in [*posts(range(200, 300)), *["again 1"] * 20]]
+    data = as_csv(["text", "label"], [*posts(range(200)).items(), *work])
+    with scripted_providers() as scripts:
+        await product.list_provider("acme", scripts.entry("acme", missing_one_in(4)))
+        await console.open_link()
+        await page.get_by_role("link", name="New mission").click()
+        await console.choose_file("Rows to label", "posts.csv", data)
+        await console.sees("200 known rows")
+        sentence = f'Label these posts, recall of "{RUDE}" at least 85%, under $5'
+        await page.get_by_label("What do you want?").fill(sentence)
+        await console.press("Review the mandate")
+        await expect(page.locator(".stat", has_text=RECALL)).to_contain_text("85%")
+        await console.sees("only if your known rows resemble the file")
+        await expect(page.locator(".rows tr", has_text="again 1")).to_contain_text("20")
+        await console.press("Send rows")
+
+        await console.sees("A retry with “Best effort” buys from acme")
+        await console.sees(f"Not proven: measured below the target for r{RECALL}")
+        await page.get_by_role("link", name="Retry").click()
+        await page.get_by_label(RECALL).fill("99")
+        await page.get_by_label("Best effort").check()
+        await console.press("Review the mandate")
+        await console.press("Send rows")
+
+        await console.sees("The best effort missed the target")
+    await expect(page.locator(".rows tr", has_text="Missed")).to_contain_text("99%")
+    await console.sees("Basis: brought")
+    await console.sees("20 of the 120 rows have one of a few often repeated texts")
+    assert not asked and "--" not in await page.locator("main").inner_text()
+    await console.press("Show the mistakes")
+    await expect(page.locator(".graded")).to_contain_text(MARKUP)
+    assert await page.locator("main img, .rows i").count() == 0
+    await console.is_accessible()
+    await console.go("Missions")
+    await expect(page.locator(".rows tbody tr").first).to_contain_text(f"r{RECALL}target 99%")
