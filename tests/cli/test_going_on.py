@@ -1,6 +1,7 @@
 """Two commands at once, the same command again, and `missions retry`."""
 
 import json
+import re
 import signal
 
 import pytest
@@ -8,6 +9,8 @@ import pytest
 from procuregraph_sandbox.catalogue import as_toml
 from procuregraph_shared.domain.money import parse_dollars
 from tests.support.commands import BUY, FILES, SENTENCE, User, until
+from tests.support.posts import ESCAPE, MARKUP, RUDE, missing_one_in, posts
+from tests.support.scripted import scripted_providers
 
 pytestmark = pytest.mark.server
 
@@ -87,3 +90,27 @@ def test_the_retry_that_a_failed_purchase_prints_finishes_the_file(user):
     # Asked again, it goes on from that retry, and so has nothing to pay for.
     once_more = user.json(*retry, *FILES)
     assert (once_more["retries"], once_more["spent"]) == (done["id"], "0.00")
+
+
+def test_a_best_effort_at_targets_for_a_label_is_reported_with_its_mistakes(user):
+    user.write("known.csv", ["text", "label"], posts(range(200)).items())
+    user.write("tickets.csv", ["text"], ([text] for text in posts(range(200, 260))))
+    targets = ("--recall", f"{RUDE}=99%", "--macro-f1", "0.6", "--best-effort")
+    with scripted_providers() as scripts:
+        catalogue = as_toml([scripts.entry("acme", missing_one_in(3))])
+        (user.folder / "providers.toml").write_text(catalogue)
+        buy = ("buy", "Label these posts, under $5", *BUY[2:], "--providers", "providers.toml")
+        report = user.run(*buy, *targets, "--yes", status=1).stdout
+
+    said = dict(re.findall(r"(recall|macro-F1).* [0-9.]+%, (.* of [0-9]+%)", report))
+    assert said == {
+        "recall": "not accepted against the target of 99%",
+        "macro-F1": "meets the target of 60%",
+    }
+    assert "only if they resemble the file" in report and "The best effort missed" in report
+    assert all(row["label"] for row in user.read("labelled.csv"))
+
+    id = re.search(r"Mission +(\S+)", report)[1]
+    listed = user.run("missions", "mistakes", id).stdout
+    wrong = [line.split()[-2:] for line in listed.splitlines() if line.startswith(MARKUP)]
+    assert wrong and all(each == [RUDE, "fine"] for each in wrong) and ESCAPE not in listed

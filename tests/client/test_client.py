@@ -40,12 +40,17 @@ async def test_a_frame_comes_back_as_a_frame_and_failures_say_why(product):
     await product.add_vendor("acme")
     frame = pyarrow.Table.from_pylist(WORK)
     async with AsyncClient(product.url, await product.create_agent("bot", "50")) as client:
-        result = await client.buy(SENTENCE, frame, KNOWN, budget=Decimal("1E+1"), goal="best")
+        recall = {"metric": "recall", "label": KNOWN[0]["label"], "target_bp": 2000}
+        terms = {"budget": Decimal("1E+1"), "goal": "best", "targets": [recall]}
+        result = await client.buy(SENTENCE, frame, KNOWN, **terms)
         assert right(result.table().to_pylist()) >= 42 and result.mission.budget == 10
+        quality, found = result.mission.quality, await client.mistakes(result.mission.id)
+        assert [each.metric for each in quality.metrics] == ["accuracy", "recall"]
+        assert (quality.basis, len(found.mistakes)) == ("brought", quality.n - quality.correct)
 
         with pytest.raises(NotAccepted, match="no_feasible_provider") as failed:
             await client.buy(SENTENCE, frame, KNOWN, quality_bp=9990)
-        assert failed.value.result.blank_rows == len(WORK)
+        assert failed.value.result.blank_rows == len(WORK) and failed.value.mission.advice
 
         for terms in ({"budget": 0.1}, {"bugdet": "1"}):
             with pytest.raises(ApiError, match=next(iter(terms))) as refused:

@@ -18,6 +18,7 @@ from tests.support.deployment import OWNER_KEY, as_csv
 
 COMMAND = ["-m", "procuregraph_cli", "mcp", "--folder"]
 ORDER = {"task": "Label these tickets", "data": "tickets.csv", "budget": "5", "quality_percent": 70}
+LABEL = tickets.generate(1, seed=1)[0][1]
 
 
 @pytest.fixture
@@ -101,10 +102,16 @@ async def test_an_agent_previews_compares_and_cancels(product, folder):
             ({"budget": "lots"}, "not an amount of dollars"),
         ):
             assert cause in await refusal(agent, "buy_labels", order=ORDER | change)
+        unclear = ORDER | {"task": "Label these, F1 0.8", "quality_percent": None}
+        assert "pass targets" in await refusal(agent, "preview_order", order=unclear)
 
         compared = await call(agent, "compare_providers", order=ORDER, wait_seconds=200)
         assert (compared["status"], compared["items"]) == ("completed", 0)
         assert compared["auditions"][0]["n"] > 0
+        found = await call(agent, "list_mistakes", mission_id=compared["mission_id"])
+        (audition,) = compared["auditions"]
+        assert (found["graded_in"], found["graded"]) == ("audition", audition["n"])
+        assert len(found["mistakes"]) == audition["n"] - audition["correct"]
 
         await product.set_policy('[approvals]\nthreshold = "0"')
         again = await call(agent, "compare_providers", order=ORDER, attempt=2, wait_seconds=0)
@@ -121,13 +128,20 @@ async def test_an_agent_retries_once_however_often_it_asks(product, folder):
         AsyncClient(product.url, key) as client,
         Client(create_server(client, Folders([folder]))) as agent,
     ):
-        failed = await call(agent, "buy_labels", order=ORDER, wait_seconds=200)
+        order = ORDER | {"targets": [{"metric": "recall", "label": LABEL, "percent": 20}]}
+        failed = await call(agent, "buy_labels", order=order, wait_seconds=200)
         assert failed["rows"]["blank"] > 0 and "retry_mission" in failed["next_step"]
         product.switch("acme")
 
-        retry = {"mission_id": failed["mission_id"], "changes": {"budget": "2"}}
+        changes = {"budget": "2", "targets": [{"metric": "f1", "label": LABEL, "percent": 20}]}
+        retry = {"mission_id": failed["mission_id"], "changes": changes}
         done = await call(agent, "retry_mission", **retry, wait_seconds=200)
         assert (done["status"], done["budget"], done["rows"]["blank"]) == ("completed", "2.00", 0)
+        assert [each["metric"] for each in done["quality"]["metrics"]] == [
+            "accuracy",
+            "recall",
+            "f1",
+        ]
         assert await call(agent, "retry_mission", **retry) == done
 
         await call(agent, "fetch_result", mission_id=done["mission_id"], out="a.csv", details=True)

@@ -10,6 +10,7 @@ from procuregraph_cli.options import mission_id
 from procuregraph_cli.terminal import fields, plain, show, show_json
 from procuregraph_records.integrity import NotAReceipt
 from procuregraph_records.verify import Report, verify
+from procuregraph_shared.domain.targets import Figure
 
 RECEIPT_MEGABYTES_MAX = 500
 PROBLEMS_SHOWN = 20
@@ -66,12 +67,17 @@ def verify_file(file: Path, public_key: str | None, result: Path | None, as_json
         raise click.exceptions.Exit(1)
 
 
+def _figure(figure: Figure) -> str:
+    outcome = ("met" if figure.met else "missed") + " conclusively" * figure.conclusive
+    return f"{figure}, on {figure.n} check rows: {outcome}"
+
+
 def _show_findings(report: Report) -> None:
     rows = [("Mission", f"{report.mission_id}, {report.status}")]
     if report.provider:
         rows.append(("Provider", report.provider))
     if quality := report.quality:
-        rows += [("Quality", f"{each}, on {each.n} check rows") for each in quality.figures]
+        rows += [("Quality", _figure(each)) for each in quality.figures]
         rows.append(("Basis", f"{quality.basis}. {quality.claim}"))
         rows += [("Caveat", caveat) for caveat in quality.caveats]
     if totals := report.totals:

@@ -10,11 +10,18 @@ from procuregraph_cli.connection import connect
 from procuregraph_cli.terminal import activity, fields, show
 from procuregraph_cli.views.words import count, interval
 from procuregraph_shared.domain.grading import PERFECT_BP, percent, score
+from procuregraph_shared.domain.provenance import DRAW_LABELLED_PERCENT
 
 KNOWN_ROWS_MIN = 40
 CHECK_ROWS_MIN, CHECK_ROWS_MAX = 50, 400
 USES = 3  # Known rows go in thirds: examples, auditions and hidden checks.
 MARGIN_BP = 500
+
+_WHEN_IT_HOLDS = (
+    "It will hold for the whole file (basis: sampled) if you label at least "
+    f"{DRAW_LABELLED_PERCENT}% of the sheet, leave its texts as they are, and buy with the very "
+    "same --data file. Otherwise the sheet counts as any other key (basis: brought)."
+)
 
 
 @click.command("sample")
@@ -57,13 +64,15 @@ def command(
         )
     files.save(out, response.content)
     drawn = int(response.headers["Sample-Rows"])
-    all_there_is = ", which is every row without a label" * (drawn < wanted)
+    all_there_is = ". Those are all the different texts without a label, so none is left to buy"
+    all_there_is *= drawn < wanted
     buy = ["--data", str(data), "--answer-key", str(out), "--out", f"labelled{data.suffix}"]
     show(
         fields(
             [
                 ("Sheet", f"{out}: {count(drawn, 'random row')}{all_there_is}"),
                 ("Size", _why(drawn, quality)),
+                ("Verdict", _WHEN_IT_HOLDS),
                 ("Next", "Fill in its empty label column, then buy labels for the rest:"),
             ]
         ),
@@ -92,7 +101,7 @@ def _why(rows: int, target_bp: int) -> str:
     likely = score(checks * better_bp // PERFECT_BP, checks)
     enough = "clear of" if likely.low_bp >= target_bp else "too wide to be sure of"
     return (
-        f"About {checks} will be hidden in the work to check it; the rest audition providers or "
+        f"At least {checks} will be hidden in the work to check it; the rest audition providers or "
         f"serve as examples. On {checks} rows, work that measures {percent(better_bp)} has a 95% "
         f"interval of {interval(likely)}, which is {enough} your target of {percent(target_bp)}."
     )

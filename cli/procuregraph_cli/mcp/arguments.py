@@ -12,8 +12,8 @@ _FIELDS = {
     "text-column": "text_columns",
     "quality": "quality_percent",
     "deadline": "deadline_seconds",
-    **dict.fromkeys(("recall", "precision", "macro-f1"), "targets"),
 }
+_TARGET_FLAG = r"--(?:recall|precision|f1|macro-f1)(?: LABEL=[0-9.]*[0-9]%?| 0\.8)?"
 _NEWER_FIELDS = ("catalogue", "targets", "best_effort", "labels_checked")
 
 
@@ -92,6 +92,7 @@ class Changes(BaseModel):
     """The most that the retry may spend, in dollars. By default, what was left unspent."""
     quality_percent: Decimal | None = Field(None, gt=1, le=100, decimal_places=2)
     targets: list[LabelTarget] | None = None
+    """They join the earlier ones, and replace any for the same metric and label."""
     best_effort: bool | None = None
     deadline_seconds: int | None = None
     instructions: str | None = None
@@ -108,9 +109,14 @@ class Changes(BaseModel):
         return cast(Terms, named)
 
 
+def _retry_call(command: re.Match[str]) -> str:
+    return f"retry_mission with{command[1]}" if command[1] else "retry_mission"
+
+
 def without_flags(message: str) -> str:
     """Messages name the command line's flags. An agent knows them as an order's fields."""
-    message = message.replace("`missions retry`", "retry_mission")
+    message = re.sub(r"`missions retry( [^`]+)?`", _retry_call, message)
+    message = re.sub(f"{_TARGET_FLAG}(?:, {_TARGET_FLAG})*", "targets", message)
     message = message.replace("`missions mistakes`", "list_mistakes")
     return re.sub(
         r"(?<!\S)--([a-z-]+)",

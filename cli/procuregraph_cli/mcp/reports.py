@@ -6,7 +6,7 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from procuregraph import Mission
-from procuregraph.models import Audition, Quality, Rows, Score, Source, Status
+from procuregraph.models import Audition, Quality, Rows, Score, Source, Status, Target
 from procuregraph_cli.mcp.arguments import without_flags
 from procuregraph_cli.views.reasons import advice_on, explain
 from procuregraph_cli.views.words import usd
@@ -39,6 +39,7 @@ class Report(BaseModel):
     )
     items: int = Field(description="The different texts ordered, hidden checks included.")
     items_labelled: int
+    targets: list[Target]
     quality: Quality | None = Field(
         description="Of the whole file, where a blank row is wrong. In basis points: 8500 is 85%. "
         "Tell your person its claim and caveats along with its figures."
@@ -59,7 +60,11 @@ class Saved(BaseModel):
 def report(mission: Mission, gateway_url: str) -> Report:
     link = f"{gateway_url}/#/missions/{mission.id}"
     step = _next_step(mission, link)
-    return Report(mission_id=mission.id, link=link, next_step=step, **dict(mission))
+    said = {
+        "detail": mission.detail and without_flags(mission.detail),
+        "warnings": list(map(without_flags, mission.warnings)),
+    }
+    return Report(mission_id=mission.id, link=link, next_step=step, **dict(mission) | said)
 
 
 def _next_step(mission: Mission, link: str) -> str:
@@ -84,6 +89,8 @@ def _next_step(mission: Mission, link: str) -> str:
         case "completed":
             return "The comparison is in auditions, best first. Nothing more was bought."
     advice = without_flags(" ".join(advice_on(mission)))
+    if mission.has_answers and mission.rows and not mission.rows.blank:
+        return f"{advice} fetch_result saves the file, in which every row has a label."
     if mission.has_answers:
         return f"{advice} fetch_result saves what was delivered, and retry_mission buys the rest."
     return f"{advice} To try the same request again, pass a higher attempt."

@@ -17,6 +17,7 @@ Tool = Callable[..., Awaitable[Any]]
 
 _READS = ToolAnnotations(read_only_hint=True)
 _CHANGES = ToolAnnotations(read_only_hint=False, destructive_hint=True, idempotent_hint=True)
+_NOTES = ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=True)
 _HINTS = {
     "get_budget": _READS,
     "list_providers": _READS,
@@ -26,7 +27,7 @@ _HINTS = {
     "retry_mission": _CHANGES,
     "follow_mission": _READS,
     "list_missions": _READS,
-    "list_mistakes": _READS,
+    "list_mistakes": _NOTES,
     "cancel_mission": _CHANGES,
     "fetch_result": _CHANGES,
 }

@@ -39,7 +39,8 @@ def _mandate(preview: Preview, out: Path | None, play_money: bool) -> Iterator[t
     options, work = preview.options, preview.workload
     yield "Task", preview.task
     conclusively = ", shown conclusively" * options["conclusive"]
-    yield "Quality", " and ".join(map(aim, preview.targets)) + conclusively
+    for target in preview.targets:
+        yield "Quality", aim(target) + conclusively
     yield "Budget", f"at most {usd(preview.budget)}{' of play money' * play_money}"
     if preview.deadline_seconds:
         yield "Deadline", f"{span(preview.deadline_seconds)} from the start"

@@ -35,7 +35,10 @@ _REASONS = {
     "budget_too_small": "The budget does not cover auditions and the job. Raise it with --budget.",
     "all_auditions_failed": "No provider could be auditioned. Put right what is said of each.",
     "no_feasible_provider": "No provider passed its audition, so only auditions were paid for.",
-    "best_effort": "The best effort missed the target, as foretold. Its labels are kept.",
+    "best_effort": (
+        "The best effort missed the target, as its audition foretold. Its labels are kept. A retry "
+        "pays for the doubtful ones again, so it is worth it only with a stronger provider."
+    ),
     "quality_below_target": (
         "The work missed the target. `missions retry --goal best` buys its doubtful rows again."
     ),

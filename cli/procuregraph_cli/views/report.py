@@ -8,7 +8,7 @@ from itertools import chain
 from rich.table import Table
 from rich.text import Text
 
-from procuregraph.models import Approval, Audition, Event, Mission, Payment, Score
+from procuregraph.models import Approval, Audition, Event, Figure, Mission, Payment, Score
 from procuregraph_cli.terminal import fields, table, text
 from procuregraph_cli.views.reasons import LOST_ON_MERIT, advice_on, explain
 from procuregraph_cli.views.verdict import Lines, verdict
@@ -62,10 +62,9 @@ def auditions(mission: Mission, comparing: bool = False) -> Table:
             "" if cost is None else usd(cost),
             _outcome(mission, audition, comparing),
         ]
-        scores: list[tuple[str, Score]] = [(measure(each), each) for each in audition.metrics]
-        for what, score in scores if scores and audition.n else [("", audition)]:
-            cells = [f"{score.correct}/{score.n}", share(score.measured_bp), interval(score)]
-            yield [name, *[what] * has_metrics, *(cells if score.n else [""] * 3), *rest]
+        scores = [[measure(each), *_cells(each)] for each in audition.metrics if audition.n]
+        for cells in scores or [[""] * has_metrics + _cells(audition)]:
+            yield [name, *cells, *rest]
             name, rest = text(""), []
 
     headers = ["Provider", *["Target"] * has_metrics, ">Right", ">Quality", ">95% interval"]
@@ -73,7 +72,18 @@ def auditions(mission: Mission, comparing: bool = False) -> Table:
     return table(headers, chain.from_iterable(map(rows, mission.auditions)))
 
 
+def _cells(score: Score) -> list[str]:
+    if not score.n:
+        return ["no rows" * isinstance(score, Figure), "", ""]
+    # An F1 is no share of its rows, so a fraction beside it would not match it.
+    is_f1 = isinstance(score, Figure) and score.metric.endswith("f1")
+    rows = count(score.n, "row") if is_f1 else f"{score.correct}/{score.n}"
+    return [rows, share(score.measured_bp), interval(score)]
+
+
 def _outcome(mission: Mission, audition: Audition, comparing: bool) -> Text:
+    if audition.chosen and audition.rejected in ("below_target", "not_proven"):
+        return text("best effort", "yellow")
     if audition.chosen:
         return text("first choice" if comparing else "chosen", "green")
     if audition.rejected in LOST_ON_MERIT:

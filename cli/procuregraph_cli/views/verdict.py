@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.table import Table
 from rich.text import Text
 
-from procuregraph.mistakes import Mistakes
+from procuregraph.mistakes import LabelRecord, Mistakes
 from procuregraph.models import Figure, Mission, Quality, Score
 from procuregraph_cli.terminal import fields, table, text
 from procuregraph_cli.views.words import count, excerpt, interval, measure, share
@@ -38,16 +38,14 @@ def verdict(mission: Mission) -> Lines:
 def _of_file(quality: Quality, is_partial: bool) -> Lines:
     name, why = ("Whole file", ", as blank rows count as wrong") if is_partial else ("Quality", "")
     for figure in quality.metrics:
-        yield name, Text.assemble(_judged(figure, quality), why)
+        yield name, Text.assemble(_judged(figure, quality), why * (figure.metric != "precision"))
         if figure.metric != "accuracy":
             yield name, f"95% interval {interval(figure)}, from {count(figure.n, 'hidden row')}"
         elif not is_partial:
             yield name, _grounds(figure)
     if not (quality.target_bp or is_partial):
-        yield (
-            name,
-            f"{share(quality.measured_bp)} of rows are right; 95% interval {interval(quality)}",
-        )
+        accuracy = f"{share(quality.measured_bp)}, with no target"
+        yield "Accuracy", f"{accuracy}; 95% interval {interval(quality)}"
     yield "Basis", f"{quality.basis}. {quality.claim}"
     for caveat in quality.caveats:
         yield "Caveat", text(caveat, "yellow")
@@ -89,24 +87,21 @@ def mistakes(found: Mistakes) -> Iterator[Table | Text | str]:
     if found.labels:
         yield table(
             ["Label", ">Rows", ">Right", ">Recall", ">Given wrongly", ">Precision"],
-            (
-                [
-                    *(each.label, each.n, each.correct, _share_of(each.correct, each.n)),
-                    *(
-                        each.given_wrongly,
-                        _share_of(each.correct, each.correct + each.given_wrongly),
-                    ),
-                ]
-                for each in found.labels
-            ),
+            map(_record, found.labels),
         )
     repeated = [
         ("Repeated", f"{each.rows:,} rows have {each.given or 'no label'}: {excerpt(each.text)}")
         for each in found.dominant_texts
     ]
-    seen = "These rows are no longer fresh, and a later verdict on them will say so."
-    if lines := repeated + [("Note", seen)] * bool(found.mistakes):
+    seen = "A later verdict on these check rows will say that they have been shown."
+    if lines := repeated + [("Note", seen)] * any(m.role == "check" for m in found.mistakes):
         yield from ("", fields(lines))
+
+
+def _record(of: LabelRecord) -> list[object]:
+    recall = _share_of(of.correct, of.n)
+    precision = _share_of(of.correct, of.correct + of.given_wrongly)
+    return [of.label, of.n, of.correct, recall, of.given_wrongly, precision]
 
 
 def _share_of(part: int, whole: int) -> str:

@@ -38,10 +38,10 @@ def aim(target: Target) -> str:
     return f"{goal} right" if target.metric == "accuracy" else f"{measure(target)} {goal}"
 
 
-def excerpt(row: str) -> str:
+def excerpt(row: str, chars: int = _EXCERPT_CHARS) -> str:
     """The start of a row's text, on one line."""
     line = " ".join(row.split())
-    return line if len(line) <= _EXCERPT_CHARS else f"{line[: _EXCERPT_CHARS - 1]}…"
+    return line if len(line) <= chars else f"{line[: chars - 1]}…"
 
 
 def count(number: int, noun: str) -> str:
