@@ -22,8 +22,9 @@ export const figureOf = (audition, { metric, label }) =>
 
 /** The one to show where only one fits: that which stands worst against its target. */
 export function weakest(figures) {
+  const outcome = ({ met, conclusive }) => (met ? 1 : -1) * (conclusive ? 2 : 1);
   const lead = ({ measured_bp, target_bp }) => measured_bp - target_bp;
-  return figures.reduce((worst, each) => (lead(each) < lead(worst) ? each : worst));
+  return figures.toSorted((a, b) => outcome(a) - outcome(b) || lead(a) - lead(b))[0];
 }
 
 /** With blank rows, how good the labels are is one thing, and how many came is another. */

@@ -26,7 +26,7 @@ export function offers(auditions, targets, ended) {
 function measured(offer) {
   if (!offer.n) return "—";
   const score = (each) => [percent(each.measured_bp), note(`${interval(each)}, n = ${each.n}`)];
-  const named = (each) => [h("div.muted.small.measure", measure(each)), score(each)];
+  const named = (each) => [h("div.muted.small.measure", measure(each)), each.n ? score(each) : "—"];
   return offer.metrics.length ? offer.metrics.map(named) : score(offer);
 }
 

@@ -20,7 +20,7 @@ export function verdict(quality) {
   const accuracy = metrics.some(isAccuracy) ? [] : [{ ...quality, metric: "accuracy" }];
   return card(
     "Verdict",
-    "On the whole file, in which a blank row is wrong",
+    "On the rows that were to be labelled",
     table(COLUMNS, [...metrics, ...accuracy]),
     facts([[`Basis: ${basis}`, claim]]),
     caveats.length > 0 && callout("warn", "Caveats", ...caveats),

@@ -11,10 +11,7 @@ const BASES = {
   brought: "Will hold only if your known rows resemble the file",
 };
 
-const REPEATED = [
-  ["Often repeated text", (each) => h("bdi.own", each.text), "lead"],
-  ["Rows", (each) => number(each.rows), "number"],
-];
+const EXCERPT_CHARS = 200;
 
 const RECIPIENTS = [
   ["Receives rows", (quote) => h("b", quote.provider), "lead"],
@@ -71,6 +68,9 @@ function boundTo(preview, request) {
 function terms(preview) {
   const { deadline_seconds: seconds, options } = preview;
   const leftOut = Object.entries(preview.left_out);
+  const repeated = preview.dominant_texts.map(({ text, rows }) =>
+    h("div", `${count(rows, "row")}: `, h("bdi", text.slice(0, EXCERPT_CHARS))),
+  );
   const name = (each) => (isAccuracy(each) ? "Target" : `Target for ${measure(each)}`);
   return [
     h(
@@ -87,10 +87,10 @@ function terms(preview) {
         `${preview.audition_rows} for auditions, ${preview.check_rows} as hidden checks, and ` +
           `${count(preview.example_rows, "example")} shared with their answers`,
       ],
+      ["Often repeated", repeated.length > 0 && repeated],
       ["The verdict", BASES[preview.basis]],
       ["If no provider meets the target", options.best_effort && "It buys from the best"],
     ]),
-    preview.dominant_texts.length > 0 && table(REPEATED, preview.dominant_texts),
     preview.quotes.length > 0 && table(RECIPIENTS, preview.quotes),
     leftOut.map(([name, why]) => note(`${name} receives nothing. ${sentence(words(why))}`)),
   ];
