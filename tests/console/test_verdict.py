@@ -25,7 +25,7 @@ async def test_a_recall_that_is_not_proven_is_retried_as_a_best_effort(product, 
         await console.press("Review the mandate")
         await expect(page.locator(".stat", has_text=RECALL)).to_contain_text("85%")
         await console.sees("only if your known rows resemble the file")
-        await expect(page.locator(".rows tr", has_text="again 1")).to_contain_text("20")
+        await console.sees("20 rows: again 1")
         await console.press("Send rows")
 
         await console.sees("A retry with “Best effort” buys from acme")

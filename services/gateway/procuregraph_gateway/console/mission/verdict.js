@@ -30,5 +30,6 @@ export function verdict(quality) {
 function outcome({ target_bp, met, conclusive }) {
   if (!target_bp) return "—";
   const doubt = `The interval reaches ${met ? "below the" : "the"} target`;
-  return [met ? badge("Met", "good") : badge("Missed", "bad"), note(conclusive ? "Conclusively" : doubt)];
+  const mark = met ? badge("Met", "good") : badge("Missed", "bad");
+  return [mark, note(conclusive ? "Conclusively" : doubt)];
 }
