@@ -32,6 +32,24 @@ def test_the_first_tranche_is_small_and_none_is_over_a_tenth():
     assert first <= 500 and max(others) <= 1000
 
 
+@pytest.mark.parametrize(("work", "checks", "batch"), [*JOBS, (20_000, 400, 25), (4321, 77, 10)])
+@pytest.mark.parametrize("lanes", [2, 8, 64])
+def test_lanes_change_neither_what_is_bought_nor_how_soon_it_is_checked(work, checks, batch, lanes):
+    calls = purchase_calls(range(work), range(work, work + checks), batch, Random(0), lanes)
+    assert sorted(id for call in calls for id in call.row_ids) == list(range(work + checks))
+    sizes = Counter(len(call.row_ids) for call in calls)
+    assert sizes == purchase_sizes(work, checks, batch, lanes)
+    items, cut = work + checks, tranches(work, checks, batch, lanes)
+    if cut != tranches(work, checks):
+        assert sum(cut[0]) <= items / 20 and max(map(sum, cut)) <= items / 10
+        assert all(abs(hidden - (rows + hidden) * checks / items) <= 1 for rows, hidden in cut)
+
+
+def test_a_large_job_leaves_no_lane_idle_before_its_last_tranche():
+    *full, _ = map(sum, tranches(20_000, 333, max_batch=25, lanes=8))
+    assert len(full) == 10 and all(size % (25 * 8) == 0 for size in full)
+
+
 def test_position_says_nothing_about_which_rows_are_checks():
     by_place, by_call = Counter(), Counter()
     for seed in range(40):

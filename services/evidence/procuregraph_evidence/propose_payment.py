@@ -8,6 +8,7 @@ from procuregraph_evidence.decisions.selection import select
 from procuregraph_evidence.proposing import place_order
 from procuregraph_evidence.queries import contest_from, offer_of, progress_of
 from procuregraph_shared.contracts.messages import Propose
+from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.domain.answers import AnswerSheet
 from procuregraph_shared.reading.answers import sheet_of
 from procuregraph_shared.reading.lookups import mandate_of, work_of
@@ -28,7 +29,7 @@ async def propose_payment(step: Step[Propose]) -> Effects:
     workload_id, work_ids = await work_of(step)
     sheet = await sheet_of(step.db, workload_id, step.run_id)
     random = Random(key + step.run_id.bytes + bytes(number - 1))
-    calls = await asyncio.to_thread(_calls, sheet, work_ids, check_ids, offer.max_batch, random)
+    calls = await asyncio.to_thread(_calls, sheet, work_ids, check_ids, offer, random)
     sizes = Counter(len(call.row_ids) for call in calls)
     exposure = offer.exposure(sizes)
     wanted = exposure + offer.spare(sizes)
@@ -65,12 +66,11 @@ def _calls(
     sheet: AnswerSheet,
     work_ids: Sequence[int],
     check_ids: Sequence[int],
-    max_batch: int,
+    offer: Offer,
     random: Random,
 ) -> list[PlannedCall]:
-    calls = purchase_calls(
-        sheet.open_among(work_ids), sheet.open_among(check_ids), max_batch, random
-    )
+    work, checks = sheet.open_among(work_ids), sheet.open_among(check_ids)
+    calls = purchase_calls(work, checks, offer.max_batch, random, offer.concurrency)
     return [
         call._replace(fills=[0 if sheet.values[id] else sheet.file_rows(id) for id in call.row_ids])
         for call in calls

@@ -24,10 +24,10 @@ def audition_sizes(rows: int, max_batch: int) -> CallSizes:
     return Counter(_batches(rows, max_batch))
 
 
-def purchase_sizes(work_rows: int, check_rows: int, max_batch: int) -> CallSizes:
+def purchase_sizes(work_rows: int, check_rows: int, max_batch: int, lanes: int = 1) -> CallSizes:
     return Counter(
         size
-        for work, checks in tranches(work_rows, check_rows)
+        for work, checks in tranches(work_rows, check_rows, max_batch, lanes)
         for size in _batches(work + checks, max_batch)
     )
 
@@ -37,12 +37,17 @@ def audition_calls(row_ids: Sequence[int], max_batch: int) -> list[PlannedCall]:
 
 
 def purchase_calls(
-    work_ids: Sequence[int], check_ids: Sequence[int], max_batch: int, random: Random
+    work_ids: Sequence[int],
+    check_ids: Sequence[int],
+    max_batch: int,
+    random: Random,
+    lanes: int = 1,
 ) -> list[PlannedCall]:
     """Work rows are shuffled too: in a sorted file, check rows would stand out by their topic."""
     work_ids = random.sample(work_ids, len(work_ids))
     check_ids = random.sample(check_ids, len(check_ids))
-    work_counts, check_counts = zip(*tranches(len(work_ids), len(check_ids)), strict=True)
+    counts = tranches(len(work_ids), len(check_ids), max_batch, lanes)
+    work_counts, check_counts = zip(*counts, strict=True)
     calls = []
     pairs = zip(_cut(work_ids, work_counts), _cut(check_ids, check_counts), strict=True)
     for tranche, (work, checks) in enumerate(pairs, 1):
@@ -52,11 +57,23 @@ def purchase_calls(
     return calls
 
 
-def tranches(work_rows: int, check_rows: int) -> list[tuple[int, int]]:
+def tranches(
+    work_rows: int, check_rows: int, max_batch: int = 1, lanes: int = 1
+) -> list[tuple[int, int]]:
     """Each tranche's work rows and check rows. The first is half the size of the others."""
     count = max(1, min(TRANCHES_MAX, (work_rows + check_rows) // TRANCHE_ITEMS_MIN))
     weights = [1] + [2] * (count - 1)
+    if lanes > 1 and (sizes := _whole_turns(work_rows + check_rows, max_batch * lanes, weights)):
+        checks = _share(check_rows, sizes)
+        return [(size - hidden, hidden) for size, hidden in zip(sizes, checks, strict=True)]
     return list(zip(_share(work_rows, weights), _share(check_rows, weights), strict=True))
+
+
+def _whole_turns(items: int, turn: int, weights: list[int]) -> list[int] | None:
+    """Sizes that leave no lane idle at a tranche's end, unless stop-loss would be the coarser."""
+    sizes = [turns * turn for turns in _share(ceil(items / turn), weights)]
+    sizes[-1] -= sum(sizes) - items
+    return sizes if 0 < sizes[0] <= items / 20 and max(sizes) <= items / 10 else None
 
 
 def _batches(items: int, max_batch: int) -> list[int]:

@@ -14,7 +14,7 @@ def contender_of(
     offer: Offer, need: Need, all_grades: Sequence[Grade], left_out: Mapping[str, str] = {}
 ) -> Contender:
     grades = [grade for grade in all_grades if grade.provider == offer.provider]
-    sizes = purchase_sizes(need.work_rows, need.check_rows, offer.max_batch)
+    sizes = purchase_sizes(need.work_rows, need.check_rows, offer.max_batch, offer.concurrency)
     turns, items = _longest_path(offer, need)
     timed = [grade for grade in grades if grade.n]
     failure = min((grade.failure for grade in grades if grade.failure), default=None)
@@ -47,7 +47,8 @@ def _cost_of_work(grade: Grade) -> Micros:
 def _longest_path(offer: Offer, need: Need) -> tuple[int, int]:
     """How many calls of the job must run one after another, and the items in them."""
     turns = items = 0
-    for size in map(sum, tranches(need.work_rows, need.check_rows)):
+    counts = tranches(need.work_rows, need.check_rows, offer.max_batch, offer.concurrency)
+    for size in map(sum, counts):
         calls = ceil(size / offer.max_batch)
         in_turn = ceil(calls / offer.concurrency)
         turns, items = turns + in_turn, items + in_turn * ceil(size / calls)

@@ -50,7 +50,7 @@ def make_plan(
 
     quotes, left_out, exposures = [], dict(without_offer), []
     for offer in offers if need.work_rows else ():
-        sizes = purchase_sizes(need.work_rows, need.check_rows, offer.max_batch)
+        sizes = purchase_sizes(need.work_rows, need.check_rows, offer.max_batch, offer.concurrency)
         exposures.append(offer.exposure(sizes))
         if exposures[-1] > mandate.budget and not mandate.options.compare_only:
             left_out[offer.provider] = "over_budget"
