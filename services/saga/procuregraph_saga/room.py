@@ -17,6 +17,8 @@ class Room:
     def __init__(self, save: Save) -> None:
         self._save, self._turn = save, asyncio.Lock()
         self._in_flight: list[asyncio.Event] = []
+        self._is_tight = False
+        self._hopeful: set[asyncio.Event] = set()
 
     @contextmanager
     def place(self) -> Iterator[OpenPayment]:
@@ -30,7 +32,21 @@ class Room:
             ended.set()
 
     async def _open(self, ended: asyncio.Event, opening: Effects) -> None:
+        """Until one is refused, calls open together and share a commit. Then they take turns."""
+        if not self._is_tight:
+            self._hopeful.add(tried := asyncio.Event())
+            try:
+                await self._save(opening, starts_work=True)
+                self._in_flight.append(ended)
+                return
+            except Refusal:
+                self._is_tight = True
+            finally:
+                self._hopeful.remove(tried)
+                tried.set()
         async with self._turn:
+            while self._hopeful:  # One of them may have taken the room.
+                await next(iter(self._hopeful)).wait()
             while True:
                 other = next(iter(self._in_flight), None)
                 try:
