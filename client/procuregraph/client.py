@@ -1,5 +1,6 @@
 import asyncio
 import os
+import time
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing, suppress
 from decimal import Decimal
@@ -27,6 +28,7 @@ Models = Sequence[str | Fields] | str
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _STREAM_SILENCE_SECONDS = 45  # The gateway pings every 15.
 _WATCH_SECONDS_MIN, _WATCH_SECONDS_MAX = 0.25, 2
+_RESTS_A_LOOK, _REST_SECONDS_MAX = 20, 5
 
 
 class AsyncClient:
@@ -242,17 +244,23 @@ class AsyncClient:
         async def listen() -> None:
             # Events only say when to look. Looking finds any error, and waits that have no event.
             with suppress(ProcureGraphError):
-                async for _ in self.events(mission_id):
+                async for event in self.events(mission_id):
                     changed.set()
+                    if event.type == "mission.ended":
+                        return
 
         listening = asyncio.create_task(listen())
         try:
             while True:
                 changed.clear()
-                yield (mission := await self.mission(mission_id))
+                began = time.monotonic()
+                mission = await self.mission(mission_id)
+                # A look reads the whole ledger, and a long one takes time from the mission itself.
+                rest = min(_RESTS_A_LOOK * (time.monotonic() - began), _REST_SECONDS_MAX)
+                yield mission
                 if not mission.is_under_way:
                     return
-                await asyncio.sleep(_WATCH_SECONDS_MIN)
+                await asyncio.wait([listening], timeout=max(rest, _WATCH_SECONDS_MIN))
                 with suppress(TimeoutError):
                     await asyncio.wait_for(changed.wait(), _WATCH_SECONDS_MAX)
         finally:

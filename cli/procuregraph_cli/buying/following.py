@@ -12,7 +12,7 @@ from uuid import UUID
 
 import click
 
-from procuregraph import ApiError, Client, Mission, ProcureGraphError, Result
+from procuregraph import ApiError, Client, Event, Mission, ProcureGraphError, Result
 from procuregraph_cli import files
 from procuregraph_cli.commands import Failed
 from procuregraph_cli.connection import Connection
@@ -32,7 +32,7 @@ def follow(
     connection: Connection, mission_id: UUID, begin: Callable[[], object] = lambda: None
 ) -> list[Mission]:
     """The mission, or both of a stored pair. An interruption pauses whichever is running."""
-    client = connection.client
+    client, missions = connection.client, []
     try:
         try:
             with _on_stop_signals(signal.default_int_handler), progress() as update:
@@ -41,7 +41,10 @@ def follow(
                 while current:
                     for mission in client.watch(current):
                         update(mission)
+                    missions.append(mission)
                     current = mission.follow_on
+            if mission.ended_at:
+                return missions
         except (KeyboardInterrupt, BrokenPipeError):
             with _on_stop_signals(signal.SIG_IGN):
                 _pause(client, mission_id)
@@ -150,11 +153,20 @@ def tell(
         if as_json:
             show_json(_document(first, last, total))
         for mission in missions:
-            events = connection.client.events(mission.id, follow=False)
-            show(*report(mission, events), "", stderr=as_json)
+            show(*report(mission, _events_for_cases(connection, mission)), "", stderr=as_json)
     if lines:
         show(fields(lines), stderr=as_json)
     show(*next_steps(connection, last, out), stderr=as_json)
+
+
+def _events_for_cases(connection: Connection, mission: Mission) -> Iterable[Event]:
+    """A long ledger is slow to read, and the local owner can ask whether any case is open."""
+    client = connection.client
+    if connection.is_owner:
+        troubled = {case["mission_id"] for case in client.pages("/api/cases")}
+        if str(mission.id) not in troubled:
+            return ()
+    return client.events(mission.id, follow=False)
 
 
 def _document(first: Mission, last: Mission, total: Decimal) -> dict[str, Any]:
@@ -172,9 +184,12 @@ def _save(connection: Connection, missions: list[Mission], out: Path, details: b
         return f"no label was delivered, so {out} was not written"
     remedy = f"The labels are safe: {command(connection, 'result', last.id)} --out FILE"
     try:
-        result = connection.client.result(last.id, details=details)
+        # Not `client.result`, which would have the mission worked out from its ledger again.
+        params = None if details is None else {"details": details}
+        reply = connection.client.request("GET", f"/api/missions/{last.id}/result", params=params)
     except ProcureGraphError as error:
         raise Failed(f"{plain(error)} {remedy}") from None
+    result = Result(last, out.name, reply.content, int(reply.headers["Blank-Rows"]))
     files.save(out, result.content, remedy)
     return saved(result, out)
 
