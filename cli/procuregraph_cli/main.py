@@ -45,6 +45,17 @@ COMMANDS = {
     "secrets": ("secrets", "Generate a deployment's passwords and keys."),
     "streams": ("streams", "Rebuild the stream of ledger events from PostgreSQL."),
 }
+_USING_NATS = ("procuregraph_cli.commands.serve", "procuregraph_cli.commands.migrate")
+
+
+def _import_nats() -> None:
+    """It would load aiohttp, which is slow, for the websockets that no setting here allows."""
+    if "aiohttp" not in sys.modules:
+        sys.modules["aiohttp"] = None  # type: ignore[assignment]
+        try:
+            import_module("nats")
+        finally:
+            del sys.modules["aiohttp"]  # web3 needs it.
 
 
 def _load(module: str) -> Any:
@@ -52,6 +63,8 @@ def _load(module: str) -> Any:
     if module not in sys.modules:
         gc.disable()
         try:
+            if module in _USING_NATS:
+                _import_nats()
             import_module(module)
         finally:
             gc.freeze()

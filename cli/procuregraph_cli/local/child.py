@@ -12,7 +12,7 @@ from procuregraph_cli.local.files import open_private
 
 START_TIMEOUT_S = 120
 STOP_TIMEOUT_S = 20
-POLL_S = 0.05
+POLL_S = 0.02
 LOG_BYTES_MAX = 10_000_000
 
 

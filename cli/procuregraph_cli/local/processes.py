@@ -61,20 +61,22 @@ class Processes:
         self._end(*(child.name for child in self.dead()))
 
         postgres, nats = self.home.postgres(self.settings), self.home.nats(self.settings)
-        if self.home.sandbox:  # The slowest to start, so it goes first.
+        # The slowest to start goes first. In the sandbox, the services need the market's settings.
+        if self.home.sandbox:
             self._launch("sandbox", lambda: self._sandbox(plan))
-        self._launch("nats", nats.launch)
+        else:
+            self._load_services(plan)
         self._launch("postgres", postgres.launch)
         self._await("postgres", postgres.ready)
         if not self.migrated:
             self._launch("migrate", partial(self._migrate, plan))
+        self._launch("nats", nats.launch)
         self._await("nats", nats.ready)
         if self.home.sandbox:
             self._await("sandbox", self._market_ready)
+            self._load_services(plan)
 
-        for name in plan.groups:
-            self._launch(name, partial(self._serve, name, plan))
-        if not self.migrated:  # The services load meanwhile, and touch nothing until told to.
+        if not self.migrated:
             self._await("migrate", lambda: self.children["migrate"].process.poll() == 0)
             self._end("migrate")
             self.migrated = True
@@ -82,6 +84,11 @@ class Processes:
             self._tell_to_begin(name)
         for name in plan.groups:
             self._await(name, partial(self._serving, name))
+
+    def _load_services(self, plan: Plan) -> None:
+        """They touch nothing until they are told to begin."""
+        for name in plan.groups:
+            self._launch(name, partial(self._serve, name, plan))
 
     def _launch(self, name: str, launch: Callable[[], Child]) -> None:
         if name not in self.children:
