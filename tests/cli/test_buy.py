@@ -66,6 +66,14 @@ def test_a_target_that_nobody_meets_pays_only_for_auditions(user):
     assert user.json("missions", "show", mission["id"][:8]) == mission
 
 
+def test_the_report_names_a_case_that_the_purchase_left_open(user):
+    user.vendor({"fault": "wrong_body", "after": 1, "times": 1}, trial=True, strength="good")
+
+    said = user.run(*BUY, "--quality", "50%", *OWN_VENDORS, status=1)
+
+    assert "Open case" in said.stdout and "refund claim" in said.stdout
+
+
 def test_bad_input_that_only_the_server_can_see_exits_2_and_spends_nothing(user):
     user.vendor()
     user.write("few.csv", ["text", "label"], list(user.truth.items())[:20])
