@@ -21,7 +21,6 @@ from procuregraph_shared.contracts.mandate import Mandate, Options
 from procuregraph_shared.contracts.mixing import Route
 from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.contracts.outcomes import Grade, Quality
-from procuregraph_shared.domain.aims import Aims
 from procuregraph_shared.domain.money import DOLLAR
 from procuregraph_shared.domain.tallies import Tally
 from procuregraph_shared.graders import LABELS, tally_of
@@ -170,7 +169,6 @@ class _Mix:
     grades: list[Grade] = field(default_factory=list)
     auditioned: dict[str, dict[int, Given]] = field(default_factory=lambda: defaultdict(dict))
     bought: dict[str, dict[int, Given]] = field(default_factory=lambda: defaultdict(dict))
-    held_to: dict[str, Aims] = field(default_factory=dict)
     tranches: dict[str, list[Tally]] = field(default_factory=lambda: defaultdict(list))
     stopped: dict[str, str] = field(default_factory=dict)
     route: Route | None = None
@@ -233,7 +231,7 @@ class _Mix:
                 n: {id: g.value == job.truth[id] for id, g in by.items()}
                 for n, by in self.auditioned.items()
             },
-            held_to=self.held_to,
+            graded=self.tranches,
             tried_hard={grade.provider for grade in self.grades if grade.is_hard},
         )
         turn = take_turn(contest, position)
@@ -258,7 +256,7 @@ class _Mix:
 
     def buy(self, name: str, turn: Turn) -> None:
         assert turn.held_to
-        mission, self.held_to[name] = self.mission, turn.held_to
+        mission = self.mission
         self.purchases += 1
         self.bought[name] |= {id: self.auditioned[name][id] for id in turn.reused_ids}
         work, known = (
@@ -266,7 +264,7 @@ class _Mix:
             for is_work in (True, False)
         )
         parts: dict[int, list[int]] = defaultdict(list)
-        for call in purchase_calls(work, known, 500, mission.random, PART_TRANCHE_ITEMS_MIN):
+        for call in purchase_calls(work, known, 500, mission.random, 1, PART_TRANCHE_ITEMS_MIN):
             parts[call.tranche] += call.row_ids
         for ids in parts.values():
             self.bought[name] |= (answers := mission.ask(name, ids))

@@ -126,7 +126,7 @@ def _contest(contest: Contest, output: Any) -> Iterator[Ground]:
 
 def _mix(contest: Contest) -> Iterator[Ground]:
     if isinstance(contest, Mixing):
-        chance = percent(contest.chance_bp(contest.steered))
+        chance = percent(contest.chance_bp(contest.estimate))
         yield "Steering", f"{_tallies([contest.steered])} right, {chance} chance"
         if line := contest.waiting:
             sure = percent(line.confidence_bp)

@@ -15,21 +15,26 @@ class MixTrail:
 
     def __init__(self) -> None:
         self.steered: Tally | None = None
+        self.expected_bp = 0
         self.route: Route | None = None
         self.decided: f.MixDecided | None = None
         self.purchases = 0
 
     def read(self, fact: Fact, inputs: object) -> Iterator[str]:
         match fact, inputs:
-            case f.LocalModelFitted(steered=steered), _:
-                self.steered = steered
+            case f.LocalModelFitted(steered=steered, expected_bp=expected_bp), _:
+                self.steered, self.expected_bp = steered, expected_bp
             case f.RouteChosen(route=route), Routing(prospects=prospects):
                 self.route = route
                 if prospects.steered != self.steered:
                     yield "its steering rows are not those of the last fit"
             case f.MixDecided() as decided, Mixing() as mixing:
                 self.decided = decided
-                if (mixing.steered, mixing.purchases) != (self.steered, self.purchases):
+                if (mixing.steered, mixing.expected_bp, mixing.purchases) != (
+                    self.steered,
+                    self.expected_bp,
+                    self.purchases,
+                ):
                     yield "its steering rows or purchases are not those so far"
                 if decided.step.action == "buy" and mixing.route != self.route:
                     yield "its route is not the one that was chosen"

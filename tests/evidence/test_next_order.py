@@ -29,7 +29,7 @@ def test_another_provider_is_sought_after_a_fault_or_work_that_is_surely_poor(en
     ("ending", "why"),
     [
         ({}, "finished"),
-        ({"correct": 335}, "may be as good as the target"),
+        ({"correct": 335}, "may be as good as was expected"),
         ({"stop": "agent_cap_exceeded"}, "not at fault (agent_cap_exceeded)"),
         ({"stop": "settlement_mismatch"}, "not at fault"),
         ({"stop": "rail_unavailable", "correct": 0}, "not at fault"),

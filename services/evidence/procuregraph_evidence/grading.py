@@ -10,6 +10,14 @@ from procuregraph_shared.graders import tally_of
 from procuregraph_shared.reading.lookups import mandate_of
 from procuregraph_shared.runtime import Step
 
+_ORDER = """
+    SELECT provider, version, is_hard, calls, latency_ms, spent, delivered_cost
+    FROM evidence.orders
+        LEFT JOIN (SELECT * FROM saga.spending WHERE reservation_id = $1) paid ON true,
+        (SELECT count(*) AS calls, coalesce(sum(latency_ms), 0) AS latency_ms
+            FROM saga.deliveries WHERE reservation_id = $1) delivered
+    WHERE id = $1
+"""
 _ANSWERS = """
     SELECT ROW(given.answer,
         (SELECT label FROM gateway.answers WHERE workload_id = split.workload_id AND id = given.id))
@@ -21,10 +29,7 @@ _ANSWERS = """
 
 async def grade_audition(step: Step[Any], id: UUID, failure: str | None) -> AuditionGraded:
     order = await step.reads.row(
-        "SELECT provider, version, is_hard, calls, latency_ms, spent, delivered_cost"
-        " FROM evidence.orders LEFT JOIN (SELECT * FROM saga.spending WHERE reservation_id = $1) paid"
-        " ON true, (SELECT count(*) AS calls, coalesce(sum(latency_ms), 0) AS latency_ms"
-        " FROM saga.deliveries WHERE reservation_id = $1) delivered WHERE id = $1",
+        _ORDER,
         id,
     )
     answers = [] if failure else await step.reads.values(_ANSWERS, id)

@@ -21,7 +21,7 @@ from procuregraph_shared.contracts.facts import MixDecided, RouteChosen
 from procuregraph_shared.contracts.messages import Proceed
 from procuregraph_shared.contracts.mixing import Prospects, Route
 from procuregraph_shared.contracts.outcomes import Round
-from procuregraph_shared.domain.aims import Aims
+from procuregraph_shared.domain.tallies import Tally
 from procuregraph_shared.graders import grader_for
 from procuregraph_shared.procedures import evidence_db
 from procuregraph_shared.reading.answers import auditioned_in
@@ -33,8 +33,9 @@ _STANDING = """
         SELECT body::jsonb #> '{data,route}' FROM runtime.ledger
         WHERE run_id = $1 AND type = $2 ORDER BY seq DESC LIMIT 1
     ), ARRAY(
-        SELECT ROW(provider, held_to) FROM evidence.orders
-        WHERE mission_id = $1 AND number IS NOT NULL ORDER BY number
+        SELECT ROW(provider, to_jsonb(ARRAY(
+            SELECT tally FROM verifier.order_tranches WHERE order_id = id ORDER BY tranche
+        ))) FROM evidence.orders WHERE mission_id = $1 AND number IS NOT NULL ORDER BY number
     ) FROM verifier.ranked_rows WHERE mission_id = $1
 """
 _ROUTED = "SELECT provider, row_ids FROM verifier.routed WHERE mission_id = $1"
@@ -77,6 +78,9 @@ async def _position(step: Step[Proceed], progress: Progress) -> Position:
     routed: dict[str, set[int]] = defaultdict(set)
     for provider, row_ids in await step.db.fetch(_ROUTED, step.run_id):
         routed[provider].update(row_ids)
+    graded: dict[str, list[Tally]] = defaultdict(list)
+    for provider, tranches in purchases:
+        graded[provider] += map(Tally.model_validate, tranches)
     is_right = grader_for((await mandate_of(step)).work).is_right
     auditioned: dict[str, dict[int, bool]] = defaultdict(dict)
     for each in await auditioned_in(step.db, step.run_id):
@@ -90,7 +94,7 @@ async def _position(step: Step[Proceed], progress: Progress) -> Position:
         purchases=len(purchases),
         routed=routed,
         auditioned=auditioned,
-        held_to={provider: Aims.model_validate(aims) for provider, aims in purchases},
+        graded=graded,
         tried_hard={grade.provider for grade in progress.grades if grade.is_hard},
     )
 
@@ -125,7 +129,9 @@ async def _buy(step: Step[Proceed], progress: Progress, turn: Turn, provider: st
     )
     random = Random(key + step.run_id.bytes + bytes(number))
     items_min = PART_TRANCHE_ITEMS_MIN if is_part else TRANCHE_ITEMS_MIN
-    calls = await asyncio.to_thread(purchase_calls, work, known, offer.max_batch, random, items_min)
+    calls = await asyncio.to_thread(
+        purchase_calls, work, known, offer.max_batch, random, offer.concurrency, items_min
+    )
 
     quoted = offer.cost(Counter(len(call.row_ids) for call in calls))
     grades = [grade for grade in progress.grades if grade.provider == provider]

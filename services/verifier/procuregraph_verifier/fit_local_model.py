@@ -139,6 +139,7 @@ def _stored(mission_id: UUID, fitted: Fitted, repeats: list[int], purchases: int
         model=fitted.model,
         trained_on=fitted.trained_on,
         steered=fitted.prospects.steered,
+        expected_bp=fitted.prospects.expected_bp,
         filled=Filled(by_source=+filled),
     )
     return (

@@ -8,7 +8,7 @@ from procuregraph_shared.runtime import Step
 
 _PURCHASES = """
     SELECT ROW(p.order_id, p.provider, paid.stop, p.held_to, p.is_part,
-        ARRAY(SELECT tally FROM verifier.order_tranches WHERE order_id = p.order_id))
+        to_jsonb(ARRAY(SELECT tally FROM verifier.order_tranches WHERE order_id = p.order_id)))
     FROM evidence.purchases p JOIN saga.purchases paid ON paid.reservation_id = p.order_id
     WHERE p.mission_id = $1 ORDER BY p.number
 """

@@ -1,7 +1,7 @@
 import asyncio
 
 from procuregraph_prompts.settings import is_on
-from procuregraph_shared.contracts.facts import OutcomeVerified
+from procuregraph_shared.contracts.facts import MissionCreated, OutcomeVerified
 from procuregraph_shared.contracts.messages import SUCCESS, Proceed
 from procuregraph_shared.graders import grader_for, tally_of
 from procuregraph_shared.runtime import NOTHING, Effects, Step, insert, record, send, sql
@@ -12,13 +12,18 @@ from procuregraph_verifier.decisions.caveats import caveats
 from procuregraph_verifier.decisions.mistakes import count_mistakes
 from procuregraph_verifier.decisions.verdict import RULE, Delivery, Work, judge
 
+_EARLIER_ROWS = """
+    SELECT (body::jsonb #>> '{data,file_rows,earlier}')::int FROM runtime.ledger
+    WHERE run_id = $1 AND seq = 1 AND type = $2
+"""
 _DROP_RANKING = "DELETE FROM verifier.rankings WHERE mission_id = ($1->>'id')::uuid"
 
 
 async def verify_outcome(step: Step[Proceed]) -> Effects:
     """One verdict on the whole file. Each check row went wherever the work beside it went."""
     file = await file_of(step)
-    verified = await asyncio.to_thread(_verdict, file)
+    earlier_rows = await step.reads.value(_EARLIER_ROWS, step.run_id, MissionCreated.type)
+    verified = await asyncio.to_thread(_verdict, file, earlier_rows or 0)
     quality = verified.quality
     is_poor = any(each.poor_work for each in file.purchases)
     fell_short = not step.halt and (not quality.passed or len(file.purchases) > 1)
@@ -37,7 +42,7 @@ async def verify_outcome(step: Step[Proceed]) -> Effects:
     )
 
 
-def _verdict(file: File) -> OutcomeVerified:
+def _verdict(file: File, earlier_rows: int) -> OutcomeVerified:
     mandate, values = file.mandate, file.sheet.values
     work = [values[row] for row in file.work_ids]
     graded = [(values[row], known) for row, known in file.known.items()]
@@ -51,7 +56,7 @@ def _verdict(file: File) -> OutcomeVerified:
             work, map(file.sheet.file_rows, file.work_ids), grader_for(mandate.work).closed
         ),
     )
-    quality = judge(delivery).model_copy(update={"caveats": list(caveats(delivery))})
+    quality = judge(delivery).model_copy(update={"caveats": list(caveats(delivery, earlier_rows))})
     return OutcomeVerified(
         rule=RULE, inputs=delivery.model_dump(), quality=quality, labels_sha256=digest(work)
     )

@@ -446,6 +446,8 @@ class LocalModelFitted(Fact):
     trained_on: int
     steered: Tally
     """The steering rows, answered as the work is."""
+    expected_bp: int
+    """The mean confidence in the work rows' answers."""
     filled: Filled
 
 

@@ -30,8 +30,10 @@ class Prospects(Contract):
 
     steered: Tally
     """The steering rows, which have been routed just as the work has."""
+    expected_bp: int
+    """The mean confidence in the work rows' answers."""
     commonest_bp: int
-    """The share of them that have the commonest label."""
+    """The share of the steering rows that have the commonest label."""
     trials: list[Trial]
 
 

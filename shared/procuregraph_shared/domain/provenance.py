@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 
 from procuregraph_shared.domain.grading import PERFECT_BP, label_key
 
+EDITED_BP = 200
+"""Labels that differ from a result this seldom are a copy of it, however well it measured."""
 DRAW_LABELLED_PERCENT = 90
 """A sheet with more rows skipped than this allows may lack just the hard ones."""
 
@@ -18,7 +20,8 @@ def returned_texts(
     """
     shared = known.keys() & delivered.keys()
     differing = sum(label_key(known[text]) != label_key(delivered[text]) for text in shared)
-    is_copy = 2 * differing * PERFECT_BP <= len(shared) * (PERFECT_BP - right_bp)
+    share_bp = max(EDITED_BP, (PERFECT_BP - right_bp) // 2)
+    is_copy = differing * PERFECT_BP <= len(shared) * share_bp
     return shared if is_copy else set()
 
 

@@ -31,8 +31,8 @@ class Position:
     """The rows that have gone to each provider."""
     auditioned: Mapping[str, Mapping[int, bool]]
     """Whether each provider was right on each steering row that it auditioned on."""
-    held_to: Mapping[str, Aims]
-    """For those that have been bought from."""
+    graded: Mapping[str, Sequence[Tally]]
+    """The tranches so far, of those that have been bought from."""
     tried_hard: Collection[str]
 
 
@@ -52,7 +52,11 @@ class Turn:
 def take_turn(contest: Contest, at: Position) -> Turn:
     rows = len(at.ranking)
     mixing = Mixing(
-        **dict(contest), rows=rows, steered=at.prospects.steered, purchases=at.purchases
+        **dict(contest),
+        rows=rows,
+        steered=at.prospects.steered,
+        expected_bp=at.prospects.expected_bp,
+        purchases=at.purchases,
     )
     failed = {each.offer.provider for each in contest.standings if each.failure}
     route, routing = at.route, None
@@ -64,7 +68,7 @@ def take_turn(contest: Contest, at: Position) -> Turn:
         route = choose_route(routing)
 
     line, unheard = _line(mixing, route, at), []
-    if line and line.provider not in {*at.held_to, *at.tried_hard}:
+    if line and line.provider not in {*at.graded, *at.tried_hard}:
         unheard = [id for id in line.hard_ids if id not in at.auditioned[line.provider]]
     mixing = mixing.model_copy(update={"route": route, "waiting": line and line.waiting(unheard)})
     turn = Turn(routing, mixing, step := next_step(mixing), unheard)
@@ -77,7 +81,7 @@ def take_turn(contest: Contest, at: Position) -> Turn:
         turn,
         row_ids=sent,
         reused_ids=sorted(set(ids).difference(sent)),
-        held_to=at.held_to.get(line.provider) or held_to(Tally(n=len(hard), correct=sum(hard))),
+        held_to=held_to(Tally(n=len(hard), correct=sum(hard)), *at.graded.get(line.provider, ())),
     )
 
 

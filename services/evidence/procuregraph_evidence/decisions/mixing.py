@@ -1,6 +1,6 @@
 """Decides a mix's next step: an audition, the next rows to buy, or that buying is over."""
 
-from math import sqrt
+from itertools import accumulate
 
 from procuregraph_evidence.decisions.contest import Contender, Contest, round_reservation
 from procuregraph_evidence.decisions.next_order import PURCHASES_MAX
@@ -9,13 +9,13 @@ from procuregraph_shared.contracts.mixing import MixStep, Route, Waiting
 from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.contracts.outcomes import Round
 from procuregraph_shared.domain.aims import Aims
-from procuregraph_shared.domain.grading import PERFECT_BP, percent
+from procuregraph_shared.domain.grading import PERFECT_BP, score
 from procuregraph_shared.domain.money import Micros
-from procuregraph_shared.domain.tallies import Tally
+from procuregraph_shared.domain.tallies import Tally, total
 
 RULE = "mix/1"
 
-LIKELY_BP = 9500
+LIKELY_BP = 9600
 """A 90% chance would do for one look. A mix looks after every order, and stops at a good one."""
 SCREEN_ROWS, PANEL_ROWS, PANEL_ROWS_MAX, HARD_ROWS = 30, 60, 160, 50
 HARD_ROUND = 3
@@ -33,23 +33,37 @@ class Mixing(Contest):
     """Work rows, check rows and steering rows."""
     steered: Tally
     """The steering rows, which have been routed just as the work has."""
+    expected_bp: int
+    """The mean confidence in the work rows' answers."""
     purchases: int
     route: Route | None = None
     """None until the panel has been auditioned."""
     waiting: Waiting | None = None
 
     @property
+    def estimate(self) -> Tally:
+        """For accuracy, the mean of two estimates, which is as good as half as many rows again.
+
+        The steering rows read low, since each is answered without the help that it gives to the
+        rows around it. Confidence reads a little high.
+        """
+        steered = self.steered
+        if self.label_targets or self.weights:
+            return steered
+        rows, both = steered.n * 3 // 2, steered.correct * PERFECT_BP + steered.n * self.expected_bp
+        return Tally(n=rows, correct=min(rows, rows * both // (2 * PERFECT_BP * steered.n)))
+
+    @property
     def is_likely_met(self) -> bool:
         # No score makes a target of 100% likely, so a perfect one must do.
         is_perfect = self.purchases and self.steered.correct == self.steered.n
-        return bool(is_perfect) or self.chance_bp(self.steered) >= LIKELY_BP
+        return bool(is_perfect) or self.chance_bp(self.estimate) >= LIKELY_BP
 
 
 def next_step(mixing: Mixing) -> MixStep:
     route, waiting = mixing.route, mixing.waiting
     if mixing.is_likely_met:
-        chance = percent(mixing.chance_bp(mixing.steered) // 100 * 100)
-        return _stop(f"the targets are likely met, with a chance of {chance}")
+        return _stop("the targets are likely met")
     if route is None:
         rounds = panel_rounds(mixing)
         return MixStep(action="audition", why="the local model is not enough", rounds=rounds)
@@ -113,18 +127,20 @@ def audition_ceiling(offer: Offer, audition_rows: int) -> Micros:
 
 def batch_rows(mixing: Mixing) -> int:
     """Half of what is missing, as a row that is bought also teaches. Later batches are larger."""
-    gap_bp = -margins(mixing.figures(mixing.steered)).measured
-    least_bp = BATCH_BP_MIN * (1 + max(0, mixing.purchases - 4) // 2)
+    gap_bp = -margins(mixing.figures(mixing.estimate)).measured
+    least_bp = BATCH_BP_MIN * (1 + max(0, mixing.purchases - 6) // 3)
     share_bp = min(BATCH_BP_MAX, max(least_bp, gap_bp // 2))
     most: int = FIRST_BATCH_MAX * 2**mixing.purchases
     return max(BATCH_ROWS_MIN, min(most, mixing.rows * share_bp // PERFECT_BP))
 
 
-def held_to(hard: Tally) -> Aims:
-    """What an audition on the hardest rows foretells for such rows, less its own likely error."""
-    right = (hard.correct + 1) / (hard.n + 2)
-    least = right - 1.3 * sqrt(right * (1 - right) / (hard.n + 3))
-    return Aims(target_bp=max(1, int(least * PERFECT_BP)))
+def held_to(*graded: Tally) -> Aims:
+    """The least that a provider's scores on the hardest rows foretell for such rows.
+
+    Its audition's come first, and its orders' next. They can raise the bar, and never lower it.
+    """
+    runs = accumulate(graded, lambda run, later: total((run, later)))
+    return Aims(target_bp=max(1, *(score(run.correct, run.n, looks=3).low_bp for run in runs)))
 
 
 def _shortlist(by_cost: list[Contender]) -> list[Contender]:

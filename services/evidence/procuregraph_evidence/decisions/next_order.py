@@ -28,7 +28,7 @@ def after_purchase(bought: Bought) -> NextOrder:
     if fault is None and purchase.stop:
         return _over(f"{purchase.provider} is not at fault ({purchase.stop})")
     if fault is None:
-        return _over(f"{purchase.provider} finished, and its work may be as good as the target")
+        return _over(f"{purchase.provider} finished, and its work may be as good as was expected")
     if not bought.may_fall_back:
         return _over("the mandate allows no fallback")
     if bought.number >= PURCHASES_MAX:

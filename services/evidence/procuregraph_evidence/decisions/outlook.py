@@ -199,7 +199,7 @@ def _more_rows(target: Target, split: Split) -> str:
 
 
 def _range(measured_bp: int, rows: int) -> str:
-    likely = score(measured_bp * rows // PERFECT_BP, rows)
+    likely = score(round(measured_bp * rows / PERFECT_BP), rows)
     low, high = likely.low_bp // 100, -(-likely.high_bp // 100)
     return f"{percent(measured_bp)} could really be anywhere from {low}% to {high}%"
 

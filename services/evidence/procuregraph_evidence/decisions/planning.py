@@ -61,7 +61,7 @@ def make_plan(
 
     quotes, left_out, exposures = [], dict(without_offer), []
     for offer in offers if need.work_rows else ():
-        sizes = purchase_sizes(need.work_rows, need.check_rows, offer.max_batch)
+        sizes = purchase_sizes(need.work_rows, need.check_rows, offer.max_batch, offer.concurrency)
         exposures.append(offer.exposure(sizes))
         may_buy_part = mandate.options.compare_only or mandate.is_mix
         if exposures[-1] > mandate.budget and not may_buy_part:
@@ -104,7 +104,10 @@ def make_plan(
 
 def _mix_cost_max(mandate: Mandate, offers: list[Offer], work_rows: int, split: Split) -> Micros:
     graded = len(split.checks) + len(split.auditions)
-    costs = (offer.cost(purchase_sizes(work_rows, graded, offer.max_batch)) for offer in offers)
+    costs = (
+        offer.cost(purchase_sizes(work_rows, graded, offer.max_batch, offer.concurrency))
+        for offer in offers
+    )
     return min(mandate.budget, max(costs, default=0))
 
 

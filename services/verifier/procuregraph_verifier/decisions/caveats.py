@@ -8,15 +8,16 @@ MISSED_ROWS_MIN = 2
 LABELS_NAMED = 3
 
 
-def caveats(delivery: Delivery) -> Iterator[str]:
+def caveats(delivery: Delivery, earlier_rows: int) -> Iterator[str]:
     work, origin, checks = delivery.work, delivery.provenance, delivery.checks.n
     yield from _never_found(delivery)
     if origin.used:
         shown = f", and {origin.shown} have been shown as mistakes" * bool(origin.shown)
-        yield (
-            f"{origin.used} of the {checks} check rows have been used before{shown}. They test the "
-            "provider again, and are no new evidence about this file."
-        )
+        sequel = " They test the provider again, and are no new evidence about this file."
+        used = f"{origin.used} of the {checks} check rows have been used before{shown}."
+        yield used + sequel * (origin.basis == "brought")
+    if earlier_rows:
+        yield f"This is not about the {earlier_rows:,} rows whose labels came from an earlier result."
     if delivery.is_reweighted:
         yield (
             "The file has another mix of labels than the check rows. The figures are corrected for "

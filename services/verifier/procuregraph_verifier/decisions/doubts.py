@@ -28,7 +28,7 @@ class OrderChecks(Contract):
     tranches_kept: int | None = None
     """As it was last decided. A doubt is never lifted: its rows may have been bought again."""
     held_to: Aims | None = None
-    """For a best effort. While buying goes on, it is not doubted for being what it seemed."""
+    """For a best effort, which is not doubted for being what it seemed."""
     assembled: Assembled | None = None
 
 
@@ -49,7 +49,7 @@ class Checks(Aims):
 def trust(checks: Checks) -> list[Trust]:
     fell_short = checks.finished and not all(each.met for each in checks.figures(checks.whole))
     return [
-        _trust_in(order, (not checks.finished and order.held_to) or checks.aims, fell_short)
+        _trust_in(order, order.held_to or checks.aims, fell_short and not order.held_to)
         for order in checks.orders
     ]
 

@@ -14,9 +14,9 @@ from procuregraph_shared.contracts.mixing import ROUTE_PROVIDERS_MAX
 from procuregraph_verifier.local.ridge import Floats, Ints, Ridge, best_penalty
 from procuregraph_verifier.local.vote import NO_ANSWER, Heard, Vote, Votes
 
-TRAINING_ROWS_MAX = 3000
+TRAINING_ROWS_MAX = 2500
 """It bounds a fit's time and memory, so that scoring a file is linear in its rows."""
-KNOWN_ROWS_MAX = 2000
+KNOWN_ROWS_MAX = 1600
 KNOWN_WEIGHT = 3
 """A known label counts for this many bought ones."""
 ROWS_AT_ONCE = 2000

@@ -67,6 +67,7 @@ def _prospects(request: Fit, assembly: Assembly) -> Prospects:
 
     return Prospects(
         steered=tally(assembly.labels[request.steering]),
+        expected_bp=int(assembly.confidences[: request.work_rows].mean() * PERFECT_BP),
         commonest_bp=max(Counter(truth).values()) * PERFECT_BP // len(truth),
         trials=[
             Trial(

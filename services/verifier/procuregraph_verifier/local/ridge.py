@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import cholesky, lapack
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
@@ -33,9 +34,11 @@ class Ridge:
         targets[np.arange(len(labels)), labels] = 1
         usual, kernel = targets.mean(axis=0), _kernel(vectors, vectors)
         kernel[np.diag_indices_from(kernel)] += penalties
-        inverse = np.linalg.inv(kernel)
-        weights = inverse @ (targets - usual)
-        return cls(vectors, weights, usual, targets - weights / np.diag(inverse)[:, None])
+        # In single precision, which NumPy's own inverse does not keep to.
+        factor = cholesky(kernel, lower=True, overwrite_a=True, check_finite=False)
+        root, _ = lapack.strtri(factor, lower=True, overwrite_c=True)
+        weights = root.T @ (root @ (targets - usual))
+        return cls(vectors, weights, usual, targets - weights / (root**2).sum(axis=0)[:, None])
 
     def scores(self, vectors: Floats) -> Floats:
         scores: Floats = _kernel(vectors, self.vectors) @ self.weights + self.usual
