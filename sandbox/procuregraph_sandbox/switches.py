@@ -67,6 +67,7 @@ class Switches(BaseModel):
     latency: float = Field(0, ge=0, le=3600)
     filters_text: str | None = None
     too_long_text: str | None = None
+    fails_on_text: str | None = None
     requests_max: PositiveInt | None = None
     window_seconds: float = Field(60, gt=0)
     limiter: Literal["window", "bucket"] = "window"

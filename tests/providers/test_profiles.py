@@ -26,24 +26,33 @@ async def test_a_model_that_thinks_finishes_the_file_at_every_vendor(product, pr
     assert {call.request_id for call in billed_calls} == {each["request_id"] for each in charges}
 
 
-@pytest.mark.parametrize("profile", ["azure", "gemini", "openrouter"])
-async def test_only_filtered_rows_stay_blank_and_each_says_why(product, profile):
+@pytest.mark.parametrize(
+    ("profile", "switch", "why", "calls_max"),
+    [
+        ("azure", "filters_text", "content_filtered", 12),
+        ("gemini", "filters_text", "content_filtered", 12),
+        ("openrouter", "filters_text", "content_filtered", 12),
+        ("openai", "too_long_text", "too_long", 12),
+        ("openai", "fails_on_text", "server_error", 25),
+    ],
+)
+async def test_only_a_bad_row_stays_blank_and_says_why(product, profile, switch, why, calls_max):
     await add_model(product, profile)
     id = await product.create(work=200)
     text = max(product.truth, key=len)
-    product.switch("m", filters_text=text)
+    product.switch("m", **{switch: text})
     await product.call("POST", f"/api/missions/{id}/run", {"sponsor": True})
     mission = await product.ended(id)
 
-    assert (mission["status"], mission["set_aside"]) == ("completed", {"content_filtered": 1})
+    assert (mission["status"], mission["set_aside"]) == ("completed", {why: 1})
     blank = [
         (row["text"], row["label_standing"])
         for row in await details(product, mission)
         if not row["label"]
     ]
-    assert blank == [(text, "refused (content_filtered)")]
+    assert blank == [(text, f"refused ({why})")]
     sent = [(call.reservation_id, call.number) for call in await product.facts(id, "call.sent")]
-    assert max(map(sent.count, sent)) <= 2 + 2 * 5
+    assert max(map(sent.count, sent)) <= calls_max
     await assert_paid_as_billed(product, mission)
 
 

@@ -76,6 +76,8 @@ class Gate:
         switches, profile = self._switches, self._profile
         if len(job.items) > self._offer.batch:
             raise Refusal(413, f"Send at most {self._offer.batch} items in a call.")
+        if mentions(job, switches.fails_on_text):
+            raise self._failure("failure", 500)
         context = profile.context(self._offer)
         if mentions(job, switches.too_long_text):
             job.prompt_tokens += context

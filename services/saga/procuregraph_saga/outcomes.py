@@ -17,7 +17,11 @@ TRIES_IN_LANE = 3
 PAUSE_IN_LANE_SECONDS = 2
 """After more or longer than these, the step ends, and the wait is stored and shown."""
 
-_REQUEST_AT_FAULT = {"cut_off": "thinks_too_long", "unanswered": "unreadable_replies"}
+_REQUEST_AT_FAULT = {
+    "cut_off": "thinks_too_long",
+    "server_error": "server_error",
+    "unanswered": "unreadable_replies",
+}
 
 
 class Ending(Enum):
@@ -66,7 +70,7 @@ def of_answers(
     if api.asks_max == 1:
         after = replace(after, search=Search([]))
     effects = call_records.delivered(order, call, encoded, answers, after, heard)
-    if ask.is_control and not (any(answers.labels) or adjustment):
+    if ask.tests_the_request and not (any(answers.labels) or adjustment):
         return _request_at_fault(answers.shortfall, effects)
     effects += _learn(order, api, adjustment)
     return Outcome(Ending.ANSWERED, effects, call, after if after.search.groups else None)
@@ -76,9 +80,13 @@ def of_trouble(
     order: Order, api: Api, call: Call, encoded: Encoded, trouble: Trouble, heard: Heard
 ) -> Outcome:
     """On an account, where a failed call is settled as soon as it has failed."""
+    nothing = Answers([None] * len(encoded.request.item_ids), "", shortfall=trouble.failure)
     if trouble.failure in OF_SOME_ROW and api.adapts and not trouble.adjustment:
-        nothing = Answers([None] * len(encoded.request.item_ids), "", shortfall=trouble.failure)
         return of_answers(order, api, call, encoded, nothing, heard)
+    if api.adapts and _may_be_of_some_row(order, call, encoded.ask, trouble):
+        after = encoded.ask.after_errors(trouble.failure)
+        effects = call_records.delivered(order, call, encoded, nothing, after, heard)
+        return Outcome(Ending.ANSWERED, effects, call, after if after.search.groups else None)
     failed = failure(order, call, heard)
     is_brief = (
         trouble.failure in patience.OUTAGES
@@ -89,6 +97,13 @@ def of_trouble(
         return failed
     effects = failed.effects + call_records.abandoned(call) + _learn(order, api, trouble.adjustment)
     return Outcome(Ending.AGAIN, effects, call, encoded.ask)
+
+
+def _may_be_of_some_row(order: Order, call: Call, ask: Ask, trouble: Trouble) -> bool:
+    """The search takes many failed calls, so it is made only where they cost nothing."""
+    is_free = trouble.is_free or not order.amount
+    keeps_failing = call.attempt >= TRIES_IN_LANE or ask.is_suspect
+    return trouble.failure == "server_error" and is_free and keeps_failing and not ask.is_control
 
 
 def _request_at_fault(shortfall: str, effects: Effects) -> Outcome:

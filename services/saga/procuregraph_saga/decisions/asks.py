@@ -3,6 +3,9 @@
 One row can make a model refuse a whole call. A group that brings nothing is therefore halved, so
 that each such row is found alone within 2·log2(n) calls, and set aside. If nothing at all gets
 through, a made-up row shows whether the fault is the request's own.
+
+A row can also make the server fail, which looks like an outage. The made-up row tells the two
+apart: a group is halved only if the server answers that row, and then fails on the group again.
 """
 
 from dataclasses import dataclass, field, replace
@@ -12,6 +15,8 @@ T = TypeVar("T")
 Labels = list[str | None]
 
 _MISSES_BEFORE_CONTROL = 3
+_CONTROLS_BEFORE_BLAME = 2
+"""Halving a sound group does no harm. Blaming a sound row does, so that takes more proof."""
 _CONTROL: list[int] = []
 """The group that stands for the made-up row."""
 
@@ -28,6 +33,10 @@ class Search:
     """The calls that have brought nothing. None once the request is known to be sound."""
     shortfall: str = "unanswered"
     """Why the latest reply left rows without an answer."""
+    controls: int = 0
+    """How often the made-up row has been sent because the server failed on the next group."""
+    has_bad_row: bool = False
+    """The server is known to have failed on these rows while it was up."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,17 @@ class Ask:
     def is_control(self) -> bool:
         return self.search.groups[0] == _CONTROL
 
+    @property
+    def tests_the_request(self) -> bool:
+        """Otherwise a control only asks whether the server is up, which any reply shows."""
+        return self.is_control and bool(self.search.misses)
+
+    @property
+    def is_suspect(self) -> bool:
+        """One more error of the server's is reason enough to halve its group."""
+        search = self.search
+        return len(search.groups[0]) > 1 and (search.has_bad_row or search.controls > 0)
+
     def chosen(self, rows: list[T], made_up: T) -> list[T]:
         return [rows[at] for at in self.search.groups[0]] or [made_up]
 
@@ -67,9 +87,23 @@ class Ask:
         gaps = [at for at in group if so_far[at] is None]
         if any(labels):
             search = replace(search, groups=[gaps, *rest] if gaps else rest, misses=None)
-        elif not (adjusted or self.is_control):
-            search = _after_a_miss(search)
+        elif not (adjusted or self.tests_the_request):
+            search = replace(search, groups=rest) if self.is_control else _after_a_miss(search)
+        search = search if self.is_control else replace(search, controls=0)
         return replace(self, part=self.part + 1, so_far=so_far, search=search)
+
+    def after_errors(self, failure: str) -> Self:
+        """The next part, when the server keeps failing on a group that is no control."""
+        search = replace(self.search, shortfall=failure)
+        group, *rest = search.groups
+        if self.is_suspect:
+            search = replace(search, groups=[*_halves(group), *rest], controls=0, has_bad_row=True)
+        elif search.controls < _CONTROLS_BEFORE_BLAME:
+            search = replace(search, groups=[_CONTROL, group, *rest], controls=search.controls + 1)
+        else:
+            set_aside = search.set_aside | {str(group[0]): failure}
+            search = replace(search, groups=rest, controls=0, set_aside=set_aside)
+        return replace(self, part=self.part + 1, search=search)
 
 
 def _after_a_miss(search: Search) -> Search:
