@@ -37,3 +37,14 @@ def test_another_provider_is_sought_after_a_fault_or_work_that_is_surely_poor(en
 def test_otherwise_buying_is_over_and_the_reason_is_given(ending, why):
     decided = following(**ending)
     assert not decided.go_on and why in decided.why
+
+
+@pytest.mark.parametrize(
+    ("number", "has_delivered", "go_on"),
+    [(1, False, True), (2, False, False), (2, True, True), (PURCHASES_MAX, True, False)],
+)
+def test_an_order_that_ran_out_of_money_is_followed_unless_it_was_a_later_and_fruitless_one(
+    number, has_delivered, go_on
+):
+    ran_out = {"stop": "reservation_exhausted", "may_fall_back": False}
+    assert following(**ran_out, number=number, has_delivered=has_delivered).go_on == go_on

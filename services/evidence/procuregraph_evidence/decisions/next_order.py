@@ -21,8 +21,9 @@ class Bought(Contract):
 def after_purchase(bought: Bought) -> NextOrder:
     """Going on takes the usual way to a purchase: auditions as needed, a selection, and policy."""
     purchase, fault = bought.purchase, fault_of(bought)
-    has_run_out = purchase.stop == RESERVATION_EXHAUSTED and bought.has_delivered
-    if has_run_out and bought.number < PURCHASES_MAX:
+    # One more order gets past an early outage. More than one would let failures eat the budget.
+    deserves_more = bought.has_delivered or bought.number == 1
+    if purchase.stop == RESERVATION_EXHAUSTED and deserves_more and bought.number < PURCHASES_MAX:
         return NextOrder(
             go_on=True, why=f"the order to {purchase.provider} used up its reservation"
         )
