@@ -126,8 +126,38 @@ async def test_a_limit_on_calls_at_once_is_found_and_kept_to(product):
     await assert_paid_as_billed(product, mission)
 
 
-async def test_an_unknown_model_is_named(product):
+async def test_tokens_far_beyond_the_ceiling_are_in_the_totals(product):
+    await add_model(product, "openai", {"reports_tokens": 200_000}, concurrency=1)
+    mission = await product.buy(budget="0.50")
+    billed = product.market.bill(product.vendors["m"]["id"])["micros"]
+    assert parse_dollars(mission["spent"]) == billed > parse_dollars("0.50")
+    assert mission["auditions"][0]["rejected"] == "settlement_mismatch"
+
+
+@pytest.mark.parametrize(
+    ("profile", "mistake", "reason"),
+    [
+        ("openai", {"model": "mistyped"}, "unknown_model"),
+        ("azure", {"model": "mistyped"}, "unknown_model"),
+        ("openrouter", {"api_key_env": "OLD_KEY"}, "unauthorized"),
+        ("anthropic", {"api_key_env": None}, "provider_key_missing"),
+    ],
+)
+async def test_with_no_preview_a_mistake_is_still_named_before_any_call(
+    product, monkeypatch, profile, mistake, reason
+):
+    monkeypatch.setenv("THE_KEY", "right")
+    monkeypatch.setenv("OLD_KEY", "wrong")
+    entry = await add_model(product, profile, key="right") | {"vendor": profile}
+    entry |= {"api_key_env": "THE_KEY"} | mistake
+    await product.list_provider("m", {name: value for name, value in entry.items() if value})
+    mission = await product.buy()
+    assert (mission["auditions"][0]["rejected"], mission["spent"]) == (reason, "0.00")
+    assert await product.facts(mission["id"], "call.sent") == []
+
+
+async def test_a_model_that_only_a_call_shows_to_be_unknown_is_named(product):
     entry = await add_model(product, "openai")
-    await product.list_provider("m", entry | {"model": "retired"})
+    await product.list_provider("m", entry | {"model": "retired", "skip_check": True})
     (audition,) = (await product.buy())["auditions"]
     assert (audition["rejected"], audition["error"][:3]) == ("unknown_model", "404")

@@ -6,7 +6,7 @@ from typing import Any
 
 import httpx
 
-from procuregraph_saga.model_servers import Answer, ModelServers, key_of
+from procuregraph_saga.model_servers import Answer, ModelServers, key_of, open_model_servers
 from procuregraph_shared.contracts.catalogue import Provider
 from procuregraph_shared.contracts.shapes import find
 from procuregraph_shared.models.listings import card_of, read_model_list
@@ -16,6 +16,11 @@ from procuregraph_shared.models.vendors import VENDORS, vendor_of
 NAMES_SHOWN = 3
 _RENEW = "Export a valid key and run the command again. On a server, restart the saga with it."
 _PLAIN_NAME = re.compile(r"[\w./:@+-]{1,100}", re.ASCII)
+_STOPS = {
+    "model_not_listed": "unknown_model",
+    "provider_key_missing": "provider_key_missing",
+    "unauthorized": "unauthorized",
+}
 
 
 class Unusable(Exception):
@@ -24,6 +29,16 @@ class Unusable(Exception):
     def __init__(self, problem: str, detail: str) -> None:
         super().__init__(problem)
         self.problem, self.detail = problem, detail
+
+
+async def reason_not_to_send(provider: Provider) -> str | None:
+    """Why an order should stop before its first call. A server that is down gets no row anyway."""
+    try:
+        async with open_model_servers() as servers:
+            await check(servers, provider)
+    except Unusable as why:
+        return _STOPS.get(why.problem)
+    return None
 
 
 async def check(servers: ModelServers, provider: Provider) -> Any:
@@ -44,6 +59,8 @@ async def check(servers: ModelServers, provider: Provider) -> Any:
     if vendor == "ollama" and listing.status == 200 and b'"list"' in listing.body:
         models = models or {}  # With nothing pulled, its data is null.
     elif not models:
+        if vendor == "azure":
+            await _check_deployment(servers, provider)
         return None
     name = provider.model or ""
     if (card := card_of(name, models)) or _takes_other_names(provider, models):
@@ -53,6 +70,14 @@ async def check(servers: ModelServers, provider: Provider) -> Any:
     if vendor != "azure" and alone.status == 200 and alone.body != listing.body:
         return None
     raise Unusable("model_not_listed", _not_listed(provider, models))
+
+
+async def _check_deployment(servers: ModelServers, provider: Provider) -> None:
+    """Where no route lists deployments, only the chat route knows them."""
+    answer = await servers.send_empty_chat(provider)
+    if answer.status == 404 and b"DeploymentNotFound" in answer.body:
+        detail = f"Its resource has no deployment {provider.model}. Give the deployment's name."
+        raise Unusable("model_not_listed", detail)
 
 
 def _list_url(provider: Provider) -> httpx.URL:

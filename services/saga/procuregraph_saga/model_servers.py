@@ -55,10 +55,15 @@ class ModelServers:
             self._asked[question] = asyncio.ensure_future(self._ask(provider, url))
         return await self._asked[question]
 
-    async def _ask(self, provider: Provider, url: httpx.URL) -> Answer:
+    async def send_empty_chat(self, provider: Provider) -> Answer:
+        """It is always refused, and so is free. The refusal shows whether the model exists."""
+        chat = {"model": provider.model, "messages": []}
+        return await self._ask(provider, httpx.URL(provider.url), chat)
+
+    async def _ask(self, provider: Provider, url: httpx.URL, body: object = None) -> Answer:
         http = self._guarded if provider.public_only else self._http
         for headers in _ways_to_sign(provider):
-            if not (answer := await _get(http, url, headers)).refuses_key:
+            if not (answer := await _send(http, url, headers, body)).refuses_key:
                 break
         return answer
 
@@ -92,11 +97,14 @@ def _ways_to_sign(provider: Provider) -> list[dict[str, str]]:
     return [bearer]
 
 
-async def _get(http: httpx.AsyncClient, url: httpx.URL, headers: dict[str, str]) -> Answer:
+async def _send(
+    http: httpx.AsyncClient, url: httpx.URL, headers: dict[str, str], body: object
+) -> Answer:
+    method, headers = "POST" if body else "GET", headers | {"Accept-Encoding": "identity"}
     try:
         async with (
             asyncio.timeout(REPLY_SECONDS),
-            http.stream("GET", url, headers=headers | {"Accept-Encoding": "identity"}) as response,
+            http.stream(method, url, headers=headers, json=body) as response,
         ):
             return Answer(
                 response.status_code, await read_at_most(response, REPLY_BYTES_MAX) or b""

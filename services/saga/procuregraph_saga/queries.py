@@ -22,6 +22,12 @@ _ORDER = """
             WHERE proposal_id = $1) plan
     WHERE r.id = $1
 """
+_HAS_CALLED = """
+    SELECT EXISTS (
+        SELECT FROM policy.reservation_states r JOIN saga.calls c ON c.reservation_id = r.id
+        WHERE r.mission_id = $1 AND r.provider = $2
+    )
+"""
 _PAYMENT = ", ".join(field.name for field in fields(Payment))
 _CALL = ", ".join(field.name for field in fields(Call))
 _ORDER_PAYMENTS = f"SELECT ROW({_PAYMENT}) FROM saga.payments WHERE reservation_id = $1"
@@ -110,6 +116,11 @@ async def order_payment(reads: GroupRead, order: Order) -> Payment | None:
 async def tranche_of(reads: GroupRead, order: Order, number: int) -> Tranche:
     calls, paid, asks = await reads.row(_TRANCHE, order.id, number)
     return Tranche([*starmap(Call, calls)], [*starmap(Payment, paid)], [*starmap(Ask.stored, asks)])
+
+
+async def has_called(reads: GroupRead, order: Order) -> bool:
+    """Whether any order of its mission has called its provider."""
+    return bool(await reads.value(_HAS_CALLED, order.mission_id, order.provider.id))
 
 
 async def is_retired(db: Database, order: Order) -> bool:
