@@ -69,6 +69,12 @@ def test_a_file_that_a_spreadsheet_saved_reads_the_same(text, encoding):
     assert lines(text, encoding) == [Line(None, DAY, "m", Decimal(n)) for n in ("0.12", "1234.5")]
 
 
+@pytest.mark.parametrize("name", ["Reë Lîsä-Façrîgî", "活冻剑垃", "Rida ✅"])
+def test_a_little_utf_8_is_not_taken_for_a_code_page(name):
+    header = "usage_date_utc,model,workspace,token_type,cost_usd"
+    assert lines(f"{header}\n2026-12-21,{name},Default,input_no_cache,1.20\n")[0].model == name
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -18,15 +18,13 @@ _USUAL_ENCODINGS = [
     *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874"),
     *("cp932", "gb18030", "big5", "cp949"),
 ]
-_GUESSED_BYTES_MAX = 4 * BLOCK_BYTES
 
 
 class Text:
     def __init__(self, file: File) -> None:
         self._file = file
-        # Guessing holds several copies of the file, and so much valid UTF-8 is no accident.
-        is_plain = len(file.content) > _GUESSED_BYTES_MAX and _is_utf_8(file)
-        self.encoding = "utf_8" if is_plain else _guess_encoding(file)
+        # Valid UTF-8 is no accident, and a guess takes a file with few accents for a code page.
+        self.encoding = "utf_8" if _is_utf_8(file) else _guess_encoding(file)
 
     def lines(self) -> Iterator[str]:
         """Lines with their endings. The first starts with the byte-order mark, if there is one."""
