@@ -7,6 +7,7 @@ from typing import Any
 import httpx
 
 from procuregraph_saga.model_servers import Answer, ModelServers, key_of, open_model_servers
+from procuregraph_shared.chat.errors import error_in
 from procuregraph_shared.contracts.catalogue import Provider
 from procuregraph_shared.contracts.shapes import find
 from procuregraph_shared.models.listings import card_of, read_model_list
@@ -33,12 +34,21 @@ class Unusable(Exception):
 
 async def reason_not_to_send(provider: Provider) -> str | None:
     """Why an order should stop before its first call. A server that is down gets no row anyway."""
-    try:
-        async with open_model_servers() as servers:
+    async with open_model_servers() as servers:
+        try:
             await check(servers, provider)
-    except Unusable as why:
-        return _STOPS.get(why.problem)
+        except Unusable as why:
+            stop = _STOPS.get(why.problem)
+            if stop and (vendor_of(provider) or await _chat_is_refused(servers, provider)):
+                return stop
     return None
+
+
+async def _chat_is_refused(servers: ModelServers, provider: Provider) -> bool:
+    """An unknown server's list may mislead, and no person is there to overrule it."""
+    answer = await servers.send_empty_chat(provider)
+    error = error_in(answer.status, answer.body) if answer.status else None
+    return error is not None and error.failure in ("unauthorized", "unknown_model")
 
 
 async def check(servers: ModelServers, provider: Provider) -> Any:
