@@ -40,11 +40,14 @@ def test_otherwise_buying_is_over_and_the_reason_is_given(ending, why):
 
 
 @pytest.mark.parametrize(
-    ("number", "has_delivered", "go_on"),
-    [(1, False, True), (2, False, False), (2, True, True), (PURCHASES_MAX, True, False)],
+    ("order", "go_on"),
+    [
+        ({"number": 1}, True),
+        ({"number": 2}, False),
+        ({"number": 2, "has_delivered": True}, True),
+        ({"number": 2, "has_waited": True}, True),
+        ({"number": PURCHASES_MAX, "has_delivered": True}, False),
+    ],
 )
-def test_an_order_that_ran_out_of_money_is_followed_unless_it_was_a_later_and_fruitless_one(
-    number, has_delivered, go_on
-):
-    ran_out = {"stop": "reservation_exhausted", "may_fall_back": False}
-    assert following(**ran_out, number=number, has_delivered=has_delivered).go_on == go_on
+def test_an_order_that_ran_out_is_followed_unless_failures_could_eat_the_budget(order, go_on):
+    assert following("reservation_exhausted", may_fall_back=False, **order).go_on == go_on

@@ -23,6 +23,12 @@ _HAS_DELIVERED = """
         WHERE reservation_id = $1 AND array_remove(answers, NULL) <> '{}'
     )
 """
+_HAS_WAITED = """
+    SELECT EXISTS (
+        SELECT FROM runtime.ledger WHERE run_id = $1 AND type = 'provider.awaited'
+            AND body::jsonb->'data' @> jsonb_build_object('reservation_id', $2::uuid, 'until', NULL)
+    )
+"""
 
 
 async def plan_next_order(step: Step[PlanOrder]) -> Effects:
@@ -64,6 +70,7 @@ async def _after_purchase(step: Step[PlanOrder], id: UUID, provider: str, number
         target_bp=mandate.quality_bp,
         may_fall_back=mandate.options.fallback,
         has_delivered=not stop or await step.reads.value(_HAS_DELIVERED, id),
+        has_waited=bool(stop) and await step.reads.value(_HAS_WAITED, step.run_id, id),
     )
     following = next_order.after_purchase(bought)
     decided = record(

@@ -16,13 +16,15 @@ class Bought(Contract):
     target_bp: int
     may_fall_back: bool
     has_delivered: bool = False
+    has_waited: bool = False
+    """The order waited for a person, who then resumed it."""
 
 
 def after_purchase(bought: Bought) -> NextOrder:
     """Going on takes the usual way to a purchase: auditions as needed, a selection, and policy."""
     purchase, fault = bought.purchase, fault_of(bought)
-    # One more order gets past an early outage. More than one would let failures eat the budget.
-    deserves_more = bought.has_delivered or bought.number == 1
+    # Failures must not eat the budget in one fruitless order after another, with nobody looking.
+    deserves_more = bought.has_delivered or bought.has_waited or bought.number == 1
     if purchase.stop == RESERVATION_EXHAUSTED and deserves_more and bought.number < PURCHASES_MAX:
         return NextOrder(
             go_on=True, why=f"the order to {purchase.provider} used up its reservation"
