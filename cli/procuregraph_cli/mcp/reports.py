@@ -9,7 +9,7 @@ from procuregraph import Mission
 from procuregraph.models import Audition, Quality, Rows, Score, Source, Status
 from procuregraph_cli.mcp.arguments import without_flags
 from procuregraph_cli.views.reasons import explain
-from procuregraph_cli.views.words import usd
+from procuregraph_cli.views.words import usd, waiting
 
 
 class Budget(BaseModel):
@@ -71,6 +71,8 @@ def _next_step(mission: Mission, link: str) -> str:
     match mission.status:
         case "created":
             return "It was never started. Repeat the call that created it."
+        case "running" if mission.wait:
+            return f"{waiting(mission.wait)}. Call follow_mission."
         case _ if mission.is_under_way:
             return "It is still running. Call follow_mission."
         case "waiting" if mission.wait:

@@ -11,10 +11,9 @@ from rich.progress_bar import ProgressBar
 from rich.spinner import Spinner
 
 from procuregraph import Mission
-from procuregraph.models import Wait
 from procuregraph_cli.terminal import console, show, text
 from procuregraph_cli.views.report import auditions
-from procuregraph_cli.views.words import filled, spaced, span, usd
+from procuregraph_cli.views.words import filled, span, usd, waiting
 
 
 @contextmanager
@@ -45,7 +44,7 @@ class _Clock:
         self._began: tuple[float, int] | None = None
 
     def left(self, mission: Mission) -> str:
-        if not (mission.items and mission.rows):
+        if not (mission.items and mission.rows) or mission.status != "running":
             return ""
         self._began = self._began or (time.monotonic(), mission.rows.blank)
         began_at, blank_then = self._began
@@ -65,7 +64,7 @@ def _picture(mission: Mission, spinner: Spinner, clock: _Clock) -> Group:
         doing = _delivery(mission)
         parts += [_bar(mission), ""]
     spinner.update(text=text(f"{doing}; {_spent(mission)}{clock.left(mission)}"))
-    waits = [text(_wait(mission.wait), "yellow")] if mission.wait else []
+    waits = [text(waiting(mission.wait), "yellow")] if mission.wait else []
     return Group(*parts, spinner, *waits, text("Ctrl-C pauses the mission.", "dim"))
 
 
@@ -88,7 +87,7 @@ def _lines(mission: Mission) -> Iterator[str]:
         checks = f"{tranche.correct} of {tranche.n} hidden rows right"
         yield f"Tranche {tranche.tranche}: {checks}, from {tranche.provider or mission.provider}"
     if mission.wait:
-        yield _wait(mission.wait)
+        yield waiting(mission.wait)
     if mission.fallback and not mission.ended_at:
         yield f"Fallback: {mission.fallback}"
 
@@ -103,15 +102,6 @@ def _delivery(mission: Mission) -> str:
 def _spent(mission: Mission) -> str:
     estimate = f", {usd(mission.estimated)} of it an estimate" if mission.estimated else ""
     return f"{usd(mission.spent)} spent{estimate}"
-
-
-def _wait(wait: Wait) -> str:
-    if wait.until is None:
-        return f"{wait.provider} needs a person: {spaced(wait.reason)}"
-    cause = (
-        "is at its rate limit" if wait.reason == "busy" else f"is failing ({spaced(wait.reason)})"
-    )
-    return f"Waiting: {wait.provider} {cause}, and is tried again by itself"
 
 
 def _awaited(mission: Mission) -> str:

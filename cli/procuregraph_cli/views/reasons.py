@@ -7,6 +7,7 @@ _LATER = "Try again later, or use another provider."
 _ENTRY = "Check its entry in the catalogue."
 _CAP = "Lower the budget, or raise the cap in the policy (--policy FILE)."
 _POLICY = "An admin can allow it in the policy (--policy FILE)."
+_NEW_KEY = "Export a valid one for the next command. On a server, restart the saga with it."
 _FORGED = "The proposal broke a rule that no honest one can. " + _CASES
 
 _REASONS = {
@@ -74,8 +75,7 @@ _REASONS = {
         "services start, and check them with `procuregraph doctor`."
     ),
     "provider_key_missing": (
-        "Its API key is missing. Set the variable that its api_key_env names where the services "
-        "start."
+        "Its API key is missing; `providers list` names the variable. " + _NEW_KEY
     ),
     "wallet_balance_too_low": "The wallet has too little USDC. Top it up; `doctor` shows how much.",
     "rpc_on_wrong_network": "PROCUREGRAPH_X402_RPC_URL leads to another chain. Correct it.",
@@ -94,14 +94,13 @@ _REASONS = {
     # Providers
     "address_not_public": "Its address is not public HTTPS, so nothing was sent. " + _ENTRY,
     "provider_unavailable": "The provider could not be reached. Check its url, or try later.",
-    "unauthorized": (
-        "The provider refused its API key. Export a valid one, and restart `procuregraph up` if it "
-        "is running."
-    ),
+    "unauthorized": "The provider refused its API key. " + _NEW_KEY,
     "no_credit": "The account has no credit left, or has reached its spending limit. Top it up.",
     "daily_limit": "The account's quota has run out. Wait for it to reset, or raise it.",
     "outage": "The provider has been failing for minutes. Wait until it is back.",
-    "unknown_model": "The provider has no such model. Check its name: it may have been retired.",
+    "unknown_model": (
+        "The provider has no such model: it is mistyped or retired. `providers test` says more."
+    ),
     "request_refused": (
         "The provider refused even a harmless row, so it minds the request itself. Check the "
         "instructions, the labels and the examples, and that they fit the model's context."
@@ -111,7 +110,9 @@ _REASONS = {
         "reasoning_tokens, or lower reasoning_effort in its extra_body."
     ),
     "unreadable_replies": "The model's replies are not in the form asked for. Try another.",
-    "reservation_exhausted": "Calls cost more than planned, and the budget has no room. Raise it.",
+    "reservation_exhausted": (
+        "Failed or dearer calls used up what was reserved. `missions retry` buys the rest."
+    ),
     "rejected": "The provider refused the request. Check its url and max_batch in the catalogue.",
     "busy": "The provider stayed busy. Lower its concurrency in the catalogue, or try later.",
     "timeout": "The provider did not answer in time. Lower its max_batch, or try later.",

@@ -3,7 +3,7 @@
 from datetime import datetime
 from decimal import Decimal
 
-from procuregraph.models import Rows, Score
+from procuregraph.models import Rows, Score, Wait
 from procuregraph_shared.domain import grading
 
 
@@ -34,6 +34,15 @@ def filled(rows: Rows) -> str:
     gaps = {"blank": rows.blank, "doubtful": rows.doubtful}
     rest = "".join(f", {number:,} {state}" for state, number in gaps.items() if number)
     return f"{rows.filled:,} of {count(rows.filled + rows.blank, 'row')} labelled{rest}"
+
+
+def waiting(wait: Wait) -> str:
+    if wait.until is None:
+        return f"{wait.provider} needs a person: {spaced(wait.reason)}"
+    cause = (
+        "is at its rate limit" if wait.reason == "busy" else f"is failing ({spaced(wait.reason)})"
+    )
+    return f"Waiting: {wait.provider} {cause}, and is tried again by itself"
 
 
 def span(seconds: int) -> str:

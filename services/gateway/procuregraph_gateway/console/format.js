@@ -47,6 +47,8 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export const words = (code) => capital(code.replace(/[_.]/g, " "));
 
-export const sentence = (phrase) => `${capital(phrase).replace(/\.$/, "")}.`;
+// An id such as openai.gpt-5 keeps its spelling.
+export const sentence = (phrase) =>
+  `${(/^\S+\.\S/.test(phrase) ? phrase : capital(phrase)).replace(/\.$/, "")}.`;
 
 export const brief = (id) => (id.length > 20 ? `${id.slice(0, 8)}…${id.slice(-6)}` : id);

@@ -3,6 +3,10 @@
 import { sentence, usd, words } from "../format.js";
 import { callout, missionLink } from "../widgets.js";
 
+const NEW_KEY =
+  "On the local stack, export a valid key and run `procuregraph missions resume`. On a server, " +
+  "restart the saga with it, then resume.";
+
 const ADVICE = {
   insufficient_grant: "Add funds and a grant under Agents, then start a new mission.",
   budget_too_small: "Retry it with a larger budget.",
@@ -12,8 +16,8 @@ const ADVICE = {
   quality_below_target: "The result can be downloaded. A retry buys its doubtful rows again.",
   quality_inconclusive: "The interval reaches below the target. More known rows would narrow it.",
   quality_dropped: "What came can be downloaded. A retry buys only the rows that need it.",
-  unauthorized: "Its API key was refused. Give the services a valid one, then resume.",
-  provider_key_missing: "Its API key is missing. Give it to the services, then resume.",
+  unauthorized: `Its API key was refused. ${NEW_KEY}`,
+  provider_key_missing: `Its API key is missing. ${NEW_KEY}`,
   no_credit: "Top up the account with the provider, then resume. Nothing is paid for twice.",
   daily_limit: "Resume once the provider's limit has reset. Nothing is paid for twice.",
   outage: "Resume once the provider is back. Nothing is paid for twice.",
@@ -42,10 +46,9 @@ export function notices(mission) {
       mission.fallback &&
       (mission.status === "failed" || !mission.fallback.startsWith("no ")) &&
       callout("accent", "Fallback", `${mission.fallback}.`),
-    mission.wait?.until &&
-      callout("warn", `Waiting for ${mission.wait.provider}`, `${words(mission.wait.reason)}. It is tried again by itself.`),
+    mission.wait?.until && passing(mission.wait),
     setAside.length > 0 &&
-      callout("warn", "Rows were set aside", `${setAside.join(", ")}. The details mark them.`),
+      callout("warn", "Rows were set aside", `${setAside.join(", ")}. “With details” marks them.`),
     retries && callout("accent", ["This goes on from mission ", missionLink(retries)]),
     follows && callout("accent", ["This makes good the purchase of ", missionLink(follows)]),
     mission.reuse && callout("accent", sentence(mission.reuse)),
@@ -59,6 +62,11 @@ export const explanation = (text) =>
 function obstacle({ status, reason, detail }) {
   const tone = status === "failed" ? "bad" : "warn";
   return callout(tone, words(reason), detail && sentence(detail), ADVICE[reason]);
+}
+
+function passing({ provider, reason }) {
+  const cause = reason === "busy" ? "It is at its rate limit" : words(reason);
+  return callout("warn", `Waiting for ${provider}`, `${cause}. The mission goes on by itself.`);
 }
 
 function injection([provider, flags]) {
