@@ -4,6 +4,7 @@ import csv
 
 from playwright.async_api import expect
 
+from tests.support.models import add_model
 from tests.support.vendors import LARGE, SENTENCE, add_metered
 
 
@@ -36,3 +37,14 @@ async def test_a_stopped_mission_shows_its_gaps_and_a_retry_fills_them(product, 
     with path.open(newline="") as file:
         said = {(row["label_source"], row["label_standing"]) for row in csv.DictReader(file)}
     assert said == {("fadewell", "ok"), ("steady", "ok")}
+
+
+async def test_a_mission_that_waits_says_why_and_resume_finishes_it(product, console):
+    await add_model(product, "openai", {"fault": "no_credit"})
+    await console.open_link()
+    await console.page.goto(f"{console.url}/#/missions/{await product.start()}")
+    await console.sees("Top up the account")
+    product.switch("m", filters_text=max(product.truth, key=len))
+    await console.press("Resume")
+    await console.sees("The mission is complete")
+    await console.sees("Content filtered: 1")

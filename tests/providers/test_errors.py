@@ -4,6 +4,8 @@ import httpx
 import pytest
 
 from procuregraph_saga.apis import Task, api_for
+from procuregraph_sandbox.models import profiles
+from procuregraph_shared.chat.errors import error_in
 from procuregraph_shared.contracts.catalogue import Provider
 from tests.support.models import MODEL
 
@@ -42,3 +44,14 @@ def test_an_error_is_sorted_costs_nothing_and_quotes_no_row(
     trouble = api.trouble(request, reply.status_code, reply.content)
     assert (trouble.failure, trouble.is_free, trouble.adjustment) == (failure, True, None)
     assert "4111" not in trouble.summary
+
+
+@pytest.mark.parametrize(
+    ("profile", "trouble"),
+    [("openrouter", "in_flight_budget"), *((each, "rate_limit") for each in PROFILES)],
+)
+def test_a_limit_that_passes_is_not_taken_for_a_lack_of_credit(profile, trouble):
+    vendor = profiles.PROFILES[profile]
+    reply = vendor.response(vendor.refusal(trouble, model="m", limit=10, wait=1))
+    error = error_in(reply.status_code, reply.body)
+    assert (error.failure, error.is_free) == ("busy", True)

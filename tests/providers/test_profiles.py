@@ -4,7 +4,7 @@ import pytest
 
 from procuregraph_shared.domain.money import parse_dollars
 from tests.support import sharing
-from tests.support.models import add_model, assert_paid_as_billed, calls_of
+from tests.support.models import add_model, assert_paid_as_billed, calls_of, skip_pauses
 from tests.support.results import details
 
 pytestmark, product = sharing.ONE_LOOP, sharing.product
@@ -36,7 +36,10 @@ async def test_a_model_that_thinks_finishes_the_file_at_every_vendor(product, pr
         ("openai", "fails_on_text", "server_error", 25),
     ],
 )
-async def test_only_a_bad_row_stays_blank_and_says_why(product, profile, switch, why, calls_max):
+async def test_only_a_bad_row_stays_blank_and_says_why(
+    product, monkeypatch, profile, switch, why, calls_max
+):
+    skip_pauses(monkeypatch)
     await add_model(product, profile)
     id = await product.create(work=200)
     text = max(product.truth, key=len)
@@ -93,7 +96,10 @@ async def test_cached_input_is_booked_as_billed(product):
 
 
 @pytest.mark.parametrize("failure", [500, 408, "error_in_200", "finish_error"])
-async def test_failures_now_and_then_cost_nothing_and_leave_no_row_blank(product, failure):
+async def test_failures_now_and_then_cost_nothing_and_leave_no_row_blank(
+    product, monkeypatch, failure
+):
+    skip_pauses(monkeypatch)
     await add_model(product, "openrouter", {"fails_every": 4, "fails_with": failure}, concurrency=1)
     mission = await product.buy()
     assert (mission["status"], mission["rows"]["blank"]) == ("completed", 0)
@@ -101,7 +107,18 @@ async def test_failures_now_and_then_cost_nothing_and_leave_no_row_blank(product
     await assert_paid_as_billed(product, mission)
 
 
-async def test_estimates_that_use_up_a_reservation_lead_to_a_further_order(product):
+@pytest.mark.parametrize("status", [500, 503])
+async def test_a_short_outage_is_outlasted_and_blamed_on_no_row(product, monkeypatch, status):
+    skip_pauses(monkeypatch)
+    outage = {"outage_after": 4, "outage_seconds": 1, "outage_status": status}
+    await add_model(product, "openai", outage, concurrency=1)
+    mission = await product.buy()
+    assert (mission["status"], mission["rows"]["blank"]) == ("completed", 0), mission["detail"]
+    await assert_paid_as_billed(product, mission)
+
+
+async def test_estimates_that_use_up_a_reservation_lead_to_a_further_order(product, monkeypatch):
+    skip_pauses(monkeypatch)
     switches = {"fails_every": 2, "fails_with": 502, "proxy_page": True}
     await add_model(product, "openai", concurrency=1, batch=30)
     id = await product.create(work=300, budget="1")
@@ -138,8 +155,8 @@ async def test_tokens_far_beyond_the_ceiling_are_in_the_totals(product):
     ("profile", "mistake", "reason"),
     [
         ("openai", {"model": "mistyped"}, "unknown_model"),
-        ("azure", {"model": "mistyped"}, "unknown_model"),
-        ("openrouter", {"api_key_env": "OLD_KEY"}, "unauthorized"),
+        ("azure", {"model": "mistyped", "vendor": "azure"}, "unknown_model"),
+        ("openrouter", {"api_key_env": "OLD_KEY", "vendor": "openrouter"}, "unauthorized"),
         ("anthropic", {"api_key_env": None}, "provider_key_missing"),
     ],
 )
@@ -148,7 +165,7 @@ async def test_with_no_preview_a_mistake_is_still_named_before_any_call(
 ):
     monkeypatch.setenv("THE_KEY", "right")
     monkeypatch.setenv("OLD_KEY", "wrong")
-    entry = await add_model(product, profile, key="right") | {"vendor": profile}
+    entry = await add_model(product, profile, key="right")
     entry |= {"api_key_env": "THE_KEY"} | mistake
     await product.list_provider("m", {name: value for name, value in entry.items() if value})
     mission = await product.buy()

@@ -1,5 +1,8 @@
 """Models that behave as their vendors do, and their own bills."""
 
+from datetime import timedelta
+
+from procuregraph_saga.decisions import patience
 from procuregraph_shared.domain.money import parse_dollars
 from tests.support.vendors import receipt_problems
 
@@ -8,6 +11,11 @@ MODEL = {"api": "openai", "rail": "metered", "batch": 20, "input_price": "1", "o
 
 async def add_model(product, profile, switches=None, **offer):
     return await product.add_vendor("m", switches, **MODEL | {"profile": profile} | offer)
+
+
+def skip_pauses(monkeypatch):
+    """A failed call is tried again at once, and so no outage ever lasts too long."""
+    monkeypatch.setattr(patience, "pause", lambda call: timedelta())
 
 
 async def calls_of(product, mission, purpose=None):
