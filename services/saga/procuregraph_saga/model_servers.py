@@ -57,7 +57,7 @@ class ModelServers:
 
     async def send_empty_chat(self, provider: Provider) -> Answer:
         """It is always refused, and so is free. The refusal shows whether the model exists."""
-        chat = {"model": provider.model, "messages": []}
+        chat: dict[str, object] = {"model": provider.model, "messages": []}
         return await self._ask(provider, httpx.URL(provider.url), chat)
 
     async def _ask(self, provider: Provider, url: httpx.URL, body: object = None) -> Answer:
