@@ -40,3 +40,17 @@ def test_another_provider_is_sought_after_a_fault_or_work_that_is_surely_poor(en
 def test_otherwise_buying_is_over_and_the_reason_is_given(ending, why):
     decided = following(**ending)
     assert not decided.go_on and why in decided.why
+
+
+@pytest.mark.parametrize(
+    ("order", "go_on"),
+    [
+        ({"number": 1}, True),
+        ({"number": 2}, False),
+        ({"number": 2, "has_delivered": True}, True),
+        ({"number": 2, "has_waited": True}, True),
+        ({"number": PURCHASES_MAX, "has_delivered": True}, False),
+    ],
+)
+def test_an_order_that_ran_out_is_followed_unless_failures_could_eat_the_budget(order, go_on):
+    assert following("reservation_exhausted", may_fall_back=False, **order).go_on == go_on

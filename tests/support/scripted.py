@@ -29,6 +29,12 @@ class Scripted:
         }
 
 
+def _result(answer):
+    """A label, or a label and a confidence."""
+    label, *stated = answer if isinstance(answer, tuple) else [answer]
+    return {"label": label} | ({"confidence": stated[0]} if stated else {})
+
+
 @contextmanager
 def scripted_providers():
     scripts = {}
@@ -37,7 +43,7 @@ def scripted_providers():
         def do_POST(self):
             items = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["items"]
             results = [
-                {"id": each["id"], "label": scripts[self.path](each["text"])} for each in items
+                {"id": each["id"], **_result(scripts[self.path](each["text"]))} for each in items
             ]
             body = json.dumps({"results": results}).encode()
             self.send_response(200)

@@ -17,7 +17,7 @@ def caveats(delivery: Delivery, earlier_rows: int) -> Iterator[str]:
         used = f"{origin.used} of the {checks} check rows have been used before{shown}."
         yield used + sequel * (origin.basis == "brought")
     if earlier_rows:
-        yield f"This is not about the {earlier_rows:,} rows whose labels came from an earlier result."
+        yield f"It is not about the {earlier_rows:,} rows with labels from an earlier result."
     if delivery.is_reweighted:
         yield (
             "The file has another mix of labels than the check rows. The figures are corrected for "

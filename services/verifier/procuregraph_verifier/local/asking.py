@@ -1,6 +1,7 @@
 """Puts requests to the worker, one at a time. It is started when it is first needed."""
 
 import asyncio
+import atexit
 import pickle
 import subprocess
 import sys
@@ -17,6 +18,7 @@ class Worker:
         self._process: subprocess.Popen[bytes] | None = None
         # Its own thread, as missions that wait their turn must not fill the shared pool.
         self._thread = ThreadPoolExecutor(1)
+        atexit.register(self._end)
 
     @overload
     async def ask(self, request: Embed) -> int: ...
@@ -36,8 +38,7 @@ class Worker:
 
     def _exchange(self, request: Embed | Fit) -> object:
         if self._process and self._process.poll() is not None:
-            self._process.communicate()
-            self._process = None
+            self._end()
         if self._process is None:
             # In a session of its own, it is spared the Ctrl-C that the terminal sends its verifier.
             self._process = subprocess.Popen(
@@ -47,3 +48,9 @@ class Worker:
         pickle.dump(request, self._process.stdin)
         self._process.stdin.flush()
         return pickle.load(self._process.stdout)
+
+    def _end(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.communicate()
+            self._process = None
