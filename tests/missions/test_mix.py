@@ -15,7 +15,11 @@ from tests.support.vendors import receipt_problems, spent
 
 pytestmark, product = sharing.ONE_LOOP, sharing.product
 
-TICKETS = dict(tickets.generate(1500, seed=1))
+TICKETS = {
+    text if number % 3 else f"see reference {number}": label
+    for number, (text, label) in enumerate(tickets.generate(1500, seed=1))
+}
+"""A third of them say nothing of their label."""
 NOISE = {f"row {number}": Random(number).choice("abcd") for number in range(1900)}
 MIX = {"options": {"mix": True}, "labels_checked": True}
 

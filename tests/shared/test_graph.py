@@ -24,7 +24,7 @@ def test_without_one_of_its_bounds_the_graph_fails_its_audit(sender):
 
 
 def test_the_digest_is_pinned():
-    assert GRAPH.digest == "309e02581fbe94e4", (
+    assert GRAPH.digest == "218f3b22b84824ba", (
         "if missions in flight survive the change, pin the new digest"
     )
 
