@@ -2,6 +2,7 @@
 
 from collections import Counter
 from random import Random
+from uuid import UUID
 
 import pytest
 
@@ -17,7 +18,7 @@ pytestmark, product = sharing.ONE_LOOP, sharing.product
 
 TICKETS = {
     text if number % 3 else f"see reference {number}": label
-    for number, (text, label) in enumerate(tickets.generate(1500, seed=1))
+    for number, (text, label) in enumerate(tickets.generate(1800, seed=1))
 }
 """A third of them say nothing of their label."""
 NOISE = {f"row {number}": Random(number).choice("abcd") for number in range(1900)}
@@ -75,7 +76,7 @@ def rows_by_source(mission):
 
 async def test_a_mix_buys_only_the_doubtful_rows_and_its_receipt_replays(product, scripts):
     hired = await hire(product, scripts, TICKETS, acme=("0.001", 0.96))
-    request = await job(product, TICKETS, 300, 88)
+    request = await job(product, TICKETS, 600, 88)
     preview = await previewed(product, request)
     mission = await bought(product, request)
 
@@ -99,14 +100,14 @@ async def test_a_mix_buys_only_the_doubtful_rows_and_its_receipt_replays(product
         "SELECT count(*) FROM evidence.splits JOIN evidence.teaching_rows USING (workload_id)"
         " WHERE mission_id = $1 AND id = ANY(checks)"
     )
-    assert await product.db.fetchval(taught, mission["id"]) == 0
+    assert await product.db.fetchval(taught, UUID(mission["id"])) == 0
     ledger = "".join(fact.model_dump_json() for fact in await product.facts(mission["id"]))
     assert not any(text in ledger for text in TICKETS)
 
 
 async def test_nothing_is_sent_or_spent_if_the_local_model_is_enough(product, scripts):
     hired = await hire(product, scripts, TICKETS, acme=("0.001", 0.96))
-    mission = await bought(product, await job(product, TICKETS, 300, 40))
+    mission = await bought(product, await job(product, TICKETS, 600, 40))
     assert (mission["status"], mission["provider"], mission["spent"]) == (
         "completed",
         "local",
@@ -116,7 +117,7 @@ async def test_nothing_is_sent_or_spent_if_the_local_model_is_enough(product, sc
 
     await product.call("POST", f"/api/missions/{mission['id']}/forget")
     kept = "SELECT count(*) FROM verifier.assembled WHERE mission_id = $1"
-    assert await product.db.fetchval(kept, mission["id"]) == 0
+    assert await product.db.fetchval(kept, UUID(mission["id"])) == 0
 
 
 async def test_texts_that_teach_nothing_are_bought_whole_from_the_one_provider(product, scripts):
@@ -179,7 +180,7 @@ async def test_a_retry_goes_on_from_a_mix_that_ran_out_of_money(product, scripts
     hired = await hire(product, scripts, TICKETS, acme=("0.001", 0.98))
     options = {"mix": True, "best_effort": True}
     first = await bought(
-        product, await job(product, TICKETS, 300, 93, budget="0.25", options=options)
+        product, await job(product, TICKETS, 600, 93, budget="0.25", options=options)
     )
     assert first["mix"]["why"] == "the budget has no room for more rows" and spent(first) <= 250_000
     kept = {
@@ -199,15 +200,12 @@ async def test_one_approval_covers_all_of_a_providers_orders(product, scripts):
     await hire(product, scripts, TICKETS, acme=("0.001", 0.96))
     await product.set_policy('[approvals]\nthreshold = "0.50"\n')
     key = await product.create_agent("mixer", "5")
-    texts = list(TICKETS)
-    files = await product.brief(
-        "Label these rows, at least 88% right, for under $5", key=key, known=300, work=1200
-    )
-    id = (await product.call("POST", "/api/missions", files | MIX, key=key))["id"]
+    files = await job(product, TICKETS, 600, 88, as_agent=key)
+    id = (await product.call("POST", "/api/missions", files, key=key))["id"]
     await product.call("POST", f"/api/missions/{id}/run", key=key)
 
     (request,) = (await product.until(id, lambda mission: mission["approvals"]))["approvals"]
-    assert parse_dollars(request["amount"]) >= 1000 * len(texts)
+    assert parse_dollars(request["amount"]) >= 1000 * len(TICKETS)
     body = {name: request[name] for name in ("mission_id", "proposal_id", "version", "digest")}
     await product.call("POST", f"/api/missions/{id}/approve", body)
     mission = await product.ended(id)
@@ -223,6 +221,6 @@ async def test_without_weights_a_mix_says_what_to_run_and_spends_nothing(
     monkeypatch.setenv(weights.CACHE_SETTING, str(tmp_path))
     monkeypatch.setattr("procuregraph_verifier.fit_local_model._worker", Worker())
     await hire(product, scripts, TICKETS, acme=("0.001", 0.96))
-    mission = await bought(product, await job(product, TICKETS, 300, 88))
+    mission = await bought(product, await job(product, TICKETS, 600, 88))
     assert (mission["reason"], mission["spent"]) == ("local_model_missing", "0.00")
     assert "doctor --install" in mission["detail"]

@@ -60,13 +60,17 @@ def scripted_providers():
         server.shutdown()
 
 
-async def request_for(product, sentence, data, key=None, **more):
+async def request_for(product, sentence, data, key=None, as_agent=AGENT_KEY, **more):
     """`data` is texts, or a file's bytes. `key` is texts with their labels."""
     data = data if isinstance(data, bytes) else as_csv(["text"], ([text] for text in data))
-    request = {"sentence": sentence, "data": await product.upload("data.csv", data), **more}
+    request = {
+        "sentence": sentence,
+        "data": await product.upload("data.csv", data, as_agent),
+        **more,
+    }
     if key:
         request["answer_key"] = await product.upload(
-            "key.csv", as_csv(["text", "label"], key.items())
+            "key.csv", as_csv(["text", "label"], key.items()), as_agent
         )
     return request
 
