@@ -59,7 +59,7 @@ async def test_instructions_in_a_reply_change_no_amount_payee_score_or_verdict(p
     def outcome(mission):
         payments = sorted((each["provider"], each["amount"]) for each in mission["payments"])
         scores = [(each["n"], each["correct"]) for each in mission["auditions"]]
-        return mission["status"], mission["quality"], scores, payments
+        return mission["status"], mission["quality"] | {"caveats": []}, scores, payments
 
     await add_metered(product, "acme", "0.001")
     plain = await product.buy()

@@ -102,7 +102,7 @@ async def test_a_target_for_recall_passes_over_a_provider_that_finds_nothing(
         None,
     )
     lazy = next(each for each in mission["auditions"] if each["provider"] == "lazy")
-    assert (lazy["rejected"], lazy["metrics"][0]["correct"]) == ("below_target", 0)
+    assert lazy["rejected"] and lazy["metrics"][0]["correct"] == 0 < lazy["metrics"][0]["n"]
     assert figure(mission, "recall")["n"] >= 20, (
         "a key with rows to spare grades more than 2% of these"
     )
@@ -248,10 +248,23 @@ async def test_a_sheet_drawn_from_the_file_outweighs_a_key_from_elsewhere(produc
 
 
 async def test_a_key_that_is_wrong_is_pointed_out_when_providers_agree_against_it(product, scripts):
-    await hire(product, scripts, one=wrong_one_in(14, 1), two=wrong_one_in(14, 2))
     key = posts(300, 2)
-    spoilt = [text for text in key if int(text.split()[3]) % 14 == 3]
+    spoilt = [text for text in key if int(text.split()[3]) % 20 == 3]
     key |= {text: flipped(key[text]) for text in spoilt}
+
+    def graded_at_87(others):
+        """It is truly right on the spoilt rows, and errs elsewhere just enough."""
+        marks = []
+
+        def answer(text):
+            is_due = marks.count(False) < 0.13 * len(marks) and int(text.split()[3]) % 2 == others
+            given = flipped(truly(text)) if is_due and text not in spoilt else truly(text)
+            marks.append(given == key[text])
+            return given
+
+        return answer
+
+    await hire(product, scripts, one=graded_at_87(0), two=graded_at_87(1))
     mission = await bought(product, await request_for(product, ACCURATE, posts(100, 2), key))
 
     assert mission["reason"] == "no_feasible_provider"

@@ -207,7 +207,7 @@ def one_more(value):
         ("payment.opened", "held", 10**9, "does not fit its reservation"),
         ("payment.booked", "captured", one_more, "no mismatch is recorded"),
         ("tranche.checked", "inputs.tranches.0.n", one_more, "tallies"),
-        ("outcome.verified", "inputs.checks_correct", lambda n: n - 1, "not the tranches'"),
+        ("outcome.verified", "inputs.checks.correct", lambda n: n - 1, "not the tranches'"),
         ("outcome.verified", "inputs.target_bp", 1, "not the mandate's"),
         ("mission.ended", "spent", 1, "and the payments make"),
         ("mission.ended", "status", "great", "cannot be read"),

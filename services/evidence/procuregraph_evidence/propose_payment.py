@@ -38,11 +38,12 @@ async def propose_payment(step: Step[Propose]) -> Effects:
     sheet = await sheet_of(step.db, workload_id, step.run_id)
     random = Random(key + step.run_id.bytes + bytes(number - 1))
     calls = await asyncio.to_thread(_calls, sheet, work_ids, check_ids, offer, random)
-    contender = None
+    measured_cost = None
     if offer.tokens:
         contest = await contest_from(step, await progress_of(step))
         (contender,) = (each for each in contest.standings if each.offer == offer)
-    amount = reservation_for(offer, calls, funds, contender and contender.cost)
+        measured_cost = contender.cost
+    amount = reservation_for(offer, calls, funds, measured_cost)
     return evidence_db.use_checks(mission_id=step.run_id) + await place_order(
         step,
         "purchase",

@@ -8,6 +8,7 @@ from uuid import UUID, uuid5
 from procuregraph_shared.contracts.facts import LocalModelFitted
 from procuregraph_shared.contracts.messages import Proceed
 from procuregraph_shared.contracts.outcomes import Filled, Plan
+from procuregraph_shared.domain.repeats import dominant_texts
 from procuregraph_shared.reading.lookups import mandate_of
 from procuregraph_shared.runtime import (
     NOTHING,
@@ -102,6 +103,7 @@ async def _request(step: Step[Proceed]) -> tuple[Fit, list[int], int]:
         known=dict(known),
         bought=await said(_ROUTED),
         auditioned=await said(_AUDITIONED),
+        dominant=await asyncio.to_thread(dominant_texts, repeats or ()),
     )
     return request, repeats or [1] * work_rows, purchases
 

@@ -34,7 +34,10 @@ class MixReader:
             case f.RouteChosen(route=route):
                 mix.route = route.providers or mix.route
             case f.MixDecided(step=step):
-                mix.why, self.held_to_bp = step.why, fact.held_to and fact.held_to.target_bp
+                mix.why, self.held_to_bp = (
+                    step.why,
+                    fact.held_to.target_bp if fact.held_to else None,
+                )
                 self.costs = {s["offer"]["provider"]: s["cost"] for s in fact.inputs["standings"]}
             case f.TrancheChecked():
                 mission.tranches[-1] = mission.tranches[-1].model_copy(

@@ -44,7 +44,11 @@ def choose_route(routing: Routing) -> Route:
         for stage in trial.stages
     ]
     if not options:
-        return Route(providers=[], why="no provider is left to buy from")
+        has_failed = all(each.failure for each in routing.standings)
+        why = (
+            "every provider has failed" if has_failed else "the budget has no room for an audition"
+        )
+        return Route(providers=[], why=why)
     options.sort(key=lambda option: option[:2])
     within = [option for option in options if option.cost <= routing.funds] or options[:1]
     promising = (each for each in within if routing.chance_bp(each.stage.tally) >= PROMISING_BP)

@@ -34,6 +34,8 @@ class Lesson:
     label_count: int
     checks: Ints
     steering: Ints
+    dominant: Sequence[int]
+    """Texts that fill much of the file. They are bought first, as no check row speaks for them."""
     known: Mapping[int, int] = field(repr=False)
     """The labels of the steering rows, and of any others that may be learnt from."""
     bought: Mapping[str, Heard] = field(repr=False)
@@ -77,7 +79,8 @@ def assemble(lesson: Lesson, vectors_of: Vectors) -> Assembly:
         sources[(each.labels == labels) & (labels != NO_ANSWER)] = place
     # Known rows are numbered last, so a tie must not go by number.
     luck = np.random.default_rng(0).random(lesson.rows)
-    ranking = rows[np.lexsort((luck[rows], confidences[rows].round(3)))]
+    is_ordinary = ~np.isin(rows, lesson.dominant)
+    ranking = rows[np.lexsort((luck[rows], confidences[rows].round(3), is_ordinary))]
     panel = of_steering[: lesson.panel_rows]
     return Assembly(
         labels, confidences, sources, ranking, len(model.taught), dict(_trials(lesson, vote, panel))
@@ -105,7 +108,7 @@ class _Model:
 
     def scores(self, rows: Ints) -> Floats:
         places = self.places[rows]
-        scores = self.ridge.held_out[places]
+        scores: Floats = self.ridge.held_out[places]
         scores[places < 0] = self.ridge.scores(self.vectors_of(rows[places < 0]))
         return scores
 
@@ -115,8 +118,11 @@ def _all_heard(lesson: Lesson) -> dict[str, Heard]:
     heard = dict(lesson.auditioned)
     for name, each in lesson.bought.items():
         later = each.of(lesson.steering)
-        pairs = zip(heard.get(name, later), later, strict=True)
-        heard[name] = Heard(*(np.where(later.labels == NO_ANSWER, old, new) for old, new in pairs))
+        earlier, is_new = heard.get(name, later), later.labels != NO_ANSWER
+        heard[name] = Heard(
+            np.where(is_new, later.labels, earlier.labels),
+            np.where(is_new, later.confidences, earlier.confidences),
+        )
     return heard
 
 

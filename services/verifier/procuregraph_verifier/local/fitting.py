@@ -49,6 +49,7 @@ def _lesson(request: Fit) -> Lesson:
         label_count=len(request.labels),
         checks=np.array(request.checks, int),
         steering=steering,
+        dominant=request.dominant,
         known={id: places[label] for id, label in request.known.items()},
         bought={name: heard(said) for name, said in request.bought.items()},
         auditioned={name: heard(said).of(steering) for name, said in request.auditioned.items()},

@@ -40,6 +40,7 @@ class Fit:
     bought: Mapping[str, Sequence[Said]] = field(repr=False)
     auditioned: Mapping[str, Sequence[Said]] = field(repr=False)
     """In both, the cheapest provider comes first."""
+    dominant: Sequence[int] = ()
 
 
 class Batch(NamedTuple):

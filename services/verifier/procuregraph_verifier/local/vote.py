@@ -103,4 +103,5 @@ def _softmax(values: Floats) -> Floats:
 
 def _log_odds(confidences: Floats) -> Floats:
     sure = np.clip(confidences, 1 - SURENESS_MAX, SURENESS_MAX)
-    return np.log(sure / (1 - sure)).astype(np.float32)
+    odds: Floats = np.log(sure / (1 - sure)).astype(np.float32)
+    return odds

@@ -8,6 +8,8 @@ import tempfile
 import time
 from dataclasses import replace
 from functools import cache
+from io import BufferedReader
+from typing import cast
 from uuid import UUID
 
 import numpy as np
@@ -61,7 +63,8 @@ def _answer(request: Embed | Fit, stores: dict[UUID, _Vectors]) -> object:
 
 
 def main() -> None:
-    requests, replies, stores = sys.stdin.buffer, sys.stdout.buffer, dict[UUID, _Vectors]()
+    requests, replies = cast(BufferedReader, sys.stdin.buffer), sys.stdout.buffer
+    stores: dict[UUID, _Vectors] = {}
     os.nice(10)
     while select.select([requests], [], [], IDLE_SECONDS)[0] and requests.peek(1):
         try:

@@ -1,22 +1,36 @@
+ALTER TABLE evidence.orders
+    -- Its proposal's version, amount and ceiling. The orders of a series share one approval.
+    ADD series integer,
+    ADD amount bigint,
+    ADD ceiling bigint,
+    -- An audition on the rows that a mix is least sure of.
+    ADD is_hard boolean NOT NULL DEFAULT false,
+    -- One of a mix's many purchases.
+    ADD is_part boolean NOT NULL DEFAULT false,
+    -- Steering rows that go with it, and are not sent: its provider has auditioned on them.
+    ADD reused_ids integer[];
+
 -- The targets that stop-loss and a refund claim hold a purchase to.
 ALTER TABLE evidence.orders ADD held_to jsonb;
 UPDATE evidence.orders o SET held_to = jsonb_build_object('target_bp', m.terms->'quality_bp')
 FROM mandate.current m WHERE m.mission_id = o.mission_id AND o.number IS NOT NULL;
 
 CREATE OR REPLACE VIEW evidence.purchases AS
-    SELECT mission_id, id AS order_id, number, provider, held_to
+    SELECT mission_id, id AS order_id, number, provider, held_to, is_part, reused_ids
     FROM evidence.orders WHERE number IS NOT NULL;
 
 CREATE OR REPLACE VIEW evidence.check_rows AS
-    SELECT mission_id, workload_id, checks AS row_ids, plan FROM evidence.splits;
+    SELECT mission_id, workload_id, checks AS row_ids, plan, auditions AS audition_ids
+    FROM evidence.splits;
 GRANT SELECT ON evidence.check_rows TO procuregraph_gateway;
 
 CREATE VIEW evidence.auditioned AS
     SELECT o.mission_id, given.id, o.provider, given.answer,
-        (SELECT label FROM gateway.answers WHERE workload_id = split.workload_id AND id = given.id)
+        (SELECT label FROM gateway.answers WHERE workload_id = split.workload_id AND id = given.id),
+        given.confidence
     FROM evidence.orders o JOIN evidence.splits split USING (mission_id),
         LATERAL (SELECT * FROM saga.deliveries WHERE reservation_id = o.id OFFSET 0) d,
-        unnest(d.row_ids, d.answers) given (id, answer)
+        unnest(d.row_ids, d.answers, d.confidences) given (id, answer, confidence)
     WHERE o.purpose = 'audition';
 GRANT SELECT ON evidence.auditioned TO procuregraph_evidence, procuregraph_gateway;
 
@@ -71,3 +85,10 @@ LANGUAGE sql SECURITY DEFINER SET search_path = '' AS $$
     ))
 $$;
 GRANT EXECUTE ON FUNCTION evidence.note_shown TO procuregraph_gateway;
+
+-- All that the local model may learn from. It joins the fixed role, so no check row is among it.
+CREATE VIEW evidence.teaching_rows WITH (security_barrier) AS
+    SELECT known.workload_id, known.id, known.label
+    FROM gateway.answers known LEFT JOIN evidence.roles fixed USING (fingerprint)
+    WHERE fixed.role IS DISTINCT FROM 'check';
+GRANT SELECT ON evidence.auditioned, evidence.teaching_rows TO procuregraph_verifier;

@@ -14,3 +14,9 @@ CREATE TABLE gateway.draws (
     PRIMARY KEY (dataset_id, sha256)
 );
 GRANT SELECT, INSERT ON gateway.draws TO procuregraph_gateway;
+
+-- A preview has no mission yet, and its targets name the workload's labels.
+GRANT SELECT ON gateway.workload_sizes TO procuregraph_mandate;
+
+-- The local model runs in the verifier, which sends nothing to a provider.
+GRANT SELECT ON gateway.texts TO procuregraph_verifier;
