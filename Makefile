@@ -6,13 +6,14 @@ INSTALL := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 COMPILE = $(UV) pip compile $(UPGRADE) --quiet --universal --python-version 3.11 \
 	--generate-hashes --no-annotate --custom-compile-command "make lock"
 PEERS := .venv/peers
+BARGAIN := .venv/bargain
 BENCHMARKS := $(wildcard benchmarks/*.py)
 DEPLOY_TOOLS := .venv/deploy-tools
 
 # Tests start Python hundreds of times, and without bytecode each would compile the project again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo check test lint types quick-tests all-tests faults deploy-test models soak bench bench-engine lock
+.PHONY: setup demo check test lint types quick-tests all-tests faults deploy-test models soak bench bench-buying bench-engine lock
 
 setup: .venv/installed
 	@$(BIN)/procuregraph doctor --install --sandbox
@@ -70,6 +71,15 @@ bench: setup $(PEERS)/installed
 		printf '\n== %s\n' $$name; $(BIN)/python -m benchmarks.$$name; \
 	done
 
+# Needs PROCUREGRAPH_RECORDED. `make bench-buying BUYING='--seeds 5 --only stance'` runs a part.
+bench-buying: setup $(BARGAIN)/installed
+	@$(BIN)/python -m benchmarks.mixes $(BUYING)
+
+$(BARGAIN)/installed: benchmarks/mixes/peers.lock | .venv/installed
+	@echo "Installing BARGAIN into $(BARGAIN)."
+	@$(INSTALL) --require-hashes --no-deps --upgrade --target $(BARGAIN) --requirement $<
+	@touch $@
+
 bench-engine: setup $(PEERS)/installed
 	@$(BIN)/python -m benchmarks.engine
 
@@ -84,6 +94,7 @@ $(PEERS)/installed: benchmarks/engines/peers.lock | .venv/installed
 lock:
 	$(COMPILE) pyproject.toml --extra sandbox --group dev --output-file requirements.lock
 	$(COMPILE) --group peers --output-file benchmarks/engines/peers.lock
+	$(COMPILE) --group mix-peers --no-deps --output-file benchmarks/mixes/peers.lock
 
 .venv/installed: requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
