@@ -17,8 +17,8 @@ from tests.support.vendors import receipt_problems
 
 def local_model_settings() -> dict[str, str]:
     """A deployment inherits no setting, and must find the weights that this process does."""
-    names = [name for name in (weights.SETTING, weights.CACHE_SETTING) if name in os.environ]
-    return {name.removeprefix("PROCUREGRAPH_"): os.environ[name] for name in names}
+    chosen = weights.settings(os.environ)
+    return {name.removeprefix("PROCUREGRAPH_"): value for name, value in chosen.items()}
 
 
 async def whole_missions(cases: Sequence[Case], seed: int) -> AsyncIterator[tuple[Case, Run, str]]:

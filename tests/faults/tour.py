@@ -46,6 +46,8 @@ _FROM_THE_PURCHASE = [
 ]
 STOPS = [*_BEFORE_THE_PURCHASE, *_FROM_THE_PURCHASE]
 PURCHASE_BEGINS = len(_BEFORE_THE_PURCHASE)
+MIX_NODES = ["fit_local_model", "plan_mix"]
+"""Only a mix passes these. See test_mix_crashes.py."""
 
 _SELLER = LASTING | {"fault": "paid_then_502", "serves_resend": True}
 
