@@ -110,9 +110,10 @@ async def large_request(product: Deployment, rows: int, *, mix: bool) -> dict[st
     every = texts(rows + KNOWN_ROWS, f"{rows} {mix}")
     key = {text: label_of(text) for text in every[rows:]}
     options = {"mix": mix, "providers": ["large"]}
-    return await request_for(
+    request: dict[str, Any] = await request_for(
         product, SENTENCE, every[:rows], key, options=options, labels_checked=True
     )
+    return request
 
 
 async def timed(product: Deployment, request: dict[str, Any]) -> tuple[float, dict[str, Any]]:

@@ -30,17 +30,17 @@ def _cascade(job: Job, guesses: list[tuple[str, float]], agreement: float, seed:
     os.environ["OPENAI_BASE_URL"] = "http://127.0.0.1:9"
     if str(FOLDER) not in sys.path:
         sys.path.append(str(FOLDER))
-    from BARGAIN import BARGAIN_A, Oracle, Proxy
+    from BARGAIN import BARGAIN_A, Oracle, Proxy  # type: ignore[import-not-found]
 
     # It takes one oracle, and is told the most accurate without paying for an audition.
     seller = max(job.sellers.values(), key=lambda each: sum(map(eq, each.answers, job.truth)))
     calls = []
 
-    class Local(Proxy):
+    class Local(Proxy):  # type: ignore[misc]
         def proxy_func(self, row: int) -> tuple[str, float]:
             return guesses[row]
 
-    class Bought(Oracle):
+    class Bought(Oracle):  # type: ignore[misc]
         def oracle_func(self, row: int, guess: str) -> tuple[bool, str]:
             calls.append(row)
             return seller.answers[row] == guess, seller.answers[row]
