@@ -45,7 +45,7 @@ class Seller:
     answers: Sequence[str]
     confidences: Sequence[float] | None = None
     falls_after: int | None = None
-    """After this many rows, half of its answers are made wrong."""
+    """After this many rows, half of its answers are right."""
 
 
 @dataclass(frozen=True)
@@ -105,14 +105,13 @@ class _Mission:
         self.paid: Counter[str] = Counter()
 
     def ask(self, name: str, ids: Sequence[int]) -> dict[int, Given]:
-        seller, answers = self.job.sellers[name], {}
+        seller, truth, answers = self.job.sellers[name], self.job.truth, {}
         for id in ids:
             answer = seller.answers[id]
-            if self.paid[name] >= (seller.falls_after or np.inf) and self.random.random() < 0.5:
-                answer = self.random.choice(
-                    [each for each in self.labels if each != self.job.truth[id]]
-                )
-            answers[id] = Given(answer, seller.confidences and seller.confidences[id])
+            if self.paid[name] >= (seller.falls_after or np.inf):
+                wrong = self.random.choice([each for each in self.labels if each != truth[id]])
+                answer = self.random.choice([truth[id], wrong])
+            answers[id] = Given(answer, seller.confidences[id] if seller.confidences else None)
             self.paid[name] += 1
         return answers
 
@@ -283,9 +282,8 @@ def mixed(job: Job, random: Random) -> Run:
         else:
             mix.buy(name, turn)
             if mix.route and mix.route.is_whole and name not in mix.stopped:
-                return mission.ended(
-                    {id: each.value for id, each in mix.bought[name].items()}, orders=mix.purchases
-                )
+                whole = {id: each.value for id, each in mix.bought[name].items()}
+                return mission.ended(whole, stopped=bool(mix.stopped), orders=mix.purchases)
         if name or not turn.row_ids:
             fitted = mix.refit()
     values = {

@@ -24,6 +24,8 @@ FIRST_BATCH_MAX = 300
 """The local model learns most from its first rows, however large the file. It then doubles."""
 BATCH_BP_MIN, BATCH_BP_MAX = 400, 5000
 BATCH_ROWS_MIN = 25
+LEEWAY_BP = 200
+"""Stop-loss holds a provider to its best run so far, which was partly luck."""
 
 
 class Mixing(Contest):
@@ -140,7 +142,8 @@ def held_to(*graded: Tally) -> Aims:
     Its audition's come first, and its orders' next. They can raise the bar, and never lower it.
     """
     runs = accumulate(graded, lambda run, later: total((run, later)))
-    return Aims(target_bp=max(1, *(score(run.correct, run.n, looks=3).low_bp for run in runs)))
+    shown_bp = max(score(run.correct, run.n, looks=3).low_bp for run in runs)
+    return Aims(target_bp=max(1, shown_bp - LEEWAY_BP))
 
 
 def _shortlist(by_cost: list[Contender]) -> list[Contender]:
