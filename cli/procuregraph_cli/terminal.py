@@ -15,6 +15,7 @@ from procuregraph_cli.commands import JSON_OWED, BadInput, Failed
 from procuregraph_cli.escaping import plain as plain
 
 _UNWRAPPED = 10_000
+_NOTHING_DONE = "Nothing was sent or spent."
 
 
 def console(stderr: bool = False) -> Console:
@@ -81,14 +82,19 @@ def require_terminal() -> None:
         raise BadInput("There is no terminal to ask at. Add --yes to go ahead without being asked.")
 
 
-def confirm(question: str, otherwise: str = "Nothing was sent or spent.") -> None:
+def ask(question: str, otherwise: str = _NOTHING_DONE) -> bool:
+    """Ctrl-C is more than a no: it ends the command."""
     require_terminal()
     try:
-        if click.confirm(plain(question), err=True):
-            return
+        return click.confirm(plain(question), err=True)
     except click.Abort:
         click.echo(err=True)
-    raise Declined(otherwise)
+        raise Declined(otherwise) from None
+
+
+def confirm(question: str, otherwise: str = _NOTHING_DONE) -> None:
+    if not ask(question, otherwise):
+        raise Declined(otherwise)
 
 
 class Declined(Failed):

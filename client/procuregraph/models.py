@@ -79,6 +79,8 @@ class Preview(Model):
     """Rows of the file. For a retry, only those that are missing or doubtful."""
     unfinished: UUID | None = None
     """A mission of the same agent that is still at work on these rows."""
+    mix_cost_max: Decimal | None = None
+    """With `mix`: what it costs if the local model is of no use, auditions apart."""
 
 
 class Listing(Model):
@@ -183,6 +185,8 @@ class Tranche(Score):
     tranche: int
     suspect: bool
     provider: str | None = None
+    held_to_bp: int | None = None
+    """In a mix: what stop-loss expects of these hard rows, in place of the target."""
 
 
 class Rows(Model):
@@ -197,6 +201,34 @@ class Source(Model):
     source: str
     rows: int
     cost: Decimal
+    quality: Score | None = None
+    """On the check rows that it answered. In a mix, providers get the harder ones."""
+
+
+class MixPoint(Score):
+    """The file's accuracy on the steering rows, when so much had been spent."""
+
+    spent: Decimal
+    rows_bought: int
+
+
+class Alone(Model):
+    """What one provider would have cost for every row, by the mission's prices and auditions."""
+
+    provider: str
+    cost: Decimal
+    measured_bp: int | None
+    """None if nobody auditioned. It may be below the target."""
+    saved: Decimal
+    """Its cost, less all that the mission has spent. It can be negative."""
+
+
+class Mix(Model):
+    route: list[str] = []
+    why: str | None = None
+    """The reason for its latest step: in the end, why buying ended."""
+    points: list[MixPoint] = []
+    alone: Alone | None = None
 
 
 class Wait(Model):
@@ -277,10 +309,11 @@ class Mission(Model):
     """The part of `spent` that no provider reported and no rail confirmed."""
     targets: list[Target] = []
     advice: list[str] = []
+    mix: Mix | None = None
 
     @property
     def has_answers(self) -> bool:
-        """Its result holds a bought label, its own or an earlier mission's."""
+        """Its result holds a new label: a provider's, the local model's or an earlier mission's."""
         return bool(self.items_labelled) or any(
             each.rows for each in self.sources if each.source not in ("known", "earlier")
         )

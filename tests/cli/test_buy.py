@@ -96,7 +96,9 @@ def test_only_the_providers_that_were_confirmed_receive_rows(user):
     keyboard, terminal = pty.openpty()
 
     def ask():
-        process = user.start(*BUY, "--providers", "providers.toml", "--json", stdin=terminal)
+        process = user.start(
+            *BUY, "--providers", "providers.toml", "--no-mix", "--json", stdin=terminal
+        )
         screen = ""
         while not screen.endswith("[y/N]"):
             screen += (character := process.stderr.read(1))
@@ -116,6 +118,46 @@ def test_only_the_providers_that_were_confirmed_receive_rows(user):
     user.finish(agreeing)
     assert user.market.requests(shown["id"]) and not user.market.requests(latecomer["id"])
     os.close(keyboard), os.close(terminal)
+
+
+def answering(user, answers, *arguments, **options):
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, answers)
+    try:
+        return user.run(*arguments, stdin=terminal, **options)
+    finally:
+        os.close(keyboard), os.close(terminal)
+
+
+def test_a_person_is_offered_the_mix_and_then_one_provider(user):
+    vendor = user.vendor({"record": True})
+    buy = (*BUY, "--providers", "providers.toml")
+    assert "with --mix, the job costs from nothing" in user.run(*buy, "--dry-run").stdout
+
+    mix, single = answering(user, b"n\nn\n", *buy, status=1).stderr.split("With one provider")
+    assert "the mix: from nothing" in mix and "one provider for every row: $" in mix
+    assert "a mix" not in single and "Nothing was sent or spent" in single
+
+    said = answering(user, b"y\n", *buy).stdout
+    assert "buying ended because the targets are likely met" in said and "not auditioned" in said
+    assert user.market.requests(vendor["id"]) == []
+    assert all(row["label"] for row in user.read("labelled.csv"))
+
+
+def test_without_the_model_no_mix_is_offered_and_the_flag_says_why(user):
+    user.vendor()
+    buy = (*BUY, "--providers", "providers.toml")
+    lacking = {"PROCUREGRAPH_LOCAL_MODEL": str(user.folder / "nothing"), "status": 1}
+    assert "mix" not in answering(user, b"n\n", *buy, **lacking).stderr
+    assert "--no-mix needs no model" in user.run(*buy, "--mix", "--yes", **lacking).stderr
+
+
+def test_the_demo_mixes_and_pays_on_the_chain_and_by_card(user):
+    said = user.run("demo")  # The stack's fixed split gives the same scores on every run.
+    assert "Mix: 0 of 1,200 rows bought" in said.stderr
+    for part in ("local model", "Quality against spend", "would cost for every row"):
+        assert part in said.stdout
+    assert "confirmed by the chain" in said.stdout and "confirmed by the issuer" in said.stdout
 
 
 def test_a_purchase_that_breaks_off_still_writes_what_came(user):

@@ -48,6 +48,9 @@ details_option = click.option("--details/--no-details", default=None,
                               help="Add each row's source, confidence and standing.")
 fallback_option = click.option("--fallback/--no-fallback",
                                help="If a provider falls short, buy the rest from another.")
+mix_option = click.option("--mix/--no-mix", default=None,
+                          help="Let a local model answer the rows that it is sure of, and buy the "
+                               "rest. It is offered if you are asked, and off with --yes.")
 
 term_options = _together(
     click.option("--answer-key", type=options.FILE,
@@ -118,6 +121,8 @@ class Arguments:
     policy: Path | None = None
     models: Sequence[ModelChoice] = ()
     dry_run: bool = False
+    offers_mix: bool = False
+    """No flag has settled it, so a person who is asked may choose."""
 
 
 def read_arguments(
@@ -153,8 +158,10 @@ def read_arguments(
     if targets := _take_targets(terms):
         terms["targets"] = targets
     check_settings(providers, policy)
+    offers_mix = terms.get("mix") is None and not terms.get("compare_only")
+    said = cast(Terms, terms)
     return Arguments(
-        sentence, data, answer_key, cast(Terms, terms), out, providers, policy, choices, dry_run
+        sentence, data, answer_key, said, out, providers, policy, choices, dry_run, offers_mix
     )
 
 

@@ -6,6 +6,7 @@ from procuregraph_cli.buying.arguments import (
     buying_options,
     details_option,
     fallback_option,
+    mix_option,
     out_option,
     read_arguments,
 )
@@ -15,10 +16,13 @@ from procuregraph_cli.buying.purchase import purchase
 @click.command("buy")
 @out_option()
 @buying_options
+@mix_option
 @fallback_option
 @details_option
 def command(sandbox: bool, yes: bool, as_json: bool, **flags: Any) -> None:
     """Audition providers on known rows, buy labels from the best fit, and check the work.
+
+    With --mix, a model on this machine answers the easy rows, and only the others are bought.
 
     SENTENCE gives the task, the quality and the budget. Flags override it. Use single quotes, or
     the shell will swallow the dollars.

@@ -12,6 +12,7 @@ from procuregraph_cli.buying.arguments import (
     data_option,
     details_option,
     fallback_option,
+    mix_option,
     out_option,
     read_arguments,
     term_options,
@@ -31,6 +32,7 @@ _LOCAL_AGENT = "local"
 @out_option()
 @data_option()
 @term_options
+@mix_option
 @fallback_option
 @details_option
 def command(id: str, sandbox: bool, yes: bool, as_json: bool, **flags: Any) -> None:

@@ -14,7 +14,7 @@ from procuregraph_shared.domain.provenance import DRAW_LABELLED_PERCENT
 
 KNOWN_ROWS_MIN = 40
 CHECK_ROWS_MIN, CHECK_ROWS_MAX = 50, 400
-USES = 3  # Known rows go in thirds: examples, auditions and hidden checks.
+USES = 3  # Hidden checks get a third of the known rows, or half if none is an example.
 MARGIN_BP = 500
 
 _WHEN_IT_HOLDS = (
@@ -100,8 +100,11 @@ def _why(rows: int, target_bp: int) -> str:
     checks, better_bp = min(rows // USES, CHECK_ROWS_MAX), _a_little_better(target_bp)
     likely = score(checks * better_bp // PERFECT_BP, checks)
     enough = "clear of" if likely.low_bp >= target_bp else "too wide to be sure of"
+    most = min(rows // 2, CHECK_ROWS_MAX)
+    hidden = f"About {most}" if most == checks else f"About {checks} to {most}"
     return (
-        f"At least {checks} will be hidden in the work to check it; the rest audition providers or "
-        f"serve as examples. On {checks} rows, work that measures {percent(better_bp)} has a 95% "
+        f"{hidden} will be hidden in the work to check it, and fewer if a mix also shares "
+        "examples. The rest audition providers, teach the local model or serve as examples. "
+        f"On {checks} rows, work that measures {percent(better_bp)} has a 95% "
         f"interval of {interval(likely)}, which is {enough} your target of {percent(target_bp)}."
     )

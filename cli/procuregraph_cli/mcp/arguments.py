@@ -14,7 +14,7 @@ _FIELDS = {
     "deadline": "deadline_seconds",
 }
 _TARGET_FLAG = r"--(?:recall|precision|f1|macro-f1)(?: LABEL=[0-9.]*[0-9]%?| 0\.8)?"
-_NEWER_FIELDS = ("catalogue", "targets", "best_effort", "labels_checked")
+_NEWER_FIELDS = ("catalogue", "targets", "best_effort", "labels_checked", "mix")
 
 
 class LabelTarget(BaseModel):
@@ -69,6 +69,9 @@ class MissionArguments(BaseModel):
     """Skip auditions if the same ones were held in the last 24 hours."""
     fallback: bool = False
     """If a provider falls short, buy the rest from another, within the same budget."""
+    mix: bool = False
+    """Let a local model answer the rows that it is sure of, and buy only the others. For labels
+    only. It often costs far less, and preview_order gives its mix_cost_max."""
     tags: list[str] = []
     catalogue: str | None = None
     """From preview_order. The purchase is refused if the providers have changed since."""
@@ -99,6 +102,7 @@ class Changes(BaseModel):
     providers: list[str] | None = None
     goal: Literal["cheapest", "best", "fastest"] | None = None
     fallback: bool | None = None
+    mix: bool | None = None
 
     def terms(self) -> Terms:
         named = self.model_dump(exclude={"quality_percent"}, exclude_none=True)
@@ -117,6 +121,7 @@ def without_flags(message: str) -> str:
     """Messages name the command line's flags. An agent knows them as an order's fields."""
     message = re.sub(r"`missions retry( [^`]+)?`", _retry_call, message)
     message = re.sub(f"{_TARGET_FLAG}(?:, {_TARGET_FLAG})*", "targets", message)
+    message = message.replace("pass --no-mix", "set mix to false")
     message = message.replace("`missions mistakes`", "list_mistakes")
     return re.sub(
         r"(?<!\S)--([a-z-]+)",

@@ -6,7 +6,7 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from procuregraph import Mission
-from procuregraph.models import Audition, Quality, Rows, Score, Source, Status, Target
+from procuregraph.models import Audition, Mix, Quality, Rows, Score, Source, Status, Target
 from procuregraph_cli.mcp.arguments import without_flags
 from procuregraph_cli.views.reasons import advice_on, explain
 from procuregraph_cli.views.words import usd, waiting
@@ -34,6 +34,10 @@ class Report(BaseModel):
     reserved: Decimal
     rows: Rows | None = Field(description="The rows of the file. Tell your person these.")
     sources: list[Source]
+    mix: Mix | None = Field(
+        description="For a mix: why buying ended, and the saving against one provider alone, which "
+        "can be negative. Providers got the harder rows, so their quality in sources reads low."
+    )
     set_aside: dict[str, int] = Field(
         description="Blank rows that the provider refused, by reason."
     )

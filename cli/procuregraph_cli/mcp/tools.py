@@ -75,8 +75,9 @@ class Tools:
     async def buy_labels(
         self, order: MissionArguments, attempt: Attempt = 1, wait_seconds: Wait = WAIT_SECONDS
     ) -> Report:
-        """Audition providers, buy labels from one and check them. Spends up to the budget.
+        """Audition providers, buy labels and check them. Spends up to the budget.
 
+        With mix, a local model answers the rows that it is sure of, and only the rest are bought.
         Repeating the call joins the same mission, and pays nothing more.
         """
         mission_id = await self._start(order, attempt, compare_only=False)

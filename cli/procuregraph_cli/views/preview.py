@@ -44,7 +44,11 @@ def _mandate(preview: Preview, out: Path | None, play_money: bool) -> Iterator[t
     yield "Budget", f"at most {usd(preview.budget)}{' of play money' * play_money}"
     if preview.deadline_seconds:
         yield "Deadline", f"{span(preview.deadline_seconds)} from the start"
-    if not options["compare_only"]:
+    if options.get("mix"):
+        otherwise = ", or else the best that the budget allows" * options["best_effort"]
+        mix = "a local model labels the rows that it is sure of, and providers the rest"
+        yield "Choice", f"a mix: {mix}, until the target is likely met{otherwise}"
+    elif not options["compare_only"]:
         fallback = ", then another if it falls short" * options["fallback"]
         otherwise = ", or else the best" * options.get("best_effort", False)
         yield "Choice", f"the {_GOALS[options['goal']]} that is likely to pass{otherwise}{fallback}"
@@ -54,9 +58,10 @@ def _mandate(preview: Preview, out: Path | None, play_money: bool) -> Iterator[t
     answers = count(work.labels, "label") if work.labels else "free-text answers"
     yield "Columns", f'text from {texts}; {answers} in "{work.label_column}"'
     yield "Work", _work(preview)
+    uses = "to teach the model and audition providers" if options.get("mix") else "for auditions"
     yield (
         "Known",
-        f"{count(work.known_rows, 'row')}: {preview.audition_rows} for auditions, "
+        f"{count(work.known_rows, 'row')}: {preview.audition_rows} {uses}, "
         f"{preview.check_rows} as hidden checks, {preview.example_rows:,} shared with their "
         "answers as examples",
     )
@@ -84,7 +89,7 @@ def _work(preview: Preview) -> str:
 
 
 def _outlook(preview: Preview) -> Iterator[tuple[str, object]]:
-    yield "Projected", _projection(preview)
+    yield from (("Projected", line) for line in _projection(preview))
     for provider, why in preview.left_out.items():
         yield "Left out", f"{provider} ({spaced(why)})"
     for warning in preview.warnings:
@@ -95,12 +100,27 @@ def _outlook(preview: Preview) -> Iterator[tuple[str, object]]:
         yield "Warning", text(f"{at_work} {twice}", "yellow")
 
 
-def _projection(preview: Preview) -> str:
+def _projection(preview: Preview) -> list[str]:
     if not preview.quotes:
-        return "nothing: the file only gets its verdict under these terms"
+        return ["nothing: the file only gets its verdict under these terms"]
     auditions = min(preview.budget, sum(quote.audition_cost_max for quote in preview.quotes))
     low, high = (pick(quote.cost for quote in preview.quotes) for pick in (min, max))
     job = usd(low) if low == high else f"{usd(low)} to {usd(high)}"
     if preview.options["compare_only"]:
-        return f"up to {usd(auditions)} for auditions, and nothing more"
-    return f"{job} for the job, and up to {usd(auditions)} for auditions"
+        return [f"up to {usd(auditions)} for auditions, and nothing more"]
+    single = f"{job} for the job, and up to {usd(auditions)} for auditions"
+    if preview.mix_cost_max is None:
+        return [single]
+    mix = (
+        f"from nothing, if the local model is enough, to about {usd(preview.mix_cost_max)} if it "
+        "is of no use"
+    )
+    if not preview.options.get("mix"):
+        return [single, f"with --mix, the job costs {mix}"]
+    # A mix's quotes are for the whole file, of which a retry without it buys only a part.
+    is_whole = (preview.rows_to_buy or 0) >= (preview.workload.rows_to_label or 0)
+    return [
+        f"the mix: {mix}",
+        *[f"one provider for every row: {job}"] * is_whole,
+        f"up to {usd(auditions)} more for auditions",
+    ]

@@ -11,9 +11,13 @@ from rich.progress_bar import ProgressBar
 from rich.spinner import Spinner
 
 from procuregraph import Mission
+from procuregraph.models import Mix, MixPoint
 from procuregraph_cli.terminal import console, show, text
+from procuregraph_cli.views.mix import steps
 from procuregraph_cli.views.report import auditions
-from procuregraph_cli.views.words import filled, span, usd, waiting
+from procuregraph_cli.views.words import count, filled, share, span, usd, waiting
+
+_READING = "The local model is reading the rows"
 
 
 @contextmanager
@@ -30,7 +34,8 @@ def progress() -> Iterator[Callable[[Mission], None]]:
     def tell(mission: Mission) -> None:
         news, left = [line for line in _lines(mission) if line not in said], clock.left(mission)
         said.update(news)
-        if mission.items and not mission.ended_at and any("Tranche" in line for line in news):
+        has_tranche = any("Tranche" in line for line in news)
+        if has_tranche and mission.items and not (mission.ended_at or mission.mix):
             news.append(f"{_delivery(mission)}; {_spent(mission)}{left}")
         show(*news, stderr=True)
 
@@ -44,7 +49,7 @@ class _Clock:
         self._began: tuple[float, int] | None = None
 
     def left(self, mission: Mission) -> str:
-        if not (mission.items and mission.rows) or mission.status != "running":
+        if not (mission.items and mission.rows) or mission.mix or mission.status != "running":
             return ""
         self._began = self._began or (time.monotonic(), mission.rows.blank)
         began_at, blank_then = self._began
@@ -60,7 +65,11 @@ def _picture(mission: Mission, spinner: Spinner, clock: _Clock) -> Group:
     doing = "Auditioning" if mission.auditions else "Planning"
     if mission.reason == "dependency_pending":
         doing = _awaited(mission)
-    if mission.items:
+    elif mission.mix:
+        # The local model fills every row at once, so a bar of rows would be full from the start.
+        doing = _mixing(mission, mission.mix)
+        parts += [text(_standing(mission, point)) for point in mission.mix.points[-1:]]
+    elif mission.items:
         doing = _delivery(mission)
         parts += [_bar(mission), ""]
     spinner.update(text=text(f"{doing}; {_spent(mission)}{clock.left(mission)}"))
@@ -81,15 +90,38 @@ def _lines(mission: Mission) -> Iterator[str]:
     for audition in mission.auditions:
         if audition.n:
             yield f"Audition: {audition.provider} has {audition.correct} of {audition.n} right"
-    if mission.items:
+    if mission.mix:
+        yield from _mix_lines(mission, mission.mix)
+    elif mission.items:
         yield "Buying the work, with hidden checks among it"
-    for tranche in mission.tranches:
+    for tranche in () if mission.mix else mission.tranches:
         checks = f"{tranche.correct} of {tranche.n} hidden rows right"
         yield f"Tranche {tranche.tranche}: {checks}, from {tranche.provider or mission.provider}"
     if mission.wait:
         yield waiting(mission.wait)
     if mission.fallback and not mission.ended_at:
         yield f"Fallback: {mission.fallback}"
+
+
+def _mix_lines(mission: Mission, mix: Mix) -> Iterator[str]:
+    if mission.status == "running":
+        yield _READING
+    for point in steps(mix):
+        yield f"{_standing(mission, point)}; {usd(point.spent)} spent"
+
+
+def _mixing(mission: Mission, mix: Mix) -> str:
+    if not mix.points:
+        return _READING
+    if not mission.reserved:
+        return "The local model is learning"
+    return "Buying the least sure rows" if mix.route else "Auditioning"
+
+
+def _standing(mission: Mission, point: MixPoint) -> str:
+    rows = mission.rows.filled + mission.rows.blank if mission.rows else 0
+    bought = f"{point.rows_bought:,} of {count(rows, 'row')} bought"
+    return f"Mix: {bought}; about {share(point.measured_bp)} of the file is right"
 
 
 def _delivery(mission: Mission) -> str:

@@ -36,12 +36,21 @@ _REASONS = {
     "budget_too_small": "The budget does not cover auditions and the job. Raise it with --budget.",
     "all_auditions_failed": "No provider could be auditioned. Put right what is said of each.",
     "no_feasible_provider": "No provider passed its audition, so only auditions were paid for.",
+    "local_model_missing": (
+        "The local model cannot be used. Run `procuregraph doctor --install` where the verifier "
+        "runs, and buy again. A purchase without --mix needs no model."
+    ),
+    "mix_needs_labels": "A mix needs a fixed set of labels. Buy this work without --mix.",
     "best_effort": (
         "The best effort missed the target, as its audition foretold. Its labels are kept. A retry "
         "pays for the doubtful ones again, so it is worth it only with a stronger provider."
     ),
     "quality_below_target": (
         "The work missed the target. `missions retry --goal best` buys its doubtful rows again."
+    ),
+    "mix_below_target": (
+        "The mix missed the target. `missions retry` goes on from it, with a larger --budget or "
+        "another provider if need be."
     ),
     "quality_inconclusive": (
         "The work measured at the target, but its interval reaches below it. Add known rows, or "
@@ -142,6 +151,8 @@ def explain(code: str) -> str:
 
 def advice_on(mission: Mission) -> list[str]:
     """What its reason means, and then what its own evidence suggests."""
+    if mission.mix and mission.reason == "quality_below_target":  # --goal has no say in a mix.
+        return [explain("mix_below_target"), *mission.advice]
     was_foretold = any(each.chosen and each.rejected in LOST_ON_MERIT for each in mission.auditions)
     is_best_effort = was_foretold and mission.reason == "quality_below_target"
     return [

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from procuregraph.models import Approval, Audition, Event, Figure, Mission, Payment, Score
 from procuregraph_cli.terminal import fields, table, text
+from procuregraph_cli.views import mix
 from procuregraph_cli.views.reasons import LOST_ON_MERIT, advice_on, explain
 from procuregraph_cli.views.verdict import Lines, verdict
 from procuregraph_cli.views.words import (
@@ -26,7 +27,11 @@ from procuregraph_cli.views.words import (
 
 _COLOURS = {"completed": "green", "failed": "red", "waiting": "yellow", "paused": "yellow"}
 _CONFIRMERS = {"x402": "the chain", "card": "the issuer"}
-_ORIGINS = {"known": "had a known label", "earlier": "had a label from an earlier result"}
+_ORIGINS = {
+    "known": "had a known label",
+    "earlier": "had a label from an earlier result",
+    "local": "from the local model",
+}
 _PROBES = {"outside_scope": "outside the card's scope", "after_retirement": "on the retired card"}
 
 
@@ -35,6 +40,8 @@ def report(mission: Mission, events: Iterable[Event]) -> list[Table | Text | str
     parts: list[Table | Text | str] = []
     if any(audition.n or audition.rejected for audition in mission.auditions):
         parts += [text("Auditions", "bold"), auditions(mission, comparing), ""]
+    if mission.mix:
+        parts += mix.tables(mission, mission.mix)
     lines = chain(
         _evidence(mission, comparing),
         _money(mission),
@@ -84,6 +91,8 @@ def _cells(score: Score) -> list[str]:
 def _outcome(mission: Mission, audition: Audition, comparing: bool) -> Text:
     if audition.chosen and audition.rejected in ("below_target", "not_proven"):
         return text("best effort", "yellow")
+    if audition.chosen and mission.mix:
+        return text("in the mix", "green")
     if audition.chosen:
         return text("first choice" if comparing else "chosen", "green")
     if audition.rejected in LOST_ON_MERIT:
@@ -104,11 +113,7 @@ def _evidence(mission: Mission, comparing: bool) -> Lines:
             yield "Unavailable", f"{audition.provider} ({code}). {explain(code)}{said}"
         elif comparing and audition.provider == mission.provider and audition.projected_seconds:
             yield "Duration", f"about {span(audition.projected_seconds)} at {audition.provider}"
-    for audition in mission.auditions:
-        if audition.chosen:
-            yield "Choice", f"{audition.provider}: {audition.chosen}"
-    if mission.why and not mission.provider:
-        yield "Choice", f"nobody: {mission.why}"
+    yield from mix.outcome(mission, mission.mix) if mission.mix else _choice(mission)
     if mission.fallback:
         yield "Fallback", mission.fallback
     yield from _file(mission)
@@ -117,10 +122,18 @@ def _evidence(mission: Mission, comparing: bool) -> Lines:
         yield "Stopped", f"early ({mission.stopped}). {explain(mission.stopped)}"
 
 
+def _choice(mission: Mission) -> Lines:
+    for audition in mission.auditions:
+        if audition.chosen:
+            yield "Choice", f"{audition.provider}: {audition.chosen}"
+    if mission.why and not mission.provider:
+        yield "Choice", f"nobody: {mission.why}"
+
+
 def _file(mission: Mission) -> Lines:
     if mission.rows and (mission.items or mission.has_answers):
         yield "Rows", filled(mission.rows)
-        for each in mission.sources if len(mission.sources) > 1 else ():
+        for each in mission.sources if len(mission.sources) > 1 and not mission.mix else ():
             cost = f", for {usd(each.cost)}" if each.cost else ""
             origin = _ORIGINS.get(each.source, f"from {each.source}")
             yield "Rows", f"{each.rows:,} {origin}{cost}"
@@ -147,6 +160,8 @@ def _money(mission: Mission) -> Lines:
         yield "Spent", f"{total} on {bought}: {count(len(payments), f'{rail} payment')}, {proof}"
     if mission.estimated:
         yield "Spent", "`procuregraph statement --compare BILL.csv` checks estimates against a bill"
+    if mission.mix and mission.mix.alone:
+        yield from mix.saving(mission, mission.mix.alone)
     if refunded := sum(payment.refunded for payment in mission.payments):
         yield "Refunded", usd(refunded)
     if mission.ended_at:
@@ -159,7 +174,7 @@ def _money(mission: Mission) -> Lines:
 
 
 def _safety(mission: Mission) -> Lines:
-    for probe in mission.probes:
+    for probe in dict.fromkeys(mission.probes):  # Each of a mix's orders has a card of its own.
         answer = f"declined ({spaced(probe.reason)})" if probe.declined else "APPROVED"
         line = f"a test charge {_PROBES.get(probe.probe, probe.probe)} was {answer}"
         yield "Card", text(line, "" if probe.declined else "bold red")
