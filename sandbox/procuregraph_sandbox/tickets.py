@@ -56,6 +56,17 @@ REQUESTS = {
     ),
 }
 LABELS = tuple(REQUESTS)
+# A finer set of labels: one for each of the REQUESTS' phrases, in their order.
+DETAILS = {
+    "billing": ("overcharged", "extra_fee", "invoice_copy", "failed_payment", "unknown_charge"),
+    "refund": ("wanted", "after_return", "how_to_return", "missing", "returning"),
+    "delivery": ("late", "tracking", "misdelivered", "date", "new_address"),
+    "account_access": ("sign_in", "password", "locked", "code", "hijacked"),
+    "bug_report": ("crash", "error_page", "after_update", "broken_control", "other"),
+    "cancellation": ("plan", "how_to", "order", "renewal", "ignored"),
+    "product_question": ("variants", "features", "dimensions", "warranty", "restock"),
+}
+FINE_LABELS = tuple(f"{label}/{each}" for label in LABELS for each in DETAILS[label])
 # Most tickets close by saying what the customer wants.
 WISHES = {
     "billing": "{Please correct|Can someone check|I need an explanation of} the {bill|charge}.",
@@ -95,21 +106,22 @@ TYPO_RATE = 0.06
 MISFILED_RATE = 0.025
 
 
-def generate(count: int, seed: int) -> list[tuple[str, str]]:
+def generate(count: int, seed: int, fine: bool = False) -> list[tuple[str, str]]:
     """`count` tickets as (text, label), all with different texts. A seed always gives the same."""
     rng = random.Random(seed)
     tickets: dict[str, tuple[str, str]] = {}
     while len(tickets) < count:
-        label = rng.choice(LABELS)
-        text = _write(label, rng)
+        topic = rng.choice(LABELS)
+        phrase, detail = rng.choice(list(zip(REQUESTS[topic], DETAILS[topic], strict=True)))
+        text, label = _write(topic, phrase, rng), f"{topic}/{detail}" if fine else topic
         if rng.random() < MISFILED_RATE:
-            label = rng.choice(LABELS)
+            label = rng.choice(FINE_LABELS if fine else LABELS)
         tickets.setdefault(text.casefold(), (text, label))
     return list(tickets.values())
 
 
-def _write(label: str, rng: random.Random) -> str:
-    request = _expand(rng.choice(REQUESTS[label]), rng)
+def _write(label: str, phrase: str, rng: random.Random) -> str:
+    request = _expand(phrase, rng)
     sentences = [_expand(aside, rng) for aside in rng.sample(ASIDES, rng.choice((1, 2, 2)))]
     sentences.insert(rng.randint(0, len(sentences)), f"{request[0].upper()}{request[1:]}.")
     if rng.random() < WISH_RATE:

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import click
 
-from procuregraph import Client, Mission
+from procuregraph import Client, Mission, Terms
+from procuregraph_cli.buying import local_model
 from procuregraph_cli.buying.arguments import Arguments
 from procuregraph_cli.buying.following import exit_status, follow, tell
 from procuregraph_cli.buying.purchase import agree
 from procuregraph_cli.commands import BadInput, json_option, sandbox_option
-from procuregraph_cli.connection import connect
+from procuregraph_cli.connection import Connection, connect
 from procuregraph_cli.local.checks import usdc_balance
 from procuregraph_cli.local.configure import configure, is_edited, one_off
 from procuregraph_cli.local.home import Home
@@ -21,9 +22,12 @@ from procuregraph_cli.terminal import show, text
 from procuregraph_cli.views.words import count, usd
 from procuregraph_sandbox import tickets
 from procuregraph_shared.domain.money import format_dollars
+from procuregraph_shared.weights import WeightsMissing
 
 SENTENCE = "Label these support tickets, at least 85% right, for under $20"
 KNOWN_ROWS, WORK_ROWS = 1400, 300
+MIX_KNOWN_ROWS, MIX_WORK_ROWS = 300, 1200
+MIX_PROVIDERS = ("legacybatch", "lexora")  # One is paid by card, and the other on the chain.
 
 
 @click.command("demo")
@@ -39,7 +43,6 @@ KNOWN_ROWS, WORK_ROWS = 1400, 300
 def command(attack: bool, keep: Path | None, sandbox: bool, as_json: bool) -> None:
     """Run a whole mission in the sandbox, on generated tickets and with play money."""
     with _folder(keep) as folder:
-        arguments = _arguments(folder, attack, out=keep and keep / "labelled.csv")
         show(
             text(f'"{SENTENCE}"', "bold"),
             "The tickets are generated. The vendors are real classifiers, paid in play money.",
@@ -49,9 +52,11 @@ def command(attack: bool, keep: Path | None, sandbox: bool, as_json: bool) -> No
         with connect(sandbox=True, paying=True, as_owner=True) as connection:
             assert connection.stack
             configure(connection.stack)
+            mix = not attack and _can_mix(connection)
+            arguments = _arguments(folder, attack, mix, out=keep and keep / "labelled.csv")
             owner, before = connection.client, _wallet()
-            if connection.stack.catalogue and is_edited(connection.stack):
-                # It may have real models, and a demo asks nobody.
+            if connection.stack.catalogue and (mix or is_edited(connection.stack)):
+                # The one in force may have real models, or lack the vendors that the mix names.
                 arguments.terms["catalogue"] = one_off(owner, connection.stack.catalogue)
             with _throwaway_agent(owner) as buyer:
                 id = agree(connection, buyer, arguments, yes=True).id
@@ -77,11 +82,24 @@ def _folder(keep: Path | None) -> Iterator[Path]:
     yield keep
 
 
-def _arguments(folder: Path, attack: bool, out: Path | None) -> Arguments:
-    rows = tickets.generate(KNOWN_ROWS + WORK_ROWS, seed=1)
-    known = _write(folder / "known.csv", rows[:KNOWN_ROWS])
-    data = _write(folder / "tickets.csv", ((ticket, "") for ticket, _ in rows[KNOWN_ROWS:]))
-    return Arguments(SENTENCE, data, known, {"attack": attack, "tags": ["demo"]}, out)
+def _can_mix(connection: Connection) -> bool:
+    try:
+        local_model.make_ready(connection)
+    except WeightsMissing as missing:
+        show(f"{missing} So this demo buys every row from one provider.", "", stderr=True)
+        return False
+    show("Like a hosted model, each vendor has studied other such tickets.", "", stderr=True)
+    return True
+
+
+def _arguments(folder: Path, attack: bool, mix: bool, out: Path | None) -> Arguments:
+    """The local model would learn the seven broad labels from the key alone, and buy nothing."""
+    known_rows, work_rows = (MIX_KNOWN_ROWS, MIX_WORK_ROWS) if mix else (KNOWN_ROWS, WORK_ROWS)
+    rows = tickets.generate(known_rows + work_rows, seed=2 if mix else 1, fine=mix)
+    known = _write(folder / "known.csv", rows[:known_rows])
+    data = _write(folder / "tickets.csv", ((ticket, "") for ticket, _ in rows[known_rows:]))
+    terms = Terms(mix=True, examples=0, providers=MIX_PROVIDERS) if mix else Terms(attack=attack)
+    return Arguments(SENTENCE, data, known, terms | Terms(tags=["demo"]), out)
 
 
 def _write(path: Path, rows: Iterable[Sequence[str]]) -> Path:
