@@ -14,6 +14,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 async def write_brief(console, sentence):
     await console.page.get_by_label("What do you want?").fill(sentence)
+    await console.page.get_by_label("Mix:").uncheck()
     await console.press("Review the mandate")
     await console.sees("Receives rows")
 

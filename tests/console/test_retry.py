@@ -22,6 +22,7 @@ async def test_a_stopped_mission_shows_its_gaps_and_a_retry_fills_them(product, 
     await console.is_accessible()
     await page.get_by_role("link", name="Retry").click()
     await page.get_by_label("Budget, in dollars").fill("5")
+    await page.get_by_label("Mix:").uncheck()
     await console.press("Review the mandate")
     await expect(page.locator(".stat", has_text="Rows to label")).to_contain_text(
         str(blank + doubtful)

@@ -22,6 +22,7 @@ async def test_a_recall_that_is_not_proven_is_retried_as_a_best_effort(product, 
         await console.sees("200 known rows")
         sentence = f'Label these posts, recall of "{RUDE}" at least 85%, under $5'
         await page.get_by_label("What do you want?").fill(sentence)
+        await page.get_by_label("Mix:").uncheck()
         await console.press("Review the mandate")
         await expect(page.locator(".stat", has_text=RECALL)).to_contain_text("85%")
         await console.sees("only if your known rows resemble the file")
@@ -33,6 +34,7 @@ async def test_a_recall_that_is_not_proven_is_retried_as_a_best_effort(product, 
         await page.get_by_role("link", name="Retry").click()
         await page.get_by_label(RECALL).fill("99")
         await page.get_by_label("Best effort").check()
+        await page.get_by_label("Mix:").uncheck()
         await console.press("Review the mandate")
         await console.press("Send rows")
 

@@ -9,6 +9,8 @@ const IN_THE_CONSOLE = [
   ["`procuregraph sample`", "“Download a sheet to label”, on a new mission,"],
   ["`missions mistakes` shows them", "see “Mistakes” below"],
   ["`missions retry`", "“Retry” on its page"],
+  ["pass --no-mix", "untick “Mix”"],
+  ["without --mix", "without “Mix”"],
   ["--text-column", "“Text”"],
   ["--label-column", "“Label”"],
   ["--answer-key", "“Answer key”"],

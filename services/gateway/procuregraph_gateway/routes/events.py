@@ -45,6 +45,7 @@ _AMOUNTS = frozenset(
 )
 _OTHER_FIELDS = frozenset(
     [
+        "action",
         "agent",
         "answered",
         "approved",
@@ -73,6 +74,7 @@ _OTHER_FIELDS = frozenset(
         "doubtful",
         "end",
         "example_rows",
+        "expected_bp",
         "expires_at",
         "failure",
         "fallback",
@@ -82,9 +84,11 @@ _OTHER_FIELDS = frozenset(
         "follows",
         "go_on",
         "grades",
+        "held_to",
         "high_bp",
         "id",
         "input_tokens",
+        "is_whole",
         "items",
         "kind",
         "known_rows",
@@ -117,12 +121,14 @@ _OTHER_FIELDS = frozenset(
         "proposal",
         "proposal_id",
         "provider",
+        "providers",
         "purpose",
         "quality",
         "quality_bp",
         "quotes",
         "rail",
         "ranking",
+        "reach_bp",
         "reason",
         "reference",
         "rejected",
@@ -135,6 +141,7 @@ _OTHER_FIELDS = frozenset(
         "role",
         "round",
         "rounds",
+        "route",
         "rows",
         "rule",
         "score",
@@ -143,8 +150,11 @@ _OTHER_FIELDS = frozenset(
         "start",
         "state",
         "status",
+        "steered",
+        "step",
         "stop",
         "target_bp",
+        "trained_on",
         "tranche",
         "tranches_kept",
         "trust",
@@ -223,5 +233,9 @@ def _public(value: Any) -> Any:
         return [_public(item) for item in value]
     if not isinstance(value, dict):
         return value
-    amounts = {name: format_dollars(value[name]) for name in value if name in _AMOUNTS}
+    amounts = {
+        name: None if amount is None else format_dollars(amount)  # A route may have no cost.
+        for name, amount in value.items()
+        if name in _AMOUNTS
+    }
     return amounts | {name: _public(value[name]) for name in value if name in _OTHER_FIELDS}

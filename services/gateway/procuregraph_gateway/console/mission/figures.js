@@ -5,16 +5,18 @@ import { badge, note, stat } from "../widgets.js";
 
 const ORIGINS = new Map([
   ["known", "known"],
+  ["local", "from the local model"],
   ["earlier", "from an earlier result"],
 ]);
 
 export function figures(mission) {
   const { provider, auditions } = mission;
   const heard = auditions.filter((audition) => audition.n).length;
+  const name = provider === "local" ? "None" : (provider ?? "—");
   return h(
     "div.card.stats.outcome",
     quality(mission),
-    stat("Provider", provider ?? "—", note(`${heard} of ${auditions.length} offers auditioned`)),
+    stat(mission.mix ? "Main provider" : "Provider", name, note(`${heard} of ${auditions.length} offers auditioned`)),
     rows(mission),
     budget(mission),
   );

@@ -17,6 +17,7 @@ const ADVICE = {
   quality_below_target: "The result can be downloaded. A retry buys its doubtful rows again.",
   quality_inconclusive: "The interval reaches below the target. More known rows would narrow it.",
   quality_dropped: "What came can be downloaded. A retry buys only the rows that need it.",
+  local_model_missing: "A mission without “Mix” needs no model.",
   unauthorized: `Its API key was refused. ${NEW_KEY}`,
   provider_key_missing: `Its API key is missing. ${NEW_KEY}`,
   no_credit: "Top up the account with the provider, then resume. Nothing is paid for twice.",

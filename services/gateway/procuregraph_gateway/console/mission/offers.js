@@ -7,7 +7,7 @@ const SHORT = ["below_target", "not_proven"];
 
 export const isBestEffort = ({ chosen, rejected }) => Boolean(chosen) && SHORT.includes(rejected);
 
-export function offers(auditions, targets, ended) {
+export function offers(auditions, targets, ended, isMix) {
   if (!auditions.length) return notYet(ended ? "No offer was considered." : "Finding providers…");
   const chosen = auditions.find((offer) => offer.chosen);
   const name = (offer) => [
@@ -15,12 +15,21 @@ export function offers(auditions, targets, ended) {
     offer.chosen && (isBestEffort(offer) ? badge("Best effort", "warn") : badge("Winner", "good")),
     note(offer.chosen ? sentence(offer.chosen) : loss(offer, chosen, targets, ended)),
   ];
+  const inMix = (offer) => [
+    h("b", offer.provider),
+    offer.chosen ? badge("In the mix", "good") : note(offRoute(offer, ended)),
+  ];
   const columns = [
-    ["Provider", name, "lead"],
+    ["Provider", isMix ? inMix : name, "lead"],
     ["Audition", measured, "number"],
     ["Whole job", (offer) => (offer.projected_cost ? usd(offer.projected_cost) : "—"), "number"],
   ];
   return table(columns, auditions);
+}
+
+function offRoute({ rejected, n }, ended) {
+  if (rejected) return `${words(rejected)}.`;
+  return n ? "Not on the mix's route." : ended ? "Not auditioned." : "Not auditioned yet.";
 }
 
 function measured(offer) {

@@ -8,6 +8,7 @@ import { follow, narration } from "./follow.js";
 import { graphView } from "./graph.js";
 import { header } from "./header.js";
 import { mistakesView } from "./mistakes.js";
+import { mix } from "./mix.js";
 import { explanation, notices } from "./notices.js";
 import { offers } from "./offers.js";
 import { paymentsView } from "./payments.js";
@@ -51,6 +52,7 @@ function layOut(root, nodes, session, { id, ended_at }) {
     notices: region(notices),
     figures: region(figures),
     verdict: region(verdict),
+    mix: region(mix),
     explanation: region(explanation),
     graph: graphView(nodes),
     plot: region(plot),
@@ -72,6 +74,7 @@ function layOut(root, nodes, session, { id, ended_at }) {
     view.figures,
     view.verdict,
     view.explanation,
+    view.mix,
     // While it runs, the graph is the news. Afterwards the evidence is.
     !ended_at && view.graph,
     h(
@@ -100,9 +103,10 @@ function layOut(root, nodes, session, { id, ended_at }) {
     view.notices.show(mission);
     view.figures.show(mission);
     view.verdict.show(mission.quality);
+    view.mix.show(mission);
     view.graph.show(steps, mission.status);
     view.plot.show(auditions, targets, ended);
-    view.offers.show(auditions, targets, ended);
+    view.offers.show(auditions, targets, ended, Boolean(mission.mix));
     view.tranches.show(mission.tranches, target_bp, ended);
     view.weakSpots.show(mission.weakest_labels, mission.confusions);
     view.mistakes.show(mission);

@@ -51,7 +51,7 @@ function againstPrice(points, targetBp) {
 const tip = (point) =>
   `${point.provider}: ${percent(point.measured_bp)} (${interval(point)}), ${usd(point.projected_cost)}`;
 
-function priceAxis(prices) {
+export function priceAxis(prices) {
   const [least, most] = [Math.min(...prices), Math.max(...prices)];
   const round = [];
   for (let power = -7; power < 10; power++) round.push(...[1, 2, 5].map((n) => n * 10 ** power));

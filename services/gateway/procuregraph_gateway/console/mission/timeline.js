@@ -1,7 +1,7 @@
 // The ledger, newest first. Until the narrator has written, each event shows its main figures.
 
 import { h, region } from "../dom.js";
-import { clock, count, percent, target, usd, words } from "../format.js";
+import { clock, count, percent, sentence, target, usd, words } from "../format.js";
 import { checkbox } from "../forms.js";
 import { aim, isAccuracy, measure } from "../targets.js";
 import { button, card, note } from "../widgets.js";
@@ -10,12 +10,25 @@ const AT_FIRST = 10;
 const ROUTINE = /^(call|payment|policy|funds|reservation|auditions|mistakes)\.|^card\.changed/;
 const TONES = {
   "provider.selected": "accent",
+  "route.chosen": "accent",
   "approval.requested": "warn",
   "injection.flagged": "warn",
   "case.opened": "warn",
   "proposal.blocked": "bad",
   completed: "good",
   failed: "bad",
+};
+
+const OF_A_MIX = {
+  "local_model.fitted": ({ trained_on, steered }) =>
+    `Learnt from ${count(trained_on, "row")} · ${steered.correct} of ${steered.n} steering rows right`,
+  "route.chosen": ({ route }) => sentence(route.why),
+  "mix.decided": ({ step: { action, rows, provider, rounds, why } }) =>
+    ({
+      buy: `Buy ${count(rows, "row")} from ${provider}`,
+      audition: `Audition ${rounds.map((round) => round.provider).join(", ")}: ${why}`,
+      stop: `Stop buying: ${why}`,
+    })[action],
 };
 
 export function timelineView() {
@@ -55,7 +68,7 @@ function line({ seq, at, type, data, narration, byModel }) {
     h(
       "div",
       h("b", title),
-      h("p.muted", narration ?? gist(data)),
+      h("p.muted", narration ?? (OF_A_MIX[type] ?? gist)(data)),
       byModel && note(`A model adds: ${byModel}`),
     ),
   );

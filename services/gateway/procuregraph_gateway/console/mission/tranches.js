@@ -1,4 +1,5 @@
-import { h } from "../dom.js";
+import { h, svg } from "../dom.js";
+import { percent } from "../format.js";
 import { notYet } from "../widgets.js";
 import { chart, label, mark } from "./chart.js";
 
@@ -6,17 +7,23 @@ export function tranches(all, targetBp, ended) {
   const scores = all.filter((tranche) => tranche.n);
   if (!scores.length) return notYet(ended ? "No work was checked." : "No tranche is checked yet.");
   const tip = (t) =>
-    `Tranche ${t.tranche}, ${t.provider}: ${t.correct} of ${t.n} right${t.suspect ? ", doubtful" : ""}`;
+    `Tranche ${t.tranche}, ${t.provider}: ${t.correct} of ${t.n} right` +
+    (t.held_to_bp ? `, held to ${percent(t.held_to_bp)}` : "") +
+    (t.suspect ? ", doubtful" : "");
+  // A mix's providers get the hard rows, so each tranche has a bar of its own.
+  const bars = scores.map((each) => each.held_to_bp).filter(Boolean);
   return chart({
     description: scores.map(tip).join(". "),
-    scores,
-    targetBp,
-    xTitle: "Tranche",
+    scores: [...scores, ...bars.map((low_bp) => ({ low_bp }))],
+    targetBp: bars.length ? null : targetBp,
+    xTitle: bars.length ? "Tranche. Dashes: the least expected on such hard rows" : "Tranche",
     draw: ({ left, right, bottom, y }) =>
       scores.map((score, index) => {
         const x = left + ((index + 0.5) / scores.length) * (right - left);
-        const kind = score.suspect || score.high_bp < targetBp ? "suspect" : "";
+        const [bar, reach] = [score.held_to_bp, (right - left) / scores.length / 2];
+        const kind = score.suspect || score.high_bp < (bar ?? targetBp) ? "suspect" : "";
         return [
+          bar && svg("line.target", { x1: x - reach, x2: x + reach, y1: y(bar), y2: y(bar) }),
           mark(kind, x, y, score, tip(score)),
           label("middle", x, bottom + 18, score.tranche),
         ];

@@ -19,11 +19,18 @@ export const OPTIONS = {
   reuse_prior: "Reuse the same auditions from the last 24 hours",
 };
 
+export const mixBox = (checked) =>
+  checkbox("Mix: let a local model answer the rows that it is sure of, and buy only the rest", {
+    name: "mix",
+    checked,
+  });
+
 export function briefForm(session, agents, review) {
   const sentence = { name: "sentence", required: true, maxlength: 2000, placeholder: EXAMPLE };
   const grants = agents.map(({ name, available }) => [name, `${name} (${usd(available)} left)`]);
   const submit = ({ sentence, instructions, agent, goal, ...ticked }) => {
     const options = Object.fromEntries(Object.keys(ticked).map((name) => [name, true]));
+    if (options.compare_only) delete options.mix;
     return review({ sentence, instructions, agent, options: { goal, ...options } });
   };
   return form(
@@ -36,6 +43,7 @@ export function briefForm(session, agents, review) {
           "that must be right, or one like “recall of spam at least 90%”, for recall, precision, " +
           "F1 or macro-F1. Targets can be combined.",
       ),
+      mixBox(true),
       h(
         "details",
         h("summary", "More options"),

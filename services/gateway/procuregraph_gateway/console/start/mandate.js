@@ -65,12 +65,26 @@ function boundTo(preview, request) {
   return { ...request, budget, quality_bp, deadline_seconds, catalogue, options };
 }
 
+function costs({ mix_cost_max, quotes, rows_to_buy, workload }) {
+  const prices = quotes.map(({ cost }) => micros(cost)).sort((a, b) => Number(a - b));
+  const range = [...new Set([prices[0], prices.at(-1)])].map(usd).join(" to ");
+  const most = `about ${usd(mix_cost_max)} if it is of no use`;
+  // A mix's quotes are for the whole file, of which a retry without it buys only a part.
+  const isWhole = rows_to_buy >= workload.rows_to_label;
+  return [
+    ["The mix, auditions apart", `From nothing, if the local model is enough, to ${most}`],
+    ["One provider for every row", isWhole && `${range}. Untick “Mix” for that`],
+  ];
+}
+
 function terms(preview) {
   const { deadline_seconds: seconds, options } = preview;
   const leftOut = Object.entries(preview.left_out);
   const repeated = preview.dominant_texts.map(({ text, rows }) =>
     h("div", `${count(rows, "row")}: `, h("bdi", text.slice(0, EXCERPT_CHARS))),
   );
+  const isMix = Boolean(preview.mix_cost_max) && preview.quotes.length > 0;
+  const uses = isMix ? "to teach the local model and audition providers" : "for auditions";
   const name = (each) => (isAccuracy(each) ? "Target" : `Target for ${measure(each)}`);
   return [
     h(
@@ -84,9 +98,10 @@ function terms(preview) {
       ["Task, as providers see it", preview.task],
       [
         "Known rows",
-        `${preview.audition_rows} for auditions, ${preview.check_rows} as hidden checks, and ` +
+        `${preview.audition_rows} ${uses}, ${preview.check_rows} as hidden checks, and ` +
           `${count(preview.example_rows, "example")} shared with their answers`,
       ],
+      ...(isMix ? costs(preview) : []),
       ["Often repeated", repeated.length > 0 && repeated],
       ["The verdict", BASES[preview.basis]],
       ["If no provider meets the target", options.best_effort && "It buys from the best"],

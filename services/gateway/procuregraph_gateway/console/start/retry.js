@@ -6,7 +6,7 @@ import { checkbox, dollarsInput, field, form, select, submitButton } from "../fo
 import { mayBuy } from "../roles.js";
 import { isAccuracy, measure } from "../targets.js";
 import { card, heading, loading, missionLink, notYet } from "../widgets.js";
-import { GOALS, OPTIONS } from "./brief.js";
+import { GOALS, mixBox, OPTIONS } from "./brief.js";
 import { mandateForm } from "./mandate.js";
 
 export async function retryPage(root, { session, id }) {
@@ -27,7 +27,7 @@ export async function retryPage(root, { session, id }) {
     fill(mandate, notYet("The rows to buy, and everyone who will receive them, appear here."));
   }
 
-  async function review({ budget, quality, goal, fallback, best_effort, ...shares }) {
+  async function review({ budget, quality, goal, mix, fallback, best_effort, ...shares }) {
     const asked = edition;
     const changed = {
       ...request,
@@ -37,6 +37,7 @@ export async function retryPage(root, { session, id }) {
       options: {
         ...request.options,
         goal,
+        mix: Boolean(mix),
         fallback: Boolean(fallback),
         best_effort: Boolean(best_effort),
       },
@@ -72,7 +73,7 @@ function shareInput(name, bp) {
   return h("input", { name, type: "number", ...range, required: bp > 0, value: bp && bp / 100 });
 }
 
-function termsForm({ budget, quality_bp, options }, labelTargets, review) {
+function termsForm({ budget, quality_bp, options, work }, labelTargets, review) {
   const dollars = Object.assign(dollarsInput("budget"), { value: budget ?? "" });
   return form(
     review,
@@ -86,6 +87,7 @@ function termsForm({ budget, quality_bp, options }, labelTargets, review) {
       labelTargets.map((each, at) =>
         field(`Target for ${measure(each)}, in percent`, shareInput(at, each.target_bp)),
       ),
+      mixBox(options.mix || !work || work === "labels"), // Another kind of work may be free text.
       field("Choose", select({ name: "goal" }, GOALS, options.goal)),
       checkbox(OPTIONS.fallback, { name: "fallback", checked: options.fallback }),
       checkbox(OPTIONS.best_effort, { name: "best_effort", checked: options.best_effort }),
