@@ -21,6 +21,7 @@ from procuregraph_shared.contracts.mandate import Mandate, Options
 from procuregraph_shared.contracts.mixing import Route
 from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.contracts.outcomes import Grade, Quality
+from procuregraph_shared.domain.aims import Aims
 from procuregraph_shared.domain.money import DOLLAR
 from procuregraph_shared.domain.tallies import Tally
 from procuregraph_shared.graders import LABELS, tally_of
@@ -169,6 +170,7 @@ class _Mix:
     auditioned: dict[str, dict[int, Given]] = field(default_factory=lambda: defaultdict(dict))
     bought: dict[str, dict[int, Given]] = field(default_factory=lambda: defaultdict(dict))
     tranches: dict[str, list[Tally]] = field(default_factory=lambda: defaultdict(list))
+    held_to: dict[str, Aims] = field(default_factory=dict)
     stopped: dict[str, str] = field(default_factory=dict)
     route: Route | None = None
     purchases: int = 0
@@ -231,7 +233,8 @@ class _Mix:
                 for n, by in self.auditioned.items()
             },
             graded=self.tranches,
-            tried_hard={grade.provider for grade in self.grades if grade.is_hard},
+            held_to=self.held_to,
+            tried_hard={grade.provider: grade for grade in self.grades if grade.is_hard},
         )
         turn = take_turn(contest, position)
         self.route = turn.mixing.route
@@ -255,7 +258,7 @@ class _Mix:
 
     def buy(self, name: str, turn: Turn) -> None:
         assert turn.held_to
-        mission = self.mission
+        mission, self.held_to[name] = self.mission, turn.held_to
         self.purchases += 1
         self.bought[name] |= {id: self.auditioned[name][id] for id in turn.reused_ids}
         work, known = (

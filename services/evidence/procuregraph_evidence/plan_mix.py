@@ -21,6 +21,7 @@ from procuregraph_shared.contracts.facts import MixDecided, RouteChosen
 from procuregraph_shared.contracts.messages import Proceed
 from procuregraph_shared.contracts.mixing import Prospects, Route
 from procuregraph_shared.contracts.outcomes import Round
+from procuregraph_shared.domain.aims import Aims
 from procuregraph_shared.domain.tallies import Tally
 from procuregraph_shared.graders import grader_for
 from procuregraph_shared.procedures import evidence_db
@@ -33,7 +34,7 @@ _STANDING = """
         SELECT body::jsonb #> '{data,route}' FROM runtime.ledger
         WHERE run_id = $1 AND type = $2 ORDER BY seq DESC LIMIT 1
     ), ARRAY(
-        SELECT ROW(provider, to_jsonb(ARRAY(
+        SELECT ROW(provider, held_to, to_jsonb(ARRAY(
             SELECT tally FROM verifier.order_tranches WHERE order_id = id ORDER BY tranche
         ))) FROM evidence.orders WHERE mission_id = $1 AND number IS NOT NULL ORDER BY number
     ) FROM verifier.ranked_rows WHERE mission_id = $1
@@ -79,7 +80,7 @@ async def _position(step: Step[Proceed], progress: Progress) -> Position:
     for provider, row_ids in await step.db.fetch(_ROUTED, step.run_id):
         routed[provider].update(row_ids)
     graded: dict[str, list[Tally]] = defaultdict(list)
-    for provider, tranches in purchases:
+    for provider, _, tranches in purchases:
         graded[provider] += map(Tally.model_validate, tranches)
     is_right = grader_for((await mandate_of(step)).work).is_right
     auditioned: dict[str, dict[int, bool]] = defaultdict(dict)
@@ -95,7 +96,8 @@ async def _position(step: Step[Proceed], progress: Progress) -> Position:
         routed=routed,
         auditioned=auditioned,
         graded=graded,
-        tried_hard={grade.provider for grade in progress.grades if grade.is_hard},
+        held_to={provider: Aims.model_validate(aims) for provider, aims, _ in purchases},
+        tried_hard={grade.provider: grade for grade in progress.grades if grade.is_hard},
     )
 
 

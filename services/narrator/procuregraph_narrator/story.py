@@ -153,7 +153,7 @@ def _of_evidence(fact: Fact) -> str | None:
             return _sentence(fact.fallback.why)
         case f.AnswersAssessed(filled=filled):
             bought = sum(filled.by_source.values())
-            return f"{bought:,} rows have a bought answer, and {filled.doubtful:,} are doubtful."
+            return f"{bought:,} rows have an answer, and {filled.doubtful:,} are doubtful."
         case f.OutcomeRemediated():
             claim = ", and a refund is claimed" if fact.remedy == "claim_refund" else ""
             return f"What was delivered is kept{claim} ({_words(fact.reason)})."

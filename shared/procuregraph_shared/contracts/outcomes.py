@@ -237,7 +237,7 @@ class Plan(Contract):
     check_aims: Aims | None = None
     """Format 1 has neither."""
     mix_cost_max: Micros | None = None
-    """What a mix costs if the local model is of no use, auditions apart."""
+    """What a mix costs if every row goes to every provider of its panel, auditions apart."""
 
     def aims_for_checks(self, quality_bp: int) -> Aims:
         return self.check_aims or Aims(target_bp=quality_bp)

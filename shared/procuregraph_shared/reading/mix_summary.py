@@ -54,7 +54,9 @@ class MixReader:
             audition.projected_cost = self.costs.get(audition.provider, audition.projected_cost)
             if audition.provider in mix.route:
                 audition.chosen = "it is on the mix's route"
-        if alone := _alone(mission):
+        # A retry has paid for only a part of its file, and a file that missed has saved nothing.
+        has_missed = mission.quality and not mission.quality.passed
+        if not (mission.retries or has_missed) and (alone := _alone(mission)):
             cost = alone.projected_cost or 0
             measured_bp = alone.measured_bp if alone.n else None
             mix.alone = Alone(

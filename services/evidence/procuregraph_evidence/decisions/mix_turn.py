@@ -15,7 +15,7 @@ from procuregraph_evidence.decisions.mixing import (
 from procuregraph_evidence.decisions.routing import Routing, choose_route
 from procuregraph_shared.contracts.mixing import MixStep, Prospects, Route
 from procuregraph_shared.domain.aims import Aims
-from procuregraph_shared.domain.tallies import Tally
+from procuregraph_shared.domain.tallies import NO_ROWS, Tally
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,10 @@ class Position:
     """Whether each provider was right on each steering row that it auditioned on."""
     graded: Mapping[str, Sequence[Tally]]
     """The tranches so far, of those that have been bought from."""
-    tried_hard: Collection[str]
+    held_to: Mapping[str, Aims]
+    """What each of those was last held to."""
+    tried_hard: Mapping[str, Tally]
+    """The auditions on hard rows."""
 
 
 @dataclass(frozen=True)
@@ -75,14 +78,23 @@ def take_turn(contest: Contest, at: Position) -> Turn:
     if not (line and step.action == "buy"):
         return turn
     heard, ids = at.auditioned[line.provider], line.row_ids[: step.rows]
-    hard = [heard[id] for id in line.hard_ids if id in heard]
     sent = [id for id in ids if id not in heard] or ids
     return replace(
         turn,
         row_ids=sent,
         reused_ids=sorted(set(ids).difference(sent)),
-        held_to=held_to(Tally(n=len(hard), correct=sum(hard)), *at.graded.get(line.provider, ())),
+        held_to=_held_to(line, at),
     )
+
+
+def _held_to(line: Line, at: Position) -> Aims:
+    """Only before its first order is the head of a provider's line the hardest rows."""
+    name, heard = line.provider, at.auditioned[line.provider]
+    if earlier := at.held_to.get(name):
+        later = held_to(at.tried_hard.get(name, NO_ROWS), *at.graded[name])
+        return max(earlier, later, key=lambda aims: aims.target_bp)
+    hard = [heard[id] for id in line.hard_ids if id in heard]
+    return held_to(Tally(n=len(hard), correct=sum(hard)))
 
 
 def _line(mixing: Mixing, route: Route, at: Position) -> Line | None:

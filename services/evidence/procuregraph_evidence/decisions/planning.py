@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from procuregraph_evidence.decisions import outlook
 from procuregraph_evidence.decisions.calls import purchase_sizes
 from procuregraph_evidence.decisions.contest import round_cost_max, round_sizes
+from procuregraph_evidence.decisions.mixing import PANEL_PROVIDERS_MAX
 from procuregraph_evidence.decisions.outlook import NoPlan
 from procuregraph_evidence.decisions.split import KnownRow, Split, split_rows
 from procuregraph_shared.contracts.mandate import Mandate
@@ -108,7 +109,7 @@ def _mix_cost_max(mandate: Mandate, offers: list[Offer], work_rows: int, split: 
         offer.cost(purchase_sizes(work_rows, graded, offer.max_batch, offer.concurrency))
         for offer in offers
     )
-    return min(mandate.budget, max(costs, default=0))
+    return min(mandate.budget, sum(sorted(costs)[-PANEL_PROVIDERS_MAX:]))
 
 
 def _check_providers(

@@ -15,6 +15,8 @@ PROMISING_BP = 7500
 """A stage with this chance of meeting the targets counts as reaching them."""
 OUT_OF_REACH_BP = 50
 """If the best has less, nothing is bought. It is tiny, as the local model has yet to learn."""
+LONGER_PERCENT = 15
+"""What each further provider must save, since among many routes one looks cheap by luck."""
 WHOLE_PERCENT = 85
 """A mix that would cost this much of one provider's price for every row is not worth its risks."""
 
@@ -35,12 +37,17 @@ class _Option(NamedTuple):
 
 def choose_route(routing: Routing) -> Route:
     costs = {s.offer.provider: s.cost for s in routing.standings if s.n and not s.failure}
+    # One that is worse than the file already is would teach the local model its mistakes.
+    steered = routing.prospects.steered
+    better = {
+        s.offer.provider for s in routing.standings if s.correct * steered.n > steered.correct * s.n
+    }
     options = [
         _Option(
             _cost(stage, [costs[name] for name in trial.providers], routing), trial.providers, stage
         )
         for trial in routing.prospects.trials
-        if costs.keys() >= set(trial.providers)
+        if costs.keys() >= set(trial.providers) and better >= set(trial.providers[:-1])
         for stage in trial.stages
     ]
     if not options:
@@ -49,7 +56,9 @@ def choose_route(routing: Routing) -> Route:
             "every provider has failed" if has_failed else "the budget has no room for an audition"
         )
         return Route(providers=[], why=why)
-    options.sort(key=lambda option: option[:2])
+    options.sort(
+        key=lambda o: (o.cost * (100 + LONGER_PERCENT * (len(o.providers) - 1)), o.providers)
+    )
     within = [option for option in options if option.cost <= routing.funds] or options[:1]
     promising = (each for each in within if routing.chance_bp(each.stage.tally) >= PROMISING_BP)
     chosen = next(promising, None) or _best(routing, within)
@@ -61,7 +70,7 @@ def choose_route(routing: Routing) -> Route:
             why += f", and with more money {_reach(routing, best)}"
         return Route(providers=[], why=why, **outlook)
 
-    (first, *others), steered = chosen.providers, routing.prospects.steered
+    first, *others = chosen.providers
     has_learnt = score(steered.correct, steered.n).low_bp > routing.prospects.commonest_bp
     is_dear = 100 * chosen.cost >= WHOLE_PERCENT * costs[first]
     if is_dear and not (others or has_learnt or costs[first] > routing.funds):
