@@ -191,7 +191,7 @@ def test_compare_buys_only_auditions_and_explains_an_unavailable_provider(user):
 
     row = next(line for line in said.stdout.splitlines() if line.startswith(good["id"]))
     assert " ms " in row and "first choice" in row
-    assert f"{keyless['id']} (provider_key_missing). Its API key is missing." in said.stdout
+    assert f"{keyless['id']} (provider_key_missing). Its API key is missing;" in said.stdout
     (mission,) = user.json("missions", "list", "--limit", 1)
     assert {payment["purpose"] for payment in mission["payments"]} == {"audition"}
 
@@ -203,7 +203,7 @@ def test_sample_writes_distinct_rows_to_label_and_never_overwrites_them(user):
     assert len({row["text"] for row in some} & set(user.truth)) == len(some) == 45
     assert {row["label"] for row in some} == {""}
 
-    assert "60 random rows, which is every row" in user.run(*sample, "all.csv").stdout
+    assert "60 random rows. Those are all" in user.run(*sample, "all.csv").stdout
     assert "may hold labels" in user.run(*sample, "some.csv", status=2).stderr
 
 

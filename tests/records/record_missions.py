@@ -61,3 +61,14 @@ async def test_two_orders(product):
     mission = await product.buy(known=600, work=120, options={"fallback": True})
     assert len(mission["sources"]) == 2
     await save(product, "two-orders", mission, "completed")
+
+
+async def test_mix(product):
+    await product.add_vendor("cheap", price="0.0001", strength="good", rail="metered")
+    await product.add_vendor("dear", price="0.002", strength="best", rail="metered")
+    sentence = "Label these tickets, at least 98% right, for under $20"
+    mission = await product.buy(
+        sentence, known=450, work=200, options={"mix": True, "best_effort": True}
+    )
+    assert mission["items"]
+    await save(product, "mix", mission, mission["status"])

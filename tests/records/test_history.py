@@ -113,7 +113,8 @@ async def decisions_when_auditions_arrive_in(order, product):
         "ranking": [(each["provider"], each["chance_bp"]) for each in mission["auditions"]],
         "policy": [fact.decision for fact in facts if isinstance(fact, f.PolicyDecided)],
         "stops": [fact.stop for fact in facts if isinstance(fact, f.TrancheChecked)],
-        **{name: mission[name] for name in ("status", "provider", "quality", "spent")},
+        "quality": mission["quality"] | {"caveats": []},  # Later missions use its checks again.
+        **{name: mission[name] for name in ("status", "provider", "spent")},
     }
 
 

@@ -84,13 +84,10 @@ def outcome(mission: Mission, mix: Mix) -> Lines:
 
 
 def saving(mission: Mission, alone: Alone) -> Lines:
-    """A file that missed has saved nothing, and a retry's total lacks what came before it."""
-    if not (mission.ended_at and mission.quality) or mission.retries:
+    if not (mission.ended_at and mission.quality):
         return
     other = f"the {usd(alone.cost)} that {alone.provider} would cost for every row"
-    if not mission.quality.passed:
-        yield "Saving", f"none, as the file was not accepted; compare {other}"
-    elif alone.saved > 0:
+    if alone.saved > 0:
         saved = f"{usd(alone.saved)} ({int(100 * alone.saved / alone.cost)}%)"
         yield "Saving", Text.assemble((saved, "bold"), text(f" of {other}"))
     else:

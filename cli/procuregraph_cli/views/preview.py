@@ -111,10 +111,7 @@ def _projection(preview: Preview) -> list[str]:
     single = f"{job} for the job, and up to {usd(auditions)} for auditions"
     if preview.mix_cost_max is None:
         return [single]
-    mix = (
-        f"from nothing, if the local model is enough, to about {usd(preview.mix_cost_max)} if it "
-        "is of no use"
-    )
+    mix = f"from nothing, if the local model is enough, to at most {usd(preview.mix_cost_max)}"
     if not preview.options.get("mix"):
         return [single, f"with --mix, the job costs {mix}"]
     # A mix's quotes are for the whole file, of which a retry without it buys only a part.

@@ -85,7 +85,11 @@ def _judge(contest: Contest, contender: Contender) -> Ranked:
     if not rejected and not contender.n:
         rejected = "not_auditioned"
     if not rejected and margins(figures).measured < 0:
-        rejected = "below_target" if margins(figures).high < 0 else "not_proven"
+        # One that was set aside with rows to spare did not lack for evidence.
+        is_open = contender.n >= contest.audition_rows or not contest.is_unlikely(
+            contender, contest.settings.unlikely_bp
+        )
+        rejected = "not_proven" if is_open and margins(figures).high >= 0 else "below_target"
     return Ranked(
         provider=contender.offer.provider,
         score=contest.accuracy(contender, looks),

@@ -44,27 +44,24 @@ export function mix(mission) {
   );
 }
 
-function outcome({ mix: { alone, why }, status, reason, ended_at, quality, target_bp, retries }) {
+function outcome({ mix: { alone, why }, status, reason, ended_at, quality, target_bp }) {
   // After a cancel or a block, the latest step's reason is not why it ended.
   const isJudged = status === "completed" || (ended_at && /^quality_(below|inconclusive)/.test(reason));
-  // A retry's total lacks what was spent before it.
-  const compares = alone && ended_at && quality && !retries;
+  const compares = alone && ended_at && quality;
   return facts([
-    ["Saving", compares && saving(alone, target_bp, quality.passed)],
+    ["Saving", compares && saving(alone, target_bp)],
     ["Why buying ended", isJudged && why && sentence(why)],
   ]);
 }
 
-function saving({ provider, cost, measured_bp, saved }, targetBp, passed) {
+function saving({ provider, cost, measured_bp, saved }, targetBp) {
   const other = `the ${usd(cost)} that ${provider} would cost for every row`;
   const amount = micros(saved);
   const below = measured_bp < targetBp ? ", below the target" : "";
   return [
-    !passed && `None, as the file was not accepted; compare ${other}`,
-    passed &&
-      (amount > 0n
-        ? [h("b", `${usd(amount)} (${(100n * amount) / micros(cost)}%)`), ` of ${other}`]
-        : `None: the mix cost ${usd(-amount)} more than ${other}`),
+    amount > 0n
+      ? [h("b", `${usd(amount)} (${(100n * amount) / micros(cost)}%)`), ` of ${other}`]
+      : `None: the mix cost ${usd(-amount)} more than ${other}`,
     note(
       measured_bp === null
         ? "It is the cheapest, and was not auditioned."

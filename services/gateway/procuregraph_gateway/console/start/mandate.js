@@ -68,7 +68,7 @@ function boundTo(preview, request) {
 function costs({ mix_cost_max, quotes, rows_to_buy, workload }) {
   const prices = quotes.map(({ cost }) => micros(cost)).sort((a, b) => Number(a - b));
   const range = [...new Set([prices[0], prices.at(-1)])].map(usd).join(" to ");
-  const most = `about ${usd(mix_cost_max)} if it is of no use`;
+  const most = `at most ${usd(mix_cost_max)}`;
   // A mix's quotes are for the whole file, of which a retry without it buys only a part.
   const isWhole = rows_to_buy >= workload.rows_to_label;
   return [
