@@ -27,9 +27,10 @@ _ORDER = """
 async def check_tranche(step: Step[CheckTranche]) -> Effects:
     """The one place in a purchase that waits out a pause, and that can stop it for quality."""
     message = step.message
-    held_to, is_part, earlier = await step.reads.row(_ORDER, message.reservation_id)
-    so_far = Progress(**held_to, tranches=earlier)
-    checked, fallen = await _grade(step, so_far) if message.complete else (NOTHING, False)
+    checked, fallen, is_part = NOTHING, False, False
+    if message.complete:  # An audition comes here only to wait out a pause.
+        held_to, is_part, earlier = await step.reads.row(_ORDER, message.reservation_id)
+        checked, fallen = await _grade(step, Progress(**held_to, tranches=earlier))
     finished = message.complete and message.last
     stop = None if finished else step.halt or ("quality_dropped" if fallen else None)
     if fallen and is_part:
