@@ -64,6 +64,7 @@ async def test_two_orders(product):
 
 
 async def test_mix(product):
+    product.number_ids("mix")  # Or it would have the id of the first mission of another recording.
     await product.add_vendor("cheap", price="0.0001", strength="good", rail="metered")
     await product.add_vendor("dear", price="0.002", strength="best", rail="metered")
     sentence = "Label these tickets, at least 98% right, for under $20"
