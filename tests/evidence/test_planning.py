@@ -11,7 +11,15 @@ from tests.support.contests import offer
 
 
 def plan(
-    checks=400, quality_bp=8500, budget=20 * DOLLAR, *, one_in=2, targets=(), spread=None, **options
+    checks=400,
+    quality_bp=8500,
+    budget=20 * DOLLAR,
+    *,
+    one_in=2,
+    targets=(),
+    spread=None,
+    cheap="cheap",
+    **options,
 ):
     terms = {"budget": budget, "quality_bp": quality_bp, "deadline_seconds": None}
     mandate = Mandate(task="", options=Options(**options), label_targets=targets, **terms)
@@ -19,7 +27,7 @@ def plan(
         KnownRow(id, "fine" if id % one_in else "rude", b"", None) for id in range(400 + checks)
     ]
     split = Split(auditions=rows[:400], checks=rows[400:], examples=[], rows=rows)
-    offers = [offer("cheap", "0.001"), offer("dear", "0.01")]
+    offers = [offer(cheap, "0.001"), offer("dear", "0.01")]
     return make_plan(mandate, offers, 5000, split, spread=spread)
 
 
@@ -88,3 +96,8 @@ def test_a_dominant_text_is_warned_of_and_rules_out_a_conclusive_pass():
     spread = Spread(rows=5000, squares=5000, dominant_rows=5000)
     assert "5,000 of the 10,000 rows" in plan(spread=spread).warnings[0]
     assert "repeated texts" in refusal(spread=spread, conclusive=True).detail
+
+
+def test_a_mix_keeps_the_name_local_for_its_own_model():
+    assert plan(mix=True).mix_cost_max == 20 * DOLLAR
+    assert refusal(mix=True, cheap="local").reason == "mix_needs_its_name"

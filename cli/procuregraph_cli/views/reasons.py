@@ -40,6 +40,7 @@ _REASONS = {
         "The local model cannot be used. Run `procuregraph doctor --install` where the verifier "
         "runs, and buy again. A purchase without --mix needs no model."
     ),
+    "mix_needs_its_name": "A provider has the id `local`. Give it another, or pass --no-mix.",
     "mix_needs_labels": "A mix needs a fixed set of labels. Buy this work without --mix.",
     "best_effort": (
         "The best effort missed the target, as its audition foretold. Its labels are kept. A retry "

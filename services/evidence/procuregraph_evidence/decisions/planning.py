@@ -11,6 +11,7 @@ from procuregraph_evidence.decisions.split import KnownRow, Split, split_rows
 from procuregraph_shared.contracts.mandate import Mandate
 from procuregraph_shared.contracts.offers import Offer
 from procuregraph_shared.contracts.outcomes import Need, Plan, Quote
+from procuregraph_shared.domain.answers import LOCAL
 from procuregraph_shared.domain.money import Micros, format_dollars
 from procuregraph_shared.domain.repeats import Spread
 from procuregraph_shared.graders import grader_for
@@ -50,6 +51,12 @@ def make_plan(
     need = rest or Need(work_rows=work_rows, check_rows=check_rows)
     if mandate.is_mix and not grader_for(mandate.work).closed:
         raise NoPlan("mix_needs_labels", "a mix needs a fixed set of labels; pass --no-mix")
+    if mandate.is_mix and any(offer.provider == LOCAL for offer in offers):
+        raise NoPlan(
+            "mix_needs_its_name",
+            f"in a mix, {LOCAL!r} names the local model; give the provider with that id another, "
+            "or pass --no-mix",
+        )
     if need.work_rows:
         _check_providers(mandate, offers, without_offer, notices)
     if min(audition_rows, check_rows) < GRADED_ROWS_MIN:
