@@ -42,10 +42,7 @@ _REASONS = {
     ),
     "mix_needs_its_name": "A provider has the id `local`. Give it another, or pass --no-mix.",
     "mix_needs_labels": "A mix needs a fixed set of labels. Buy this work without --mix.",
-    "best_effort": (
-        "The best effort missed the target, as its audition foretold. Its labels are kept. A retry "
-        "pays for the doubtful ones again, so it is worth it only with a stronger provider."
-    ),
+    "best_effort": "The best effort missed the target, as foretold. Its labels are kept.",
     "quality_below_target": (
         "The work missed the target. `missions retry --goal best` buys its doubtful rows again."
     ),
