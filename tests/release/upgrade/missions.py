@@ -52,6 +52,7 @@ async def _start(product, stops, scenario, ids):
         "options": {"providers": providers, **scenario.options},
         "after": [ids[scenario.after]] if scenario.after else [],
         "tags": [scenario.name],
+        "quality_bp": scenario.quality_bp,
     }
     id = (await product.call("POST", "/api/missions", request, key=key))["id"]
     if scenario.stop:

@@ -33,6 +33,7 @@ class Scenario:
     switches: dict = field(default_factory=dict)
     options: dict = field(default_factory=dict)
     after: str | None = None
+    quality_bp: int | None = None
     all_right: bool = True
     known: int = 180
     work: int = 40
@@ -78,6 +79,7 @@ FINISHED = [
         options={"fallback": True},
         offer={"price": "0.001", "batch": 100},
         switches={"degrades_after": 300},
+        quality_bp=9000,  # At the usual 70%, a fall to 50% can go unnoticed by luck.
         all_right=False,
     ),
 ]

@@ -65,7 +65,7 @@ def _answer(request: Embed | Fit, stores: dict[UUID, _Vectors]) -> object:
 def main() -> None:
     requests, replies = cast(BufferedReader, sys.stdin.buffer), sys.stdout.buffer
     stores: dict[UUID, _Vectors] = {}
-    os.nice(10)
+    os.nice(5)
     while select.select([requests], [], [], IDLE_SECONDS)[0] and requests.peek(1):
         try:
             reply = _answer(pickle.load(requests), stores)
