@@ -152,8 +152,10 @@ def test_without_the_model_no_mix_is_offered_and_the_flag_says_why(user):
     assert "--no-mix needs no model" in user.run(*buy, "--mix", "--yes", **lacking).stderr
 
 
-def test_the_demo_mixes_and_pays_on_the_chain_and_by_card(user):
-    said = user.run("demo")  # The stack's fixed split gives the same scores on every run.
+def test_the_demo_mixes_and_pays_on_the_chain_and_by_card(tmp_path):
+    user = User(tmp_path, tmp_path / "home")  # Or earlier keys would shape its split.
+    user.fix_the_first_split()
+    said = user.run("demo")
     assert "Mix: 0 of 1,200 rows bought" in said.stderr
     for part in ("local model", "Quality against spend", "would cost for every row"):
         assert part in said.stdout
